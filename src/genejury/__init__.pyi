@@ -1,0 +1,6 @@
+from .consensus.aggregate import aggregate_ranks as aggregate_ranks
+from .errors import InputError as InputError
+from .io.cohort import Cohort as Cohort
+from .io.read import read as read
+
+__version__: str

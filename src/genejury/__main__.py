@@ -1,0 +1,3 @@
+from genejury.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Many rankings in, one ranking and a size out."""

@@ -1,0 +1,50 @@
+"""The one error that bad input raises, and the checks and wording that its messages share."""
+
+import difflib
+import math
+from collections.abc import Collection, Iterable
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause, the place and the remedy."""
+
+
+def listed(names: Iterable[object], most: int = 5) -> str:
+    """Quote the first few names: ``'a', 'b' and 3 more``."""
+    names = list(names)
+    shown = ", ".join(repr(str(name)) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def check_choice(what: str, value: object, choices: Collection[str]) -> str:
+    """Return `value` if it is one of `choices`."""
+    if isinstance(value, str) and value in choices:
+        return value
+    close = difflib.get_close_matches(str(value).lower(), choices, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    raise InputError(f"Unknown {what} {value!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def check_integer(what: str, value: object, least: int, most: int | None = None) -> int:
+    """Return `value` if it is a whole number in the range."""
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        number = int(value)
+        if number >= least and (most is None or number <= most):
+            return number
+    span = f"of at least {least}" if most is None else f"from {least} to {most:,}"
+    raise InputError(f"{what} must be a whole number {span}, not {value!r}.")
+
+
+def check_number(
+    what: str, value: object, low: float, high: float = math.inf, *, strict: bool = False
+) -> float:
+    """Return `value` if it is a finite number in the range; `strict` leaves out the ends."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number) and (low < number < high if strict else low <= number <= high):
+            return number
+    span = f"above {low:g}" if strict else f"of at least {low:g}"
+    if high < math.inf:
+        span += f" and below {high:g}" if strict else f" and at most {high:g}"
+    raise InputError(f"{what} must be a number {span}, not {value!r}.")

@@ -1,0 +1,32 @@
+"""A matrix with all that is known about its samples and genes."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """What `read` understood.
+
+    Attributes
+    ----------
+    X : samples x genes, one block of float32 or float64, with unique text names on both axes.
+    y, groups, batch : one value for each row of `X`, or None where none was asked for.
+    samples : all else that is known of each sample, indexed like the rows of `X`.
+    features : annotation of each gene, indexed like the columns of `X`.
+    kind : "counts", "intensities" or "logs" where the format says what its values are.
+    notes : sentences on what was matched, renamed and left out.
+    sources : the files that were read.
+    """
+
+    X: pd.DataFrame
+    y: pd.Series | None
+    samples: pd.DataFrame
+    features: pd.DataFrame
+    groups: pd.Series | None = None
+    batch: pd.Series | None = None
+    kind: str | None = None
+    notes: list[str] = field(default_factory=list)
+    sources: list[Path] = field(default_factory=list)

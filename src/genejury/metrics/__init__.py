@@ -1,0 +1,1 @@
+"""AUC and its kin, and the stability of a selection."""

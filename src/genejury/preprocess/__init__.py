@@ -1,0 +1,1 @@
+"""Learn the transform, fill values and batch effects, without labels."""

@@ -1,0 +1,1 @@
+"""Matrix, labels and counts in, gene scores out."""

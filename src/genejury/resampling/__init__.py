@@ -1,0 +1,1 @@
+"""Folds, counts, permutations, seeds, and blocks of work on threads."""

@@ -1,0 +1,129 @@
+"""Run fixed blocks of work on threads, within the caller's limit on cores."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import cache
+from numbers import Integral
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from genejury.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+
+
+@cache
+def _machine_cores() -> int:
+    from joblib import cpu_count  # knows container quotas and CPU affinity
+
+    return int(cpu_count())
+
+
+def usable_cores() -> int:
+    """The cores that the machine, a scheduler and an enclosing joblib worker allow."""
+    limits = (os.environ.get(name, "") for name in ("OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK"))
+    return min([_machine_cores(), *(int(n) for n in limits if n.isdecimal() and int(n) > 0)])
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any caller is inside: its setting is process-wide."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._callers = 0
+        self._restore = ExitStack()
+        self._controller: ThreadpoolController | None = None
+
+    def renew_lock(self) -> None:
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._callers == 0:
+                self._controller = self._controller or ThreadpoolController()
+                self._restore.enter_context(self._controller.limit(limits=1, user_api="blas"))
+            self._callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if self._callers == 0:
+                self._restore.close()
+
+
+_serial_blas = _SerialBlas()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_serial_blas.renew_lock)
+
+
+@contextmanager
+def thread_limit(n_jobs: int | None) -> Iterator[None]:
+    """Bound the threads of all work inside; an enclosing limit is never raised.
+
+    None keeps the enclosing limit, or takes every usable core. Negative values count back
+    from all cores, as in joblib.
+    """
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(
+            f"The number of jobs must be a whole number other than 0, not {n_jobs!r}. "
+            "Give the number of threads to use, or -1 for all cores."
+        )
+    outer = _limit.get()
+    if n_jobs is None:
+        threads = outer or usable_cores()
+    else:
+        threads = n_jobs if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs)
+    token = _limit.set(min(threads, outer or threads))
+    try:
+        with _serial_blas:
+            yield
+    finally:
+        _limit.reset(token)
+
+
+def blocks(total: int, size: int) -> list[slice]:
+    """Cut `range(total)` into slices of `size`."""
+    size = max(1, size)
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`[work(item) for item in items]`, on threads. Calls nested inside share those threads."""
+    todo = list(items)
+    allowed = _limit.get() or usable_cores()
+    threads = min(allowed, len(todo))
+    if threads <= 1:
+        return [work(item) for item in todo]
+
+    results: dict[int, Result] = {}
+    failures: dict[int, BaseException] = {}
+    queue = iter(range(len(todo)))
+
+    def drain() -> None:
+        token = _limit.set(allowed // threads)
+        index = -1
+        try:
+            while not failures and (index := next(queue, -1)) >= 0:
+                results[index] = work(todo[index])
+        except BaseException as failure:  # Ctrl-C too: the other threads must stop
+            failures[index] = failure
+        finally:
+            _limit.reset(token)
+
+    # Threads that live for one call cost microseconds, and leave nothing for a fork to break.
+    helpers = [threading.Thread(target=drain, daemon=True) for _ in range(threads - 1)]
+    for helper in helpers:
+        helper.start()
+    drain()
+    for helper in helpers:
+        helper.join()
+    if failures:
+        raise failures[min(failures)]
+    return [results[index] for index in range(len(todo))]

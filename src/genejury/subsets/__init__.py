@@ -1,0 +1,1 @@
+"""Searches that judge sets of genes: CFS, Consistency and INTERACT."""
