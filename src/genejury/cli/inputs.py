@@ -1,0 +1,106 @@
+"""The input options that all commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from genejury.io.cohort import Cohort
+
+Matrix = Annotated[
+    Path,
+    typer.Argument(
+        metavar="MATRIX",
+        help="A table (text, Excel, Parquet) or a GEO, GCT, MaxQuant, AnnData, ARFF, C4.5 or "
+        ".mat file.",
+        show_default=False,
+    ),
+]
+
+
+def _design(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="Input: samples and classes")
+
+
+def _layout(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="Input: layout of the matrix")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Each field is an option of the command line and the argument of `read` of that name."""
+
+    samples: Annotated[
+        Path | None, _design("FILE", "Sample sheet, joined by sample name; or a CLS file.")
+    ] = None
+    label: Annotated[
+        str | None, _design("COLUMN", "Column (or row) of the sheet or matrix with the classes.")
+    ] = None
+    classes: Annotated[
+        str | None, _design("LIST", "Keep, merge and rename classes: case=GC,control=BN+HE.")
+    ] = None
+    group: Annotated[
+        str | None, _design("COLUMN", "Column that ties samples together, such as the patient.")
+    ] = None
+    batch: Annotated[str | None, _design("COLUMN", "Column with the batch, run or site.")] = None
+    label_pattern: Annotated[
+        str | None,
+        _design("REGEX", "Take the class from the sample names, or from the --label column."),
+    ] = None
+    group_pattern: Annotated[str | None, _design("REGEX", "Likewise for the group.")] = None
+    batch_pattern: Annotated[str | None, _design("REGEX", "Likewise for the batch.")] = None
+    exclude_samples: Annotated[
+        str | None, _design("NAMES", "Samples to leave out: names with commas, or a file of names.")
+    ] = None
+    genes_in: Annotated[
+        str | None, _layout("rows|columns", "Where the genes are, if the file does not show it.")
+    ] = None
+    id_column: Annotated[
+        str | None, _layout("COLUMN", "Column of the matrix that names its rows.")
+    ] = None
+    exclude_columns: Annotated[
+        str | None, _layout("NAMES", "Columns that are annotation, not data; * is a wildcard.")
+    ] = None
+    include_columns: Annotated[
+        str | None, _layout("NAMES", "Columns that are data, though they look like annotation.")
+    ] = None
+    layer: Annotated[
+        str | None, _layout("NAME", "Excel sheet, AnnData layer (or raw), or MaxQuant quantity.")
+    ] = None
+    decimal: Annotated[
+        str | None, _layout("point|comma", "The decimal mark, if the numbers do not show it.")
+    ] = None
+    annotation: Annotated[
+        Path | None, _layout("FILE", "Table of gene symbols or descriptions, or a GEO platform.")
+    ] = None
+
+    def read(self, matrix: Path, **changes: Any) -> "Cohort":
+        """Read `matrix` under these options; `changes` are arguments of `read` that replace them.
+
+        A second cohort is `inputs.read(test_set, samples=test_sheet, exclude_samples=None)`.
+        """
+        from genejury.io.read import read
+
+        return read(matrix, **{**asdict(self), **changes})
+
+
+def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the shared options, gathered in its parameter ``inputs: Inputs``."""
+    signature = inspect.signature(command, eval_str=True)
+    shared = inspect.signature(Inputs).parameters
+    own = [parameter for name, parameter in signature.parameters.items() if name != "inputs"]
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
+
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        inputs = Inputs(**{name: options.pop(name) for name in shared})
+        command(inputs=inputs, **options)
+
+    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
