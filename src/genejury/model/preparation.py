@@ -1,0 +1,140 @@
+"""Frozen preprocessing: what was learnt from the training rows, applied to any sample."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from genejury.arrays import Flags, Floats, Ints
+from genejury.model.transforms import brightness, complete, is_detected, rescale, spans
+
+_PER_GENE = ("usable", "fill", "shifts", "low", "high", "centre", "spread")
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """Normalise, transform, fill, correct for batch, clip and standardise, one sample at a time.
+
+    Matrices are samples x genes, and results keep their precision: pass float64 to predict.
+
+    Attributes
+    ----------
+    kind : "counts", "intensities" or "logs"; logs are not transformed.
+    normalise : "quotient", "total", "median" or "none".
+    impute : "mean", or "low" where a gap means below detection.
+    knee : the normalised value under which the soft log turns linear.
+    reference, profile : the columns that measure a sample's brightness, and their typical values.
+    usable : (genes,) false for a gene that was dropped.
+    fill : (genes,) what a gap becomes.
+    shifts : (batches, genes) what is subtracted in each batch.
+    low, high : (genes,) the limits that values are clipped to.
+    centre, spread : (genes,) the training mean and standard deviation after all of the above.
+    notes : what was done, in plain sentences.
+    """
+
+    kind: str
+    normalise: str
+    impute: str
+    knee: float
+    reference: Ints
+    profile: Floats
+    usable: Flags
+    fill: Floats
+    shifts: Floats
+    low: Floats
+    high: Floats
+    centre: Floats
+    spread: Floats
+    notes: tuple[str, ...]
+
+    def apply(self, values: Floats, batch: Ints | None = None) -> Floats:
+        """Standardised values with no gaps; a dropped gene is 0. Batch -1 is left uncorrected."""
+        values = _as_floats(values)
+        levels = self._levels(values)
+        prepared = np.empty(values.shape, values.dtype)
+        low, high, centre = (v.astype(values.dtype) for v in (self.low, self.high, self.centre))
+        weight = (self.usable / self.spread).astype(values.dtype)
+        for genes in spans(values.shape[1], len(values)):
+            block = rescale(values[:, genes], levels, self.kind, self.knee)
+            complete(
+                block, self.fill[genes], cell_shifts(self.shifts[:, genes], batch), self.impute
+            )
+            np.minimum(np.maximum(block, low[genes], out=block), high[genes], out=block)
+            block -= centre[genes]
+            np.multiply(block, weight[genes], out=prepared[:, genes])
+        return prepared
+
+    def transformed(
+        self, values: Floats, batch: Ints | None = None, genes: ArrayLike | None = None
+    ) -> Floats:
+        """Normalised values on the log2 scale (logs: their own), with gaps left as NaN.
+
+        For effects and plots: nothing is filled, clipped or standardised. `values` holds every
+        column and `genes` picks those to return. Batches are corrected if `batch` is given.
+        """
+        values = _as_floats(values)
+        levels = self._levels(values)
+        columns = np.arange(values.shape[1]) if genes is None else np.asarray(genes, np.intp)
+        result = np.empty((len(values), len(columns)), values.dtype)
+        for span in spans(len(columns), len(values)):
+            block = rescale(values[:, columns[span]], levels, self.kind, self.knee)
+            shifts = cell_shifts(self.shifts[:, columns[span]], batch)
+            result[:, span] = block if shifts is None else block - shifts
+        return result
+
+    def detected(self, values: Floats) -> Flags:
+        """Which cells of raw `values` (any columns) hold a measurement."""
+        return is_detected(values, self.kind)
+
+    def required(self, genes: ArrayLike) -> Ints:
+        """The sorted columns that must be read to prepare `genes`."""
+        return np.union1d(np.asarray(genes, np.intp), self.reference)
+
+    def take(self, columns: ArrayLike) -> "Preparation":
+        """The same preparation for a matrix that holds only `columns`, in that order."""
+        columns = np.asarray(columns, np.intp)
+        position = np.full(len(self.usable), -1)
+        position[columns] = np.arange(len(columns))
+        if (position[self.reference] < 0).any():
+            raise ValueError("The columns must include the reference genes; see required().")
+        kept = {name: getattr(self, name)[..., columns] for name in _PER_GENE}
+        return replace(self, reference=position[self.reference], **kept)
+
+    def describe(self) -> list[str]:
+        """What was done, in plain sentences."""
+        return list(self.notes)
+
+    def _levels(self, values: Floats) -> Floats:
+        return sample_levels(values, self.reference, self.profile, self.kind, self.normalise)
+
+
+def sample_levels(
+    values: Floats,
+    reference: Ints,
+    profile: Floats,
+    kind: str,
+    normalise: str,
+    rows: Ints | None = None,
+) -> Floats:
+    """The brightness of each of `rows` (default: all)."""
+    rows = np.arange(len(values)) if rows is None else rows
+    levels = np.full(len(rows), 0.0 if kind == "logs" else 1.0)
+    if len(reference):
+        for span in spans(len(rows), len(reference)):
+            block = values[np.ix_(rows[span], reference)]
+            levels[span] = brightness(block, profile, kind, normalise)
+    return levels
+
+
+def cell_shifts(shifts: Floats, batch: Ints | None) -> Floats | None:
+    """One row of `shifts` for each sample; zeros for a batch that has none."""
+    if batch is None or not len(shifts):
+        return None
+    batch = np.asarray(batch)
+    known = (batch >= 0) & (batch < len(shifts))
+    return shifts[np.where(known, batch, 0)] * known[:, None]
+
+
+def _as_floats(values: Floats) -> Floats:
+    values = np.asarray(values)
+    return values if values.dtype in (np.float32, np.float64) else values.astype(np.float64)

@@ -1,0 +1,63 @@
+"""Tell counts and intensities from values that need no transform, by their shape alone."""
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+
+KINDS = ("counts", "intensities", "logs")
+
+_SAMPLED_CELLS = 100_000
+_LARGEST_CODE = 20  # genotypes, copy numbers and scores; any library has a larger count
+
+
+def sample_rows(n_genes: int, rows: Ints) -> Ints:
+    """A few evenly spaced ones of `rows`. Whole rows, so that column order cannot matter."""
+    wanted = min(len(rows), max(5, _SAMPLED_CELLS // max(n_genes, 1)))
+    return rows[np.linspace(0, len(rows) - 1, wanted).astype(np.intp)]
+
+
+def guess_kind(values: Floats, rows: Ints | None = None) -> str:
+    """Return "counts", "intensities" or "logs", judged on a sample of `rows` (default: all).
+
+    "logs" stands for all that needs no transform: logs, log ratios, z-scores, proportions such
+    as methylation betas, and small integer codes. Units do not matter: unlogged values are known
+    by a long right tail, or by a spread that grows in step with a gene's level.
+    """
+    values = np.asarray(values)
+    rows = np.arange(len(values)) if rows is None else rows
+    sample = values[sample_rows(values.shape[1], rows)]
+    cells = np.sort(sample[np.isfinite(sample) & (sample != 0)]).astype(np.float64)
+    if not len(cells):
+        return "logs"
+    least, q01, q50, q90, q99, most = ordered_quantiles(cells, [0, 0.01, 0.5, 0.9, 0.99, 1])
+    whole = np.mean(cells == np.rint(cells))
+    if (whole == 1 and most <= _LARGEST_CODE) or (least > 0 and most <= 1 and q99 > 0.6):
+        return "logs"
+    # Large intensities are whole numbers too, but a library always has some small counts.
+    countable = least > 0 and q01 < 1000
+    if countable and whole == 1:
+        return "counts"
+    long_tail = q99 - q50 > 3 * (q50 - q01) and q99 - q90 > 1.5 * (q90 - q50)
+    if long_tail and countable and whole > 0.3:
+        return "counts"  # estimated: reads shared between genes make some fractional
+    return "intensities" if long_tail or _spread_follows_level(sample) else "logs"
+
+
+def ordered_quantiles(ordered: Floats, shares: list[float]) -> Floats:
+    """Quantiles of values that are sorted already."""
+    return ordered[np.rint(np.multiply(shares, len(ordered) - 1)).astype(np.intp)]
+
+
+def _spread_follows_level(sample: Floats) -> bool:
+    """Whether positive genes vary in proportion to their level, as no logged data does."""
+    genes = sample[:, (sample > 0).all(axis=0)].astype(np.float64)
+    genes = genes[:, np.ptp(genes, axis=0) > 0]
+    if len(sample) < 5 or genes.shape[1] < max(8, sample.shape[1] / 2):
+        return False
+    level, spread = np.log(genes.mean(axis=0)), np.log(genes.std(axis=0))
+    # Logs that are squeezed against a floor spread out with level too, but only the faint ones.
+    bright = level >= np.median(level)
+    (level_variance, covariance), (_, spread_variance) = np.cov(level[bright], spread[bright])
+    correlated = covariance**2 > 0.36 * level_variance * spread_variance
+    in_step = 0.7 * level_variance < covariance < 1.5 * level_variance
+    return bool(correlated and in_step)

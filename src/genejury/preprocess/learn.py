@@ -1,0 +1,108 @@
+"""Learn a `Preparation` from training rows, without their labels."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from genejury.arrays import Floats, Ints
+from genejury.errors import check_choice, check_integer, check_number
+from genejury.model.preparation import Preparation, sample_levels
+from genejury.model.transforms import rescale, spans
+from genejury.preprocess.census import Census, take_census
+from genejury.preprocess.kind import KINDS, guess_kind, sample_rows
+from genejury.preprocess.moments import learn_moments
+from genejury.preprocess.notes import write_notes
+from genejury.preprocess.reference import (
+    choose_knee,
+    choose_normalisation,
+    choose_reference,
+    steadiest,
+)
+from genejury.resampling.threads import map_threads
+
+NORMALISATIONS = ("auto", "quotient", "total", "median", "none")
+IMPUTATIONS = ("auto", "mean", "low")
+
+
+@dataclass(frozen=True)
+class Preparer:
+    """The options of preprocessing.
+
+    Parameters
+    ----------
+    kind : "counts", "intensities" or "logs"; None judges it from the training rows.
+    normalise : how a sample's brightness is measured: "quotient" (median ratio to the typical
+        sample), "total", "median" or "none". "auto" takes quotients, totals where hardly a gene
+        is commonly detected, and none for logs or fewer than 8 genes.
+    impute : a gap becomes the gene's "mean" or its "low"est value. "auto" takes the lowest where
+        faint genes have the most gaps.
+    clip : the standard deviations at which values are clipped, or None.
+    references : normalise on this many steady genes only, for a targeted panel.
+    """
+
+    kind: str | None = None
+    normalise: str = "auto"
+    impute: str = "auto"
+    clip: float | None = 2.5
+    references: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind is not None:
+            check_choice("kind of values", self.kind, KINDS)
+        check_choice("normalisation", self.normalise, NORMALISATIONS)
+        check_choice("imputation", self.impute, IMPUTATIONS)
+        if self.clip is not None:
+            check_number("clip", self.clip, 0, strict=True)
+        if self.references is not None:
+            check_integer("The number of reference genes", self.references, 1)
+
+    def learn(self, values: Floats, rows: ArrayLike, batch: Ints | None = None) -> Preparation:
+        """Learn from `rows` (indices or flags) of a float matrix; no other row is read.
+
+        `batch` holds an integer code for every row of `values`.
+        """
+        rows = np.arange(len(values))[np.asarray(rows)]
+        batch = None if batch is None else np.asarray(batch)[rows]
+        kind = self.kind or guess_kind(values, rows)
+        census = take_census(values, rows, kind)
+        normalise, reference, profile = self._normalisation(values, rows, census, kind)
+        levels = sample_levels(values, reference, profile, kind, normalise, rows)
+        knee = 1.0
+        if kind != "logs":
+            few = sample_rows(values.shape[1], np.arange(len(rows)))
+            knee = choose_knee(values[rows[few]] / levels[few, None], kind)
+        impute = self.impute
+        if impute == "auto":
+            impute = "low" if census.gaps_go_with_faintness() else "mean"
+
+        def learn_block(genes: slice) -> dict[str, Floats]:
+            scaled = rescale(values[rows, genes], levels, kind, knee)
+            return learn_moments(scaled, batch, impute, self.clip)
+
+        parts = map_threads(learn_block, spans(values.shape[1], len(rows)))
+        per_gene = {name: np.concatenate([p[name] for p in parts], axis=-1) for name in parts[0]}
+        # What is left of a gene that normalising or a batch explains in full is rounding error.
+        size = np.abs(per_gene["centre"]) + np.abs(per_gene["shifts"]).sum(axis=0)
+        rounding = 16 * np.finfo(values.dtype).eps * (size + (kind != "logs"))
+        usable = census.usable & (per_gene["spread"] > rounding)
+        per_gene["spread"][~usable] = 1.0
+        learnt = Preparation(
+            kind, normalise, impute, knee, reference, profile, usable, notes=(), **per_gene
+        )
+        return replace(learnt, notes=write_notes(learnt, census, batch, self.clip))
+
+    def _normalisation(
+        self, values: Floats, rows: Ints, census: Census, kind: str
+    ) -> tuple[str, Ints, Floats]:
+        """The method, its reference columns and their typical values."""
+        method = self.normalise
+        if method == "auto":
+            method = choose_normalisation(census, kind)
+        if self.references is None or method == "none":
+            return method, *choose_reference(values, rows, census, kind, method)
+        pool, profile = choose_reference(values, rows, census, kind, "quotient")
+        if not len(pool):
+            return "none", pool, profile
+        kept = steadiest(values[np.ix_(rows, pool)], profile, kind, self.references)
+        return method, pool[kept], profile[kept]

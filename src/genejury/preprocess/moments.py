@@ -1,0 +1,66 @@
+"""Learn each gene's fill value, batch shifts, clipping limits, mean and spread."""
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.model.preparation import cell_shifts
+from genejury.model.transforms import complete
+
+SMALLEST_BATCH = 3  # centring fewer samples would erase them
+
+
+def learn_moments(
+    scaled: Floats, batch: Ints | None, impute: str, clip: float | None
+) -> dict[str, Floats]:
+    """The per-gene fields of a `Preparation` for one block of training values, which it spoils."""
+    if impute == "low":
+        fill = np.nan_to_num(np.fmin.reduce(scaled, axis=0).astype(np.float64))
+        complete(scaled, fill, None, impute)
+    else:
+        fill, _ = _observed_mean(scaled)
+    shifts = np.zeros((0, len(fill))) if batch is None else _batch_shifts(scaled, batch)
+    complete(scaled, fill, cell_shifts(shifts, batch), impute)
+
+    centre, spread = _mean_and_spread(scaled)
+    largest = float(np.finfo(np.float32).max)
+    low, high = np.full_like(centre, -largest), np.full_like(centre, largest)
+    if clip is not None:
+        low, high = centre - clip * spread, centre + clip * spread
+        np.maximum(scaled, low.astype(scaled.dtype), out=scaled)
+        np.minimum(scaled, high.astype(scaled.dtype), out=scaled)
+        centre, spread = _mean_and_spread(scaled)
+    return {
+        "fill": fill,
+        "shifts": shifts,
+        "low": low,
+        "high": high,
+        "centre": centre,
+        "spread": spread,
+    }
+
+
+def _observed_mean(block: Floats) -> tuple[Floats, Ints]:
+    """Each column's mean without its gaps (0 if it has nothing else), and the values counted."""
+    total, count = block.sum(axis=0, dtype=np.float64), np.full(block.shape[1], len(block))
+    if np.isnan(total).any():
+        gaps = np.isnan(block)
+        total = np.where(gaps, 0, block).sum(axis=0, dtype=np.float64)
+        count -= gaps.sum(axis=0)
+    return total / np.maximum(count, 1), count
+
+
+def _batch_shifts(scaled: Floats, batch: Ints) -> Floats:
+    """Each batch's distance from the overall mean."""
+    overall, _ = _observed_mean(scaled)
+    shifts = np.zeros((batch.max() + 1, scaled.shape[1]))
+    for code in np.unique(batch[batch >= 0]):
+        mean, count = _observed_mean(scaled[batch == code])
+        shifts[code] = np.where(count >= SMALLEST_BATCH, mean - overall, 0)
+    return shifts
+
+
+def _mean_and_spread(block: Floats) -> tuple[Floats, Floats]:
+    deviations = block.astype(np.float64)
+    mean = deviations.mean(axis=0)
+    deviations -= mean
+    return mean, np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / len(block))

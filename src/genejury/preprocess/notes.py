@@ -1,0 +1,87 @@
+"""Say in plain sentences what a preparation does."""
+
+import numpy as np
+
+from genejury.arrays import Ints
+from genejury.model.preparation import Preparation
+from genejury.preprocess.census import Census
+from genejury.preprocess.moments import SMALLEST_BATCH
+
+_STATISTICS = {
+    "quotient": "its median {comparison} the typical sample over {genes} (probabilistic quotients)",
+    "median": "its median over {genes}",
+    "total": "its {total} over {genes}",
+}
+
+
+def write_notes(
+    preparation: Preparation, census: Census, batch: Ints | None, clip: float | None
+) -> tuple[str, ...]:
+    """One sentence for each step that did something."""
+    clipped = "" if clip is None else f"clipped at {clip:g} standard deviations and "
+    sentences = (
+        _normalised(preparation),
+        _transformed(preparation),
+        _dropped(preparation, census),
+        _filled(preparation, census),
+        _corrected(batch),
+        f"Each feature was {clipped}standardised, with limits learnt on the training samples.",
+    )
+    return tuple(sentence for sentence in sentences if sentence)
+
+
+def _normalised(preparation: Preparation) -> str:
+    if not len(preparation.reference):
+        return "Samples were not normalised."
+    logs = preparation.kind == "logs"
+    statistic = _STATISTICS[preparation.normalise].format(
+        comparison="difference from" if logs else "ratio to",
+        total="mean" if logs else "total",
+        genes=_features(len(preparation.reference), "reference "),
+    )
+    purpose = "library size" if preparation.kind == "counts" else "brightness"
+    return f"Each sample was normalised for {purpose} by {statistic}."
+
+
+def _transformed(preparation: Preparation) -> str:
+    if preparation.kind == "logs":
+        return "The values were taken as logged, or in no need of a log, and not transformed."
+    return (
+        f"The values were taken as {preparation.kind} and put on a log2 scale that turns linear "
+        f"below {preparation.knee:.3g} (an inverse hyperbolic sine)."
+    )
+
+
+def _dropped(preparation: Preparation, census: Census) -> str:
+    dropped = int((~preparation.usable).sum())
+    if not dropped:
+        return ""
+    return (
+        f"Left out: {_features(dropped)} of {len(preparation.usable):,}, constant or detected in "
+        f"fewer than {census.least_detections} of the {census.n_samples:,} training samples."
+    )
+
+
+def _filled(preparation: Preparation, census: Census) -> str:
+    gaps = census.gaps[preparation.usable]
+    if not gaps.any():
+        return ""
+    share = 100 * gaps.mean() / census.n_samples
+    how = {
+        "low": "taken as below detection and given the feature's lowest training value",
+        "mean": "given the feature's training mean",
+    }[preparation.impute]
+    return f"Missing values ({share:.2g}% of those kept) were {how}."
+
+
+def _corrected(batch: Ints | None) -> str:
+    if batch is None:
+        return ""
+    sizes = np.unique(batch[batch >= 0], return_counts=True)[1]
+    small = int((sizes < SMALLEST_BATCH).sum())
+    rest = f"; {small} with fewer than {SMALLEST_BATCH} samples stayed as measured" if small else ""
+    return f"Each batch was centred on the training mean, without the labels{rest}."
+
+
+def _features(count: int, sort: str = "") -> str:
+    return f"{count:,} {sort}feature{'' if count == 1 else 's'}"

@@ -1,0 +1,71 @@
+"""Choose the genes that measure a sample's brightness, and the knee of the soft log."""
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.model.transforms import is_detected, row_medians, spans
+from genejury.preprocess.census import Census
+from genejury.preprocess.kind import ordered_quantiles
+
+FEWEST_GENES = 8  # among fewer, brightness cannot be told from signal
+_MOST_REFERENCES = 1000
+_COMMON = 0.8
+_COUNT_KNEE = 10.0  # below it, sampling noise outweighs biological variation
+_NOISE_KNEE = 6.0  # in median sizes of the negative values, which show the background noise
+
+
+def choose_normalisation(census: Census, kind: str) -> str:
+    """Quotients where enough genes are commonly detected, else totals; logs are left alone."""
+    if kind == "logs" or census.usable.sum() < FEWEST_GENES:
+        return "none"
+    return "quotient" if len(_common_genes(census)) >= FEWEST_GENES else "total"
+
+
+def choose_reference(
+    values: Floats, rows: Ints, census: Census, kind: str, normalise: str
+) -> tuple[Ints, Floats]:
+    """The reference columns and their typical values."""
+    if normalise == "none":
+        return np.empty(0, np.intp), np.empty(0)
+    genes = _common_genes(census)
+    if normalise == "total" or not len(genes):
+        genes = np.flatnonzero(census.usable)
+    if normalise == "total":
+        return genes, _means(values, rows, genes)
+    if normalise == "quotient" and len(genes) > _MOST_REFERENCES:
+        level = census.level[genes]  # a limit and not a count, so that ties go together
+        genes = genes[level >= np.partition(level, -_MOST_REFERENCES)[-_MOST_REFERENCES]]
+    return genes, census.level[genes] if kind == "logs" else np.exp(census.level[genes])
+
+
+def steadiest(reference: Floats, profile: Floats, kind: str, count: int) -> Ints:
+    """The positions of the `count` reference genes that follow a sample's brightness best."""
+    detected = is_detected(reference, kind)
+    own = np.where(detected, reference.astype(np.float64), np.nan)
+    ratios = own - profile if kind == "logs" else np.log(own / profile)
+    ratios -= row_medians(ratios)[:, None]
+    wobble = np.nansum(ratios**2, axis=0) / np.maximum(detected.sum(axis=0), 1)
+    return np.sort(np.lexsort((-profile, wobble, -detected.sum(axis=0)))[:count])
+
+
+def choose_knee(normalised: Floats, kind: str) -> float:
+    """Where noise takes over from signal, given a few normalised samples."""
+    cells = np.sort(normalised[np.isfinite(normalised)]).astype(np.float64)
+    negative, positive = cells[cells < 0], cells[cells > 0]
+    if not len(positive):
+        return 1.0
+    faint, typical, bright = ordered_quantiles(positive, [0.25, 0.5, 0.8])
+    if len(negative) > 0.01 * len(cells):
+        return float(np.clip(-_NOISE_KNEE * negative[len(negative) // 2], faint, bright))
+    return float(min(_COUNT_KNEE, typical) if kind == "counts" else faint)
+
+
+def _common_genes(census: Census) -> Ints:
+    return np.flatnonzero(census.usable & (census.detections >= _COMMON * census.n_samples))
+
+
+def _means(values: Floats, rows: Ints, genes: Ints) -> Floats:
+    means = np.empty(len(genes))
+    for span in spans(len(genes), len(rows)):
+        means[span] = np.nanmean(values[np.ix_(rows, genes[span])], axis=0, dtype=np.float64)
+    return means
