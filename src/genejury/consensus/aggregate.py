@@ -72,6 +72,14 @@ def _log_rra(lists: _Lists) -> Floats:
     return log_rra(lists.relative())
 
 
+def _svm_rank(lists: _Lists) -> Floats:
+    from genejury.consensus.svm_rank import svm_rank_weights
+
+    ranks = lists.ranks if lists.full else np.nan_to_num(lists.ranks, nan=np.inf)
+    # Weights that differ at all differ by far more than this nudge.
+    return 1e-6 * (np.nanmean(lists.relative(), axis=1) - 0.5) - svm_rank_weights(ranks)
+
+
 @dataclass(frozen=True)
 class Aggregator:
     """`key` orders the genes, lower first; `probability` turns it into a score within [0, 1]."""
@@ -87,6 +95,7 @@ AGGREGATORS = {
     "geomean": Aggregator(_log_geomean, np.exp),
     "stuart": Aggregator(_log_stuart, np.exp),
     "rra": Aggregator(_log_rra, np.exp),
+    "svm_rank": Aggregator(_svm_rank),
 }
 
 
@@ -101,7 +110,7 @@ def aggregate_ranks(
         may share an average rank.
     method : "min", "median" or "geomean" of rank / `n_genes`; "mean", the normal probability
         of so low a mean; "stuart"; "rra", Kolde's p-value min(1, lists x rho); or "svm_rank",
-        the negated weight.
+        the negated weight, with ties parted by the mean rank.
     n_genes : how many genes the lists were drawn from; by default, the columns of `R`.
     full : each list ranks all the genes that it measured. A gene that it lacks is then left
         out rather than put last, and ranks are divided by the list's own length.
