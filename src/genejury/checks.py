@@ -1,0 +1,170 @@
+"""Turn what a caller passes as X, y, groups or counts into arrays, or say what is wrong."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genejury.arrays import Floats, Ints, Labels
+from genejury.errors import InputError, listed
+
+MAX_TOTAL_COUNT = 1_000_000
+_CELLS_PER_STEP = 1 << 20
+
+
+def gene_names(X: Any) -> Labels | None:
+    """The column names of a frame, where they are text."""
+    if not hasattr(X, "columns"):
+        return None
+    names = np.asarray(X.columns, dtype=object)
+    if pd.api.types.infer_dtype(names, skipna=False) != "string":
+        return None
+    if len(set(names.tolist())) < len(names):
+        repeated = [name for name, times in Counter(names).items() if times > 1]
+        raise InputError(
+            f"X has more than one column named {listed(repeated)}. "
+            "Give each gene a name of its own, as genejury.read does."
+        )
+    return names
+
+
+def sample_names(X: Any) -> pd.Index:
+    return X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(np.shape(X)[0])
+
+
+def as_values(X: Any) -> Floats:
+    """Samples x genes as C-ordered float32 or float64, copied only if need be."""
+    if hasattr(X, "toarray"):
+        raise InputError("X is a sparse matrix, which is not supported. Pass X.toarray().")
+    try:
+        values = np.asarray(X.to_numpy() if hasattr(X, "to_numpy") else X)
+        if values.dtype == object:
+            values = np.where(pd.isna(values), np.nan, values)
+        if values.dtype.kind in "cmM":
+            raise TypeError(f"its values are of type {values.dtype}")
+        dtype = np.float32 if values.dtype == np.float32 else np.float64
+        values = np.asarray(values, dtype=dtype, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(_not_numbers(X, error)) from error
+    if values.ndim != 2 or values.size == 0:
+        raise InputError(
+            f"X has shape {values.shape}. Give a table with a row for each sample and a column "
+            "for each gene, and at least one of each."
+        )
+    return values
+
+
+def _not_numbers(X: Any, error: Exception) -> str:
+    if isinstance(X, pd.DataFrame) and len(text := X.select_dtypes(exclude="number").columns):
+        return f"X has columns that are not numbers: {listed(text)}. Leave them out of X."
+    return f"X must be a table of real numbers, with NaN for a missing value ({error})."
+
+
+def refuse_infinite(values: Floats, X: Any) -> None:
+    """`X` is where `values` came from, and names the place."""
+    step = max(1, _CELLS_PER_STEP // values.shape[1])
+    for start in range(0, len(values), step):
+        infinite = np.isinf(values[start : start + step])
+        if infinite.any():
+            row, column = np.argwhere(infinite)[0]
+            gene = X.columns[int(column)] if hasattr(X, "columns") else column
+            raise InputError(
+                f"X has infinite values, the first for sample '{sample_names(X)[start + row]}' "
+                f"and gene '{gene}'. Replace them with NaN, or if they come from log(0), add a "
+                "constant before taking the log."
+            )
+
+
+def check_same_samples(X: Any, column: Any, what: str) -> None:
+    """Refuse a pandas column whose index says that it lists other samples than `X` does."""
+    if not (isinstance(X, pd.DataFrame) and isinstance(column, pd.Series | pd.DataFrame)):
+        return
+    if len(X) != len(column) or X.index.equals(column.index):
+        return
+    pairs = enumerate(zip(X.index, column.index, strict=True))
+    row = next((row for row, (ours, theirs) in pairs if ours != theirs), 0)
+    raise InputError(
+        f"The indexes of X and {what} disagree: row {row} is '{X.index[row]}' in X but "
+        f"'{column.index[row]}' in {what}. Pass {what}.loc[X.index] to match samples by name, "
+        f"or {what}.to_numpy() if the order is already right."
+    )
+
+
+def as_column(column: Any, X: Any, what: str) -> Labels:
+    """One value for each sample of `X`."""
+    if column is None:
+        raise InputError(f"{what} is missing. Give one value for each sample.")
+    check_same_samples(X, column, what)
+    values = as_labels(column)
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    n_samples = np.shape(X)[0]
+    if values.shape != (n_samples,):
+        found = f"{len(values):,} values" if values.ndim == 1 else f"shape {values.shape}"
+        raise InputError(
+            f"X has {n_samples:,} samples (rows) but {what} has {found}: their lengths must be "
+            "equal. Give one value for each sample, and transpose X if its genes are in rows."
+        )
+    return values
+
+
+def as_labels(labels: Any) -> Labels:
+    values = np.asarray(labels)
+    # NumPy would turn a NaN in a list of strings into the class "nan".
+    if isinstance(labels, list | tuple) and values.dtype.kind == "U":
+        as_given = np.asarray(labels, dtype=object)
+        if pd.isna(as_given).any():
+            return as_given
+    return values
+
+
+def encode(values: Labels, what: str, samples: Any = None) -> tuple[Labels, Ints]:
+    """The sorted distinct values, and each value's place among them."""
+    missing = np.flatnonzero(pd.isna(values))
+    if len(missing):
+        raise InputError(
+            f"{what} is missing for sample {listed(missing if samples is None else samples[missing])}"
+            f". Fill it in, or leave {'that sample' if len(missing) == 1 else 'those samples'} out."
+        )
+    try:
+        distinct, codes = np.unique(values, return_inverse=True)
+    except TypeError as error:
+        raise InputError(f"{what} mixes text and numbers. Make all its values text.") from error
+    return distinct, codes.astype(np.int32)
+
+
+def encode_classes(y: Labels, samples: Any = None) -> tuple[Labels, Ints]:
+    classes, labels = encode(y, "The label y", samples)
+    if len(classes) < 2:
+        raise InputError(
+            f"The labels hold only one class, {listed(classes)}. "
+            "At least two classes are needed: check the label column."
+        )
+    if y.dtype.kind == "f" and len(classes) > max(10, len(y) // 2):
+        raise InputError(
+            f"The labels are {len(classes):,} different numbers, which is a continuous "
+            "measurement and not classes. Divide it into classes first."
+        )
+    return classes, labels
+
+
+def as_counts(counts: Any, n_samples: int) -> Ints:
+    """(samples,) or (resamples, samples) of whole numbers."""
+    values = np.asarray(counts)
+    if values.ndim not in (1, 2) or values.shape[-1] != n_samples or values.size == 0:
+        raise InputError(
+            f"counts has shape {values.shape}, but X has {n_samples:,} samples. "
+            f"Give an array of shape (resamples, {n_samples})."
+        )
+    if values.dtype.kind not in "biuf" or not np.all((values >= 0) & (values == np.floor(values))):
+        raise InputError(
+            "counts must be whole numbers, 0 or more: how often each sample is in each resample."
+        )
+    totals = np.atleast_1d(values.sum(axis=-1, dtype=float))
+    for row in np.flatnonzero((totals == 0) | (totals > MAX_TOTAL_COUNT))[:1]:
+        raise InputError(
+            f"The counts of resample {row} add up to {totals[row]:,.0f}. "
+            f"Each resample must hold from 1 to {MAX_TOTAL_COUNT:,} samples."
+        )
+    return values.astype(np.int32)

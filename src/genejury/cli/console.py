@@ -1,0 +1,68 @@
+"""The terminal. A user's text is shown as text, and piped output has no colour or progress bar."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from rich.console import Console
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PIPED_WIDTH = 200
+
+
+def printable(text: object) -> str:
+    """`text` with control codes spelt out."""
+    return _CONTROL.sub(lambda code: ascii(code.group())[1:-1], str(text))
+
+
+def _console(stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = _PIPED_WIDTH
+    return console
+
+
+def say(text: object = "", style: str | None = None, stderr: bool = False) -> None:
+    console = _console(stderr)
+    console.print(printable(text), style=style, soft_wrap=not console.is_terminal)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return "" if value != value else f"{value:.3g}" if abs(value) < 1000 else f"{value:,.0f}"
+    return "" if value is None else printable(value)
+
+
+def show_table(table: "pd.DataFrame") -> None:
+    """Print a small table, without its index."""
+    from rich import box
+    from rich.table import Table
+
+    drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for name, dtype in table.dtypes.items():
+        justify: Any = "right" if dtype.kind in "iuf" else "left"
+        drawn.add_column(printable(name), justify=justify, overflow="fold")
+    for row in table.itertuples(index=False):
+        drawn.add_row(*map(_cell, row))
+    _console().print(drawn)
+
+
+@contextmanager
+def progress_bar(waiting_for: str = "Starting") -> Iterator[Callable[[str, float], None]]:
+    """Gives a function of the current step's name and the share of the whole job that is done."""
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeRemainingColumn
+
+    console = _console(stderr=True)
+    step = TextColumn("{task.description}", markup=False)
+    columns = SpinnerColumn(), step, BarColumn(), TimeRemainingColumn()
+    hidden = not console.is_terminal
+    with Progress(
+        *columns, console=console, transient=True, disable=hidden, speed_estimate_period=3600
+    ) as bar:
+        task = bar.add_task(waiting_for, total=1)
+        yield lambda name, done: bar.update(task, description=printable(name), completed=done)

@@ -1,0 +1,178 @@
+"""What the scikit-learn classes share: input checks, and fitting as a batch of one."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from genejury import checks
+from genejury.arrays import Flags, Floats, Ints, Labels
+from genejury.errors import InputError
+from genejury.estimators.training import prepare_training
+from genejury.model.committee import Committee
+from genejury.model.predictor import Predictor
+from genejury.preprocess.learn import Preparer
+from genejury.rankers.ranker import UNRANKED, Ranker
+from genejury.rankers.ranking import Ranking
+from genejury.resampling.draws import RandomState, as_seed
+from genejury.resampling.resamples import Resamples
+from genejury.resampling.study import Study, as_study
+from genejury.resampling.threads import thread_limit
+
+
+class BatchEstimator(BaseEstimator):
+    """An estimator that can fit many resamples of one matrix at once."""
+
+    random_state: RandomState
+    n_jobs: int | None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags
+
+    def _values(self, X: Any, *, reset: bool) -> Floats:
+        # scikit-learn checks a frame column by column, which outlasts the fit itself.
+        if hasattr(X, "columns"):
+            checks.gene_names(X)
+        else:
+            X = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
+        values = checks.as_values(X)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return values
+
+    def _study(self, X: Any, y: Any, groups: Any, batch: Any = None) -> Study:
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        values = self._values(X, reset=True)
+        table = X if hasattr(X, "columns") else values
+        checks.check_same_samples(table, y, "y")
+        y = column_or_1d(checks.as_labels(y), warn=True)
+        if y.dtype.kind == "f" and not np.isnan(y).any():
+            check_classification_targets(check_array(y, ensure_2d=False, input_name="y"))
+        return as_study(table, y, groups, batch, values=values)
+
+    def _gene_names(self) -> Labels:
+        if hasattr(self, "feature_names_in_"):
+            return self.feature_names_in_
+        return np.array([f"x{column}" for column in range(self.n_features_in_)], dtype=object)
+
+    def _flags(self, genes: Ints) -> Flags:
+        flags = np.zeros(self.n_features_in_, dtype=bool)
+        flags[genes] = True
+        return flags
+
+
+class BatchSelector(SelectorMixin, BatchEstimator):
+    """A subclass gives `_select_batch`, and `_score_batch` too if it ranks all genes."""
+
+    def _select_batch(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ints]:
+        """Each resample's chosen genes, best first."""
+        raise NotImplementedError
+
+    def _score_batch(self, resamples: Resamples, seed: int, needed: int) -> Floats:
+        """(resamples, genes), for use as a ranker."""
+        scores = np.full((len(resamples), resamples.matrix.n_genes), UNRANKED)
+        for row, genes in zip(scores, self._select_batch(resamples, Ranking(), seed), strict=True):
+            row[genes] = -np.arange(len(genes))
+        return scores
+
+    def _fit_study(self, study: Study, seed: int) -> Ints:
+        return self._select_batch(study.resamples(), Ranking(), seed)[0]
+
+    def _as_ranker(self) -> Ranker:
+        return _SelectorRanker(self, as_seed(self.random_state))
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Choose genes from (samples, genes) `X`. Samples in one group are resampled together."""
+        study = self._study(X, y, groups)
+        with thread_limit(self.n_jobs):
+            self.selected_ = self._fit_study(study, as_seed(self.random_state))
+        self.genes_ = self._gene_names()[self.selected_]
+        return self
+
+    def _get_support_mask(self) -> Flags:
+        check_is_fitted(self, "selected_")
+        return self._flags(self.selected_)
+
+
+@dataclass(frozen=True)
+class _SelectorRanker(Ranker):
+    selector: BatchSelector
+    seed: int
+    ties_by_effect = False
+
+    def score(self, resamples: Resamples, needed: int = 0) -> Floats:
+        return self.selector._score_batch(resamples, self.seed, needed)
+
+
+class BatchClassifier(ClassifierMixin, BatchEstimator):
+    """A subclass gives `_fit_batch` and `_rank`, and `_preparer` if it prepares the data.
+
+    Attributes
+    ----------
+    classes_ : the sorted labels.
+    genes_ : the names of the genes that the model weighs, in the order of the columns.
+    required_genes_ : the names of all that it reads, normalisation included.
+    predictor_ : the fitted model as plain arrays.
+    """
+
+    def _preparer(self) -> Preparer | None:
+        """The preprocessing to learn on each training set, before `_fit_batch` sees it."""
+        return None
+
+    def _fit_batch(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Committee]:
+        """One model for each resample, each as if it were fitted alone with `seed`."""
+        raise NotImplementedError
+
+    def _rank(self, resamples: Resamples, seed: int) -> Floats:
+        """(genes,) ranks for the first resample, 1 is best: the order behind the model's choice."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, groups: Any = None, batch: Any = None) -> Self:
+        """Fit on (samples, genes) `X`.
+
+        Samples in one group stay together in any inner resample. `batch` names each sample's
+        batch, for a model that prepares its data.
+        """
+        study = self._study(X, y, groups, batch)
+        with thread_limit(self.n_jobs):
+            training = prepare_training(self._preparer(), study, np.arange(len(study.labels)))
+            seed = as_seed(self.random_state)
+            (committee,) = self._fit_batch(training.resamples, Ranking(), seed)
+        self.classes_, self.batch_names_ = study.classes, study.batch_names
+        self.predictor_ = Predictor.of(training.preparation, committee)
+        self.genes_ = self._gene_names()[self.predictor_.genes]
+        self.required_genes_ = self._gene_names()[self.predictor_.required]
+        return self
+
+    def predict_proba(self, X: Any, batch: Any = None) -> Floats:
+        """(samples, classes). A sample of an unnamed or unseen batch is left uncorrected."""
+        check_is_fitted(self, "predictor_")
+        values = self._values(X, reset=False)
+        table = X if hasattr(X, "columns") else values
+        checks.refuse_infinite(values, table)
+        codes = None
+        if batch is not None and self.batch_names_ is not None:
+            codes = pd.Index(self.batch_names_).get_indexer(checks.as_column(batch, table, "batch"))
+        with thread_limit(self.n_jobs):
+            return self.predictor_.proba(values, codes)
+
+    def predict(self, X: Any, batch: Any = None) -> Labels:
+        """The most probable class of each sample."""
+        most_probable = self.predict_proba(X, batch).argmax(axis=1)
+        return self.classes_[most_probable]
+
+    def get_support(self, indices: bool = False) -> Flags | Ints:
+        """Flags, or with `indices` the columns, of all the genes that the model weighs."""
+        check_is_fitted(self, "predictor_")
+        return self.predictor_.genes if indices else self._flags(self.predictor_.genes)

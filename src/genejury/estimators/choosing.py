@@ -1,0 +1,54 @@
+"""From a ranker and a size to each resample's genes."""
+
+from typing import Any
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.consensus.size import SizeRule, resolve_size
+from genejury.errors import InputError
+from genejury.estimators.base import BatchSelector
+from genejury.rankers.moments import inverse_fisher
+from genejury.rankers.ranking import Ranking
+from genejury.rankers.resolve import ForeignRanker, resolve_ranker
+from genejury.resampling.draws import as_seed
+from genejury.resampling.resamples import Resamples
+
+
+def choose_genes(
+    ranker: Any, size: Any, resamples: Resamples, ranking: Ranking, seed: int
+) -> list[Ints]:
+    """Each resample's genes, best first. A `size` of None leaves the choice to a selector."""
+    if size is None:
+        return _own_choice(ranker, resamples, ranking, seed)
+    method, rule = resolve_ranker(ranker, seed), resolve_size(size)
+    if isinstance(rule, int):
+        return ranking.top_genes(method, resamples, rule)
+    return [
+        genes
+        for chunk in resamples.chunks()
+        for genes in cut_ranks(ranking.ranks([method], chunk)[0], rule, chunk)
+    ]
+
+
+def cut_ranks(ranks: Floats, size: int | SizeRule, resamples: Resamples) -> list[Ints]:
+    """The top of each row of (resamples, genes) `ranks`; names settle ties."""
+    by_name = resamples.matrix.genes.order
+    orders = by_name[np.argsort(ranks[:, by_name], axis=1, kind="stable")]
+    if isinstance(size, int):
+        return [order[:size].copy() for order in orders]
+    pairs = zip(orders, inverse_fisher(resamples), strict=True)
+    return [order[: size.choose(inverse[order])].copy() for order, inverse in pairs]
+
+
+def _own_choice(selector: Any, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ints]:
+    if isinstance(selector, BatchSelector):
+        own_seed = seed if selector.random_state is None else as_seed(selector.random_state)
+        return selector._select_batch(resamples, ranking, own_seed)
+    method = resolve_ranker(selector, seed)
+    if isinstance(method, ForeignRanker) and hasattr(selector, "get_support"):
+        return [method.support(resamples, index) for index in range(len(resamples))]
+    raise InputError(
+        f"size=None leaves the choice of genes to a selector, but the ranker is {selector!r}. "
+        "Give a number of genes, or 'fisher'."
+    )

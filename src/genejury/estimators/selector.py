@@ -1,0 +1,102 @@
+"""The ensemble of rankers of Seijo-Pardo, Bolón-Canedo and Alonso-Betanzos (2016)."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.consensus.aggregate import consensus_keys
+from genejury.consensus.size import resolve_size
+from genejury.errors import InputError, check_integer
+from genejury.estimators.base import BatchSelector
+from genejury.estimators.choosing import cut_ranks
+from genejury.metrics.ranks import average_ranks
+from genejury.rankers.ranking import Ranking
+from genejury.rankers.resolve import resolve_ranker
+from genejury.resampling.draws import RandomState, bootstrap
+from genejury.resampling.resamples import Resamples
+from genejury.resampling.study import Study
+from genejury.resampling.threads import map_threads
+
+
+class EnsembleSelector(BatchSelector):
+    """Rank the genes in several ways, merge the rankings, and keep the top.
+
+    Parameters
+    ----------
+    rankers : names, objects such as ``MRMR(depth=None)``, functions or selectors.
+    aggregator : "min", "median", "mean", "geomean", "stuart", "rra" or "svm_rank".
+    size : a number of genes, "fisher", "fisher_blocks", or ``FisherSize(alpha, step)``.
+    n_resamples : if above 0, every ranker ranks this many bootstrap samples instead.
+
+    Attributes
+    ----------
+    ranking_ : (genes,) merged ranks, 1 is best.
+    selected_, genes_ : the columns and the names of the chosen genes, best first.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> EnsembleSelector(size=2).fit(X, y).genes_.tolist()
+    ['flavanoids', 'proline']
+    """
+
+    def __init__(
+        self,
+        rankers: Any = ("chi2", "info_gain", "mrmr", "relieff"),
+        aggregator: str = "geomean",
+        size: Any = "fisher",
+        n_resamples: int = 0,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.rankers = rankers
+        self.aggregator = aggregator
+        self.size = size
+        self.n_resamples = n_resamples
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _merged_ranks(
+        self, resamples: Resamples, ranking: Ranking, seed: int, needed: int
+    ) -> Iterator[tuple[Resamples, Floats]]:
+        """A few resamples at a time, with their (resamples, genes) merged ranks."""
+        several = isinstance(self.rankers, list | tuple | np.ndarray)
+        rankers = [resolve_ranker(r, seed) for r in (self.rankers if several else [self.rankers])]
+        if not rankers:
+            raise InputError("rankers is empty. Give at least one, such as 'info_gain'.")
+        n_bags = check_integer("n_resamples", self.n_resamples, 0)
+
+        def merge(lists: Floats) -> Floats:
+            keys = consensus_keys(lists.reshape(-1, lists.shape[-1]), self.aggregator)
+            return average_ranks(*keys)
+
+        if n_bags:
+            for index in range(len(resamples)):
+                one = resamples.take([index])
+                yield one, merge(ranking.ranks(rankers, bootstrap(one, n_bags, seed), needed))[None]
+        else:
+            for chunk in resamples.chunks():
+                lists = ranking.ranks(rankers, chunk, needed).swapaxes(0, 1)
+                yield chunk, np.array(map_threads(merge, lists))
+
+    def _ranks_and_genes(
+        self, resamples: Resamples, ranking: Ranking, seed: int
+    ) -> Iterator[tuple[Floats, Ints]]:
+        size = resolve_size(self.size)
+        needed = size if isinstance(size, int) else 0
+        for chunk, ranks in self._merged_ranks(resamples, ranking, seed, needed):
+            yield from zip(ranks, cut_ranks(ranks, size, chunk), strict=True)
+
+    def _select_batch(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ints]:
+        return [genes for _, genes in self._ranks_and_genes(resamples, ranking, seed)]
+
+    def _score_batch(self, resamples: Resamples, seed: int, needed: int) -> Floats:
+        merged = self._merged_ranks(resamples, Ranking(), seed, needed)
+        return -np.concatenate([ranks for _, ranks in merged])
+
+    def _fit_study(self, study: Study, seed: int) -> Ints:
+        self.ranking_, genes = next(self._ranks_and_genes(study.resamples(), Ranking(), seed))
+        return genes

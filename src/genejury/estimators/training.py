@@ -1,0 +1,60 @@
+"""One training set, prepared once for every model and permutation that uses it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.model.committee import Committee
+from genejury.model.predictor import Predictor
+from genejury.model.preparation import Preparation
+from genejury.preprocess.learn import Preparer
+from genejury.resampling.matrix import GeneMatrix
+from genejury.resampling.resamples import Resamples
+from genejury.resampling.study import Study
+
+_CELLS_PER_STEP = 1 << 25
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """`resamples` is a batch of one. With a `preparation`, its matrix holds `rows` alone."""
+
+    study: Study
+    rows: Ints
+    preparation: Preparation | None
+    resamples: Resamples
+
+    def relabelled(self, labels: Ints) -> Resamples:
+        """The same training set under each row of `labels`, which covers the whole study."""
+        one = self.resamples
+        labels = labels if self.preparation is None else labels[:, self.rows]
+        return Resamples(one.matrix, [one.rows[0]] * len(labels), labels, one.n_classes, one.groups)
+
+    def predict(self, committees: list[Committee], rows: Ints) -> list[Floats]:
+        """Each committee's probabilities for `rows` of the study."""
+        # One predictor of all their members finds the columns to prepare, once.
+        everyone = [member for committee in committees for member in committee.members]
+        joint = Predictor.of(self.preparation, Committee.equal(everyone, len(self.study.classes)))
+        batch = None if self.study.batch is None else self.study.batch[rows]
+        values = joint.prepare(self.study.matrix.cells(rows, joint.required), batch)
+        return [committee.take(joint.required).proba(values) for committee in committees]
+
+
+def prepare_training(preparer: Preparer | None, study: Study, rows: Ints) -> Training:
+    """Learn the preprocessing on `rows`, and apply it to them."""
+    if preparer is None:
+        return Training(study, rows, None, study.resamples([rows]))
+    values = study.matrix.values
+    preparation = preparer.learn(values, rows, study.batch)
+    prepared = np.empty((len(rows), values.shape[1]), dtype=values.dtype)
+    step = max(1, _CELLS_PER_STEP // values.shape[1])
+    for start in range(0, len(rows), step):
+        some = rows[start : start + step]
+        batch = None if study.batch is None else study.batch[some]
+        prepared[start : start + step] = preparation.apply(values[some], batch)
+    matrix = GeneMatrix(prepared, study.matrix.genes)
+    groups = None if study.groups is None else study.groups[rows]
+    labels = study.labels[rows]
+    resamples = Resamples(matrix, [np.arange(len(rows))], labels, len(study.classes), groups)
+    return Training(study, rows, preparation, resamples)

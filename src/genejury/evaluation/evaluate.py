@@ -1,0 +1,186 @@
+"""Cross-validate a whole procedure, selection included."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genejury.arrays import Floats, Ints
+from genejury.evaluation.held_out import HeldOut, predict_held_out
+from genejury.evaluation.splits import make_splits, repeat_numbers
+from genejury.metrics import scores
+from genejury.metrics.stability import nogueira, selection_frequencies
+from genejury.resampling.draws import RandomState, as_seed
+from genejury.resampling.folds import Split
+from genejury.resampling.study import Study, as_study
+from genejury.resampling.threads import thread_limit
+
+
+def mean_of_defined(values: Any) -> float:
+    """The mean of what is not NaN; NaN if nothing is."""
+    values = np.asarray(values, dtype=float)
+    defined = values[~np.isnan(values)]
+    return float(defined.mean()) if len(defined) else np.nan
+
+
+def fold_aucs(
+    labels: Ints, splits: Sequence[Split], probas: Sequence[Floats], batch: Ints | None
+) -> Floats:
+    """Each fold's AUC, within batches if there are any; NaN where a fold has no pair to count."""
+    return np.array(
+        [
+            scores.auc(labels[split.test], proba, None if batch is None else batch[split.test])
+            for split, proba in zip(splits, probas, strict=True)
+        ]
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """What `evaluate` found. Every figure comes from samples that the model had not seen.
+
+    Attributes
+    ----------
+    auc, error_rate, balanced_accuracy, mcc : means over the folds. With batches, `auc` counts
+        only pairs of samples from one batch, and `pooled_auc` counts all.
+    folds : a row for each fold, with those figures and the number of genes.
+    predictions : a row for each sample in each repeat, with a column ``p_<class>`` for each class.
+    frequencies : for each gene, the share of folds that selected it.
+    stability : Nogueira's index of the folds' gene sets.
+    splits : each fold's training and test rows.
+    """
+
+    study: Study
+    splits: list[Split]
+    held_out: list[HeldOut]
+
+    @cached_property
+    def repeats(self) -> Ints:
+        return repeat_numbers(self.splits)
+
+    @cached_property
+    def _fold_numbers(self) -> Ints:
+        return np.arange(len(self.splits)) - np.searchsorted(self.repeats, self.repeats)
+
+    @property
+    def probas(self) -> list[Floats]:
+        return [fold.proba for fold in self.held_out]
+
+    @property
+    def gene_sets(self) -> list[Ints]:
+        return [fold.genes for fold in self.held_out]
+
+    @cached_property
+    def aucs(self) -> Floats:
+        return fold_aucs(self.study.labels, self.splits, self.probas, self.study.batch)
+
+    @property
+    def auc(self) -> float:
+        return mean_of_defined(self.aucs)
+
+    @property
+    def pooled_auc(self) -> float:
+        return mean_of_defined(fold_aucs(self.study.labels, self.splits, self.probas, None))
+
+    @property
+    def error_rate(self) -> float:
+        return float(self.folds["error_rate"].mean())
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return float(self.folds["balanced_accuracy"].mean())
+
+    @property
+    def mcc(self) -> float:
+        return float(self.folds["mcc"].mean())
+
+    @property
+    def stability(self) -> float:
+        return nogueira(self.gene_sets, self.study.matrix.n_genes)
+
+    @cached_property
+    def frequencies(self) -> pd.Series:
+        shares = selection_frequencies(self.gene_sets, self.study.matrix.n_genes)
+        return pd.Series(shares, index=self.study.genes.rename("gene"), name="frequency")
+
+    @cached_property
+    def folds(self) -> pd.DataFrame:
+        labels, n_classes = self.study.labels, len(self.study.classes)
+        tables = [
+            scores.confusion(labels[split.test], proba.argmax(axis=1), n_classes)
+            for split, proba in zip(self.splits, self.probas, strict=True)
+        ]
+        columns: dict[str, Any] = {"repeat": self.repeats, "fold": self._fold_numbers}
+        columns["n_train"] = [len(split.train) for split in self.splits]
+        columns["n_test"] = [len(split.test) for split in self.splits]
+        columns["auc"] = self.aucs
+        if self.study.batch is not None:
+            columns["pooled_auc"] = fold_aucs(labels, self.splits, self.probas, None)
+        for metric in (scores.error_rate, scores.balanced_accuracy, scores.mcc):
+            columns[metric.__name__] = [metric(table) for table in tables]
+        columns["n_genes"] = [len(genes) for genes in self.gene_sets]
+        return pd.DataFrame(columns)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        classes, proba = self.study.classes, np.concatenate(self.probas)
+        rows = np.concatenate([split.test for split in self.splits])
+        sizes = [len(split.test) for split in self.splits]
+        columns = {
+            "sample": self.study.samples.to_numpy()[rows],
+            "repeat": np.repeat(self.repeats, sizes),
+            "fold": np.repeat(self._fold_numbers, sizes),
+            "label": classes[self.study.labels[rows]],
+            "prediction": classes[proba.argmax(axis=1)],
+            **{f"p_{name}": column for name, column in zip(classes, proba.T, strict=True)},
+        }
+        order = np.lexsort((rows, columns["repeat"]))
+        return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
+
+    def __repr__(self) -> str:
+        return (
+            f"Evaluation(auc={self.auc:.3f}, balanced_accuracy={self.balanced_accuracy:.3f}, "
+            f"mcc={self.mcc:.3f}, stability={self.stability:.2f}, folds={len(self.splits)})"
+        )
+
+
+def evaluate(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    folds: int = 5,
+    repeats: int = 4,
+    groups: Any = None,
+    batch: Any = None,
+    cv: Any = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+) -> Evaluation:
+    """Cross-validate `model`. All that it learns, its genes included, it learns inside each fold.
+
+    Parameters
+    ----------
+    model : a classifier of this package, or any other scikit-learn classifier or pipeline.
+    X, y : (samples, genes) and (samples,); or a Cohort as `X`.
+    folds, repeats : of stratified cross-validation.
+    groups : each sample's patient, say. A group never straddles a fold or an inner resample.
+    batch : each sample's batch. The AUC then counts only pairs of samples from one batch.
+    cv : a splitter, or pairs of training and test rows, in place of `folds` and `repeats`.
+    random_state : draws the folds, and seeds a model that has no seed of its own.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from genejury import SelectClassifier
+    >>> result = evaluate(SelectClassifier(size=5), *load_wine(return_X_y=True))
+    >>> result.auc > 0.98, len(result.folds)
+    (True, 20)
+    """
+    study, seed = as_study(X, y, groups, batch), as_seed(random_state)
+    with thread_limit(n_jobs):
+        splits = make_splits(study, folds, repeats, seed, cv)
+        return Evaluation(study, splits, predict_held_out(model, study, splits, seed))

@@ -1,0 +1,122 @@
+"""Fit models on training rows and predict the rows held out from them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from genejury.arrays import Floats, Ints
+from genejury.errors import InputError
+from genejury.estimators.base import BatchClassifier
+from genejury.estimators.training import Training, prepare_training
+from genejury.learners.resolve import foreign_proba, is_sklearn_classifier
+from genejury.preprocess.learn import Preparer
+from genejury.rankers.ranking import Ranking
+from genejury.resampling.draws import as_seed, seeded_clone
+from genejury.resampling.folds import Split
+from genejury.resampling.study import Study
+from genejury.resampling.threads import map_threads, thread_limit
+
+Result = TypeVar("Result")
+
+_BYTES_FOR_FOLDS_AT_ONCE = 1 << 29
+
+
+class HeldOut(NamedTuple):
+    """One fold's (test rows, classes) probabilities, and the genes that its model weighs."""
+
+    proba: Floats
+    genes: Ints
+
+
+def map_trainings(
+    work: Callable[[Training, Split], Result],
+    preparer: Preparer | None,
+    study: Study,
+    splits: Sequence[Split],
+) -> list[Result]:
+    """Prepare each split's training rows and hand them to `work`, as memory allows at once."""
+
+    def run(split: Split) -> Result:
+        return work(prepare_training(preparer, study, split.train), split)
+
+    at_once = max(1, _BYTES_FOR_FOLDS_AT_ONCE // study.matrix.values.nbytes)
+    starts = range(0, len(splits), at_once)
+    return [result for start in starts for result in map_threads(run, splits[start:][:at_once])]
+
+
+def model_seed(model: BatchClassifier, seed: int) -> int:
+    """The model's own seed, as each fresh clone of it would draw it, or else `seed`."""
+    return as_seed(seeded_clone(model, seed).random_state)
+
+
+def predict_held_out(
+    model: Any, study: Study, splits: Sequence[Split], seed: int, ranking: Ranking | None = None
+) -> list[HeldOut]:
+    """What a plain loop of `fit` and `predict_proba` gives; `seed` is for a model with none.
+
+    `ranking` serves a model that reads the study's matrix as it is.
+    """
+    if not is_sklearn_classifier(model):
+        raise InputError(
+            f"{model!r} is not a classifier. Give an instance of one, such as "
+            "SignatureClassifier(), or a Pipeline that ends in one."
+        )
+    if not isinstance(model, BatchClassifier):
+        return [_fit_foreign(seeded_clone(model, seed), study, split) for split in splits]
+    seed = model_seed(model, seed)
+
+    def fit_prepared(training: Training, split: Split) -> HeldOut:
+        committees = model._fit_batch(training.resamples, Ranking(), seed)
+        return HeldOut(training.predict(committees, split.test)[0], committees[0].genes)
+
+    with thread_limit(model.n_jobs):
+        if (preparer := model._preparer()) is not None:
+            return map_trainings(fit_prepared, preparer, study, splits)
+        resamples = study.resamples([split.train for split in splits])
+        committees = model._fit_batch(resamples, ranking or Ranking(), seed)
+        return [
+            HeldOut(committee.proba(study.matrix.values, split.test), committee.genes)
+            for committee, split in zip(committees, splits, strict=True)
+        ]
+
+
+def _fit_foreign(model: Any, study: Study, split: Split) -> HeldOut:
+    def table(rows: Ints) -> Any:
+        values, names = study.matrix.values[rows], study.matrix.genes.names
+        return values if names is None else pd.DataFrame(values, study.samples[rows], names)
+
+    design = {"groups": study.groups, "batch": study.batch}
+    steps = model.steps if isinstance(model, Pipeline) else [("", model)]
+    extras = {
+        f"{step}__{name}" if step else name: column[split.train]
+        for step, estimator in steps
+        for name, column in design.items()
+        if column is not None and has_fit_parameter(estimator, name)
+    }
+    model.fit(table(split.train), study.classes[study.labels[split.train]], **extras)
+    order = pd.Index(model.classes_).get_indexer(study.classes)
+    proba = foreign_proba(model, table(split.test))[:, order]
+    return HeldOut(proba, _weighed_genes(model, np.arange(study.matrix.n_genes))[0])
+
+
+def _weighed_genes(fitted: Any, genes: Ints) -> tuple[Ints, bool]:
+    """Follow `genes` through a fitted model's selectors; and whether its output is still those."""
+    fitted = getattr(fitted, "best_estimator_", fitted)
+    if isinstance(fitted, Pipeline):
+        for _, step in fitted.steps:
+            genes, still_genes = _weighed_genes(step, genes)
+            if not still_genes:
+                return genes, False
+        return genes, True
+    if hasattr(fitted, "get_support"):
+        return genes[fitted.get_support()], True
+    if hasattr(fitted, "get_feature_names_out"):
+        unnamed = np.array([f"x{column}" for column in range(len(genes))])
+        names = pd.Index(getattr(fitted, "feature_names_in_", unnamed))
+        kept = names.get_indexer(fitted.get_feature_names_out())
+        return (genes[kept], True) if (kept >= 0).all() else (genes, False)
+    return genes, fitted in (None, "passthrough")

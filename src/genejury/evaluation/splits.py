@@ -1,0 +1,106 @@
+"""The folds of a study, or the reason why it has none."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import RepeatedStratifiedKFold
+
+from genejury.arrays import Ints
+from genejury.errors import InputError, check_integer, listed
+from genejury.resampling.folds import Split, assign_folds, class_presence, splits_of
+from genejury.resampling.study import Study
+
+
+def make_splits(study: Study, folds: int, repeats: int, seed: int, cv: Any = None) -> list[Split]:
+    """Repeated stratified folds that keep groups whole, or the checked splits of `cv`."""
+    if cv is not None:
+        return _given_splits(study, cv)
+    folds, repeats = check_integer("folds", folds, 2), check_integer("repeats", repeats, 1)
+    _refuse_small_classes(study, folds)
+    if study.groups is None and study.batch is None:
+        splitter = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
+        return [Split(*pair) for pair in splitter.split(study.labels, study.labels)]
+    rng = np.random.default_rng(seed)
+    splits = []
+    for _ in range(repeats):
+        numbers = assign_folds(study.labels, folds, rng, study.groups, study.batch)
+        if numbers is None:
+            raise InputError(
+                f"No way was found to put every class in each of {folds} folds while keeping "
+                "groups whole, because groups with several rare classes overlap. Use fewer folds."
+            )
+        splits += splits_of(numbers)
+    return splits
+
+
+def repeat_numbers(splits: list[Split]) -> Ints:
+    """Each split's repeat: a new one begins where a sample would be tested again."""
+    numbers, tested, repeat = [], set(), 0
+    for split in splits:
+        rows = set(split.test.tolist())
+        if rows & tested:
+            tested, repeat = set(), repeat + 1
+        tested |= rows
+        numbers.append(repeat)
+    return np.array(numbers)
+
+
+def _refuse_small_classes(study: Study, folds: int) -> None:
+    sizes = class_presence(study.labels, study.groups)[1].sum(axis=0)
+    smallest = int(sizes.min())
+    if smallest >= folds:
+        return
+    unit = "sample" if study.groups is None else "independent group"
+    small = study.classes[sizes < folds]
+    others = f" (also too small: {listed(small[small != study.classes[sizes.argmin()]])})"
+    raise InputError(
+        f"Class '{study.classes[sizes.argmin()]}' has only {smallest} {unit}{'s' * (smallest != 1)}, "
+        f"too few for {folds} folds that each hold every class{others * (len(small) > 1)}. "
+        + (f"Use {smallest} folds, or merge" if smallest > 1 else "Merge")
+        + " it with another class or leave it out."
+    )
+
+
+def _given_splits(study: Study, cv: Any) -> list[Split]:
+    if hasattr(cv, "split") and not isinstance(cv, str):
+        # A splitter that ignores groups warns of it; the check below says more.
+        takes_groups = "Group" in type(cv).__name__ or not type(cv).__module__.startswith("sklearn")
+        groups = study.groups if takes_groups else None
+        try:
+            cv = list(cv.split(study.matrix.values, study.labels, groups))
+        except ValueError as error:
+            raise InputError(f"cv cannot split these samples: {error}") from error
+    everyone = np.arange(len(study.labels))
+    try:
+        splits = [
+            Split(everyone[np.asarray(train)], everyone[np.asarray(test)]) for train, test in cv
+        ]
+    except (TypeError, ValueError, IndexError) as error:
+        raise InputError(
+            "cv must be a scikit-learn splitter, or pairs (training rows, test rows) of row "
+            f"numbers below {len(everyone):,} ({error}). For a number of folds, use folds=."
+        ) from error
+    if not splits:
+        raise InputError("cv gave no splits. A generator is spent after one use: pass a list.")
+    for number, split in enumerate(splits):
+        _check_split(study, split, number)
+    return splits
+
+
+def _check_split(study: Study, split: Split, number: int) -> None:
+    if not len(split.test):
+        raise InputError(f"Split {number} of cv has no test rows. Give it some, or leave it out.")
+    units = np.arange(len(study.labels)) if study.groups is None else study.groups
+    leaked = split.test[np.isin(units[split.test], units[split.train])]
+    if len(leaked):
+        fault = "trains on" if study.groups is None else "trains on the groups of"
+        raise InputError(
+            f"Split {number} of cv {fault} its own test samples {listed(study.samples[leaked])}, "
+            "which would flatter the result. Use splits that keep them apart, or leave cv out."
+        )
+    unseen = np.setdiff1d(np.arange(len(study.classes)), study.labels[split.train])
+    if len(unseen):
+        raise InputError(
+            f"The training rows of split {number} of cv lack class {listed(study.classes[unseen])}. "
+            "Use stratified splits, or leave cv out."
+        )

@@ -1,0 +1,150 @@
+"""Ridge logistic regression, fitted by Newton's method for many small problems at once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from genejury.arrays import Floats
+from genejury.errors import check_number
+from genejury.learners.learner import Learner, Lesson, reciprocal
+from genejury.model.rules import Linear, softmax
+from genejury.options import Options
+from genejury.resampling.threads import blocks, map_threads
+
+_MOST_STEPS = 200
+_MOST_HALVINGS = 40
+_CELLS_PER_STACK = 1 << 17
+_ROW_STEP = 16
+
+
+@dataclass(unsafe_hash=True)
+class Logistic(Options, Learner):
+    """Minimises the summed log loss + `ridge` x the squared slopes of the standardised genes.
+
+    The last class is the reference, as in WEKA. For two classes this is scikit-learn's
+    ``C = 1 / (2 * ridge)``. Dittman et al. (2015) used ``ridge=1e-8``.
+    """
+
+    ridge: float = 1.0
+
+    def fit(self, lessons: Sequence[Lesson]) -> list[Linear]:
+        ridge = check_number("ridge", self.ridge, 0, strict=True)
+        # A lesson is padded by its own shape alone, so its fit is the same in any company.
+        by_shape = defaultdict(list)
+        for index, lesson in enumerate(lessons):
+            n_rows = -(-len(lesson.labels) // _ROW_STEP) * _ROW_STEP
+            by_shape[n_rows, lesson.values.shape[1], lesson.n_classes].append(index)
+        stacks = [
+            (n_rows, indices[some])
+            for (n_rows, n_genes, k), indices in by_shape.items()
+            for some in blocks(len(indices), _CELLS_PER_STACK // (n_rows * n_genes * (k - 1) ** 2))
+        ]
+
+        def fit_stack(stack: tuple[int, list[int]]) -> dict[int, Linear]:
+            n_rows, indices = stack
+            rules = _fit_alike([lessons[index] for index in indices], n_rows, ridge)
+            return dict(zip(indices, rules, strict=True))
+
+        rules = {i: rule for part in map_threads(fit_stack, stacks) for i, rule in part.items()}
+        return [rules[index] for index in range(len(lessons))]
+
+
+def _fit_alike(lessons: Sequence[Lesson], n_rows: int, ridge: float) -> list[Linear]:
+    n_genes, n_classes = lessons[0].values.shape[1], lessons[0].n_classes
+    centres = np.array([lesson.means() for lesson in lessons])
+    design = np.zeros((len(lessons), n_rows, n_genes))
+    targets = np.zeros((len(lessons), n_rows, n_classes))
+    for lesson, centre, values, target in zip(lessons, centres, design, targets, strict=True):
+        values[: len(lesson.labels)] = lesson.values - centre
+        target[np.arange(len(lesson.labels)), lesson.labels] = lesson.counts
+    design[np.isnan(design)] = 0.0
+    counts = targets.sum(axis=2)
+    variance = (
+        np.einsum("pr,prg,prg->pg", counts, design, design) / (counts.sum(axis=1) - 1)[:, None]
+    )
+    scales = reciprocal(np.sqrt(variance))
+    slopes, intercepts = fit_logistic(design * scales[:, None], targets, ridge)
+    return [
+        Linear(*parts) for parts in zip(centres, slopes * scales[:, None], intercepts, strict=True)
+    ]
+
+
+def fit_logistic(design: Floats, targets: Floats, ridge: float) -> tuple[Floats, Floats]:
+    """Solve a stack of problems, each with every class present.
+
+    `design` is (problems, rows, genes). `targets` is (problems, rows, classes): each row's weight
+    under its class. Gives slopes (problems, classes, genes) and intercepts (problems, classes),
+    which are 0 for the last class.
+    """
+    n_problems, n_rows, n_genes = design.shape
+    basis = None
+    if n_genes > n_rows:  # the best slopes lie in the span of the rows
+        basis, triangle = np.linalg.qr(design.mT)
+        design = triangle.mT
+    design = np.concatenate([np.ones((n_problems, n_rows, 1)), design], axis=2)
+    solution = _newton(design, targets, ridge)
+    slopes = solution[:, :, 1:] if basis is None else solution[:, :, 1:] @ basis.mT
+    return slopes, solution[:, :, 0]
+
+
+def _loss(design: Floats, targets: Floats, penalty: Floats, solution: Floats) -> Floats:
+    scores = design @ solution.mT
+    scores -= scores.max(axis=2, keepdims=True)
+    # log1p of the other classes' odds keeps the tiny losses of well separated rows.
+    others = np.where(scores < 0, np.exp(scores), 0.0).sum(axis=2) + ((scores == 0).sum(axis=2) - 1)
+    log_loss = (targets * (np.log1p(others)[:, :, None] - scores)).sum(axis=(1, 2))
+    return log_loss + (solution**2 * penalty).sum(axis=(1, 2))
+
+
+def _newton_step(
+    design: Floats, targets: Floats, penalty: Floats, solution: Floats
+) -> tuple[Floats, Floats]:
+    """The step for each problem, and twice the fall in loss that it promises."""
+    n_problems, _, width = design.shape
+    n_classes = targets.shape[2]
+    free, others = n_classes - 1, 1 - np.eye(n_classes)
+    proba = softmax(design @ solution.mT)
+    rest = proba @ others  # 1 - proba, without cancelling
+    errors = proba * (targets @ others) - rest * targets
+    gradient = (errors.mT @ design + 2 * penalty * solution)[:, :free].reshape(n_problems, -1)
+    counts = targets.sum(axis=2)
+    hessian = np.empty((n_problems, free, width, free, width))
+    for a in range(free):
+        for b in range(a + 1):
+            curvature = counts * proba[:, :, a] * (rest[:, :, a] if a == b else -proba[:, :, b])
+            hessian[:, a, :, b] = hessian[:, b, :, a] = (design * curvature[:, :, None]).mT @ design
+    square = hessian.reshape(n_problems, free * width, free * width)
+    diagonal = np.einsum("pii->pi", square)
+    diagonal += np.tile(2 * penalty, free) + 1e-14 * diagonal + 1e-300
+    direction = np.linalg.solve(square, -gradient[:, :, None])[:, :, 0]
+    step = np.zeros_like(solution)
+    step[:, :free] = direction.reshape(n_problems, free, width)
+    return step, -(gradient * direction).sum(axis=1)
+
+
+def _newton(design: Floats, targets: Floats, ridge: float) -> Floats:
+    penalty = np.full(design.shape[2], ridge)
+    penalty[0] = 0.0
+    solutions = np.zeros((len(design), targets.shape[2], design.shape[2]))
+    unfinished, solution = np.arange(len(design)), solutions.copy()
+    loss = _loss(design, targets, penalty, solution)
+    for _ in range(_MOST_STEPS):
+        step, promise = _newton_step(design, targets, penalty, solution)
+        # This near the optimum one full step lands on it, to within rounding.
+        going = promise > 1e-13 * loss
+        for _ in range(_MOST_HALVINGS):
+            trial = _loss(design, targets, penalty, solution + step)
+            overshot = going & ~(trial <= loss * (1 + 1e-14))
+            if not overshot.any():
+                break
+            step[overshot] /= 2
+        solution, loss = solution + step, trial
+        solutions[unfinished] = solution
+        if not going.all():
+            design, targets, solution = design[going], targets[going], solution[going]
+            unfinished, loss = unfinished[going], loss[going]
+            if not len(unfinished):
+                break
+    return solutions

@@ -1,0 +1,76 @@
+"""From a name or a scikit-learn classifier to a `Learner`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.utils import get_tags
+
+from genejury.arrays import Floats
+from genejury.errors import InputError, check_choice
+from genejury.learners.knn import KNN
+from genejury.learners.learner import Learner, Lesson
+from genejury.learners.logistic import Logistic
+from genejury.learners.svm import SVM
+from genejury.model.rules import sigmoid_proba
+from genejury.resampling.draws import seeded_clone
+
+LEARNERS: dict[str, type[Learner]] = {"knn": KNN, "logistic": Logistic, "svm": SVM}
+
+
+def resolve_learner(estimator: Any, seed: int) -> Learner:
+    """`seed` goes to a classifier that has none of its own."""
+    if isinstance(estimator, str):
+        return LEARNERS[check_choice("estimator", estimator, LEARNERS)]()
+    if isinstance(estimator, Learner):
+        return estimator
+    if is_sklearn_classifier(estimator):
+        return ForeignLearner(estimator, seed)
+    raise InputError(
+        f"{estimator!r} is not a classifier. Give a name ({', '.join(LEARNERS)}), an object such "
+        "as Logistic(ridge=1), or an instance of a scikit-learn classifier."
+    )
+
+
+def is_sklearn_classifier(model: Any) -> bool:
+    return (
+        not isinstance(model, type) and hasattr(model, "__sklearn_tags__") and is_classifier(model)
+    )
+
+
+def foreign_proba(fitted: Any, X: Any) -> Floats:
+    """Probabilities of any fitted classifier, in the order of its `classes_`."""
+    if hasattr(fitted, "predict_proba"):
+        return np.asarray(fitted.predict_proba(X), dtype=np.float64)
+    if hasattr(fitted, "decision_function"):
+        return sigmoid_proba(np.reshape(fitted.decision_function(X), (len(X), -1)))
+    return (np.asarray(fitted.predict(X))[:, None] == fitted.classes_).astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class ForeignRule:
+    """A fitted scikit-learn classifier. `fill` replaces gaps, or is NaN if it takes them."""
+
+    fitted: Any
+    fill: Floats
+
+    def proba(self, values: Floats) -> Floats:
+        return foreign_proba(self.fitted, np.where(np.isnan(values), self.fill, values))
+
+
+@dataclass(frozen=True)
+class ForeignLearner(Learner):
+    estimator: Any
+    seed: int
+
+    def fit(self, lessons: Sequence[Lesson]) -> list[ForeignRule]:
+        takes_gaps = get_tags(self.estimator).input_tags.allow_nan
+        rules = []
+        for lesson in lessons:
+            fill = lesson.means() + (np.nan if takes_gaps else 0.0)
+            values = np.where(np.isnan(lesson.values), fill, lesson.values)[lesson.listed]
+            model = seeded_clone(self.estimator, self.seed)
+            rules.append(ForeignRule(model.fit(values, lesson.labels[lesson.listed]), fill))
+        return rules

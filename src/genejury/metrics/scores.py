@@ -1,0 +1,66 @@
+"""How well predictions match labels. Labels are class numbers, from 0."""
+
+import numpy as np
+
+from genejury.arrays import Flags, Floats, Ints
+
+
+def pair_wins(is_case: Flags, score: Floats, batch: Ints | None = None) -> tuple[Floats, Ints]:
+    """For each case: the controls that it outscores (a tie is half), and those it is set against.
+
+    With `batch`, a case meets only the controls of its own batch.
+    """
+    level = np.unique(score, return_inverse=True)[1]
+    floor = np.zeros_like(level) if batch is None else batch.astype(np.int64) * len(score)
+    key = floor + level
+    controls = np.sort(key[~is_case])
+    cases, floor = key[is_case], floor[is_case]
+    first = np.searchsorted(controls, floor)
+    below = np.searchsorted(controls, cases) + np.searchsorted(controls, cases, side="right")
+    return below / 2 - first, np.searchsorted(controls, floor + len(score)) - first
+
+
+def auc(labels: Ints, proba: Floats, batch: Ints | None = None) -> float:
+    """The area under the ROC curve; for more classes, the mean of each against the rest.
+
+    With `batch`, only pairs from one batch count. NaN where there is no pair to count.
+    """
+    areas = []
+    for case in [1] if proba.shape[1] == 2 else range(proba.shape[1]):
+        wins, pairs = pair_wins(labels == case, proba[:, case], batch)
+        if pairs.any():
+            areas.append(wins.sum() / pairs.sum())
+    return float(sum(areas) / len(areas)) if areas else np.nan
+
+
+def confusion(labels: Ints, predicted: Ints, n_classes: int) -> Ints:
+    """Counts with the true class in rows and the predicted one in columns."""
+    cells = np.bincount(labels * n_classes + predicted, minlength=n_classes**2)
+    return cells.reshape(n_classes, n_classes)
+
+
+def error_rate(table: Ints) -> float:
+    return float(1 - np.trace(table) / table.sum())
+
+
+def recalls(table: Ints) -> Floats:
+    """The share of each class that is called right; NaN for a class with no samples."""
+    totals = table.sum(axis=1)
+    return np.diag(table) / np.where(totals > 0, totals, np.nan)
+
+
+def balanced_accuracy(table: Ints) -> float:
+    return float(np.nanmean(recalls(table)))
+
+
+def mcc(table: Ints) -> float:
+    """Matthews' correlation, in Gorodkin's form for any number of classes."""
+    true, called = table.sum(axis=1, dtype=float), table.sum(axis=0, dtype=float)
+    total = true.sum()
+    spread = (total**2 - true @ true) * (total**2 - called @ called)
+    return float((np.trace(table) * total - true @ called) / spread**0.5) if spread else 0.0
+
+
+def brier(labels: Ints, proba: Floats) -> float:
+    """The mean squared error of the probabilities, halved so that it runs from 0 to 1."""
+    return float(np.square(proba - np.eye(proba.shape[1])[labels]).sum(axis=1).mean() / 2)

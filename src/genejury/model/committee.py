@@ -1,0 +1,74 @@
+"""One or more fitted classifiers, each on genes of its own, and how their answers combine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.model.rules import Rule, softmax
+
+VOTES = ("soft", "hard")
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """`rule` reads the columns `genes`, and knows only the `classes` that it was trained on."""
+
+    genes: Ints
+    classes: Ints
+    rule: Rule
+
+    def proba(self, values: Floats, n_classes: int) -> Floats:
+        """`values` holds this member's genes alone."""
+        known = self.rule.proba(values)
+        if len(self.classes) == n_classes:
+            return known
+        proba = np.zeros((len(values), n_classes))
+        proba[:, self.classes] = known
+        return proba
+
+
+def combine(probas: Floats, weights: Floats, vote: str) -> Floats:
+    """From (members, samples, classes) to (samples, classes).
+
+    "soft" is the weighted mean. "hard" is WEKA's: a softmax of the weights behind each label.
+    """
+    if len(probas) == 1:
+        return probas[0]
+    if vote == "hard":
+        ballots = np.eye(probas.shape[2])[probas.argmax(axis=2)]
+        return softmax((weights[:, None, None] * ballots).sum(axis=0))
+    return (weights[:, None, None] * probas).sum(axis=0) / weights.sum()
+
+
+@dataclass(frozen=True, eq=False)
+class Committee:
+    members: Sequence[Member]
+    weights: Floats
+    n_classes: int
+    vote: str = "soft"
+
+    @classmethod
+    def equal(cls, members: Sequence[Member], n_classes: int) -> "Committee":
+        return cls(members, np.ones(len(members)), n_classes)
+
+    @cached_property
+    def genes(self) -> Ints:
+        """The sorted columns that any member weighs."""
+        return np.unique(np.concatenate([member.genes for member in self.members]))
+
+    def proba(self, values: Floats, rows: Ints | None = None) -> Floats:
+        """(samples, classes) for `rows` (default: all) of a matrix with every column."""
+        column = np.arange(len(values))[:, None] if rows is None else rows[:, None]
+        probas = [
+            member.proba(values[column, member.genes].astype(np.float64), self.n_classes)
+            for member in self.members
+        ]
+        return combine(np.array(probas), self.weights, self.vote)
+
+    def take(self, columns: Ints) -> "Committee":
+        """The same committee for a matrix that holds only the sorted `columns`."""
+        members = [replace(m, genes=np.searchsorted(columns, m.genes)) for m in self.members]
+        return replace(self, members=members)

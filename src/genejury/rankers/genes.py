@@ -1,0 +1,94 @@
+"""`score_genes` and `rank_genes`."""
+
+from typing import Any
+
+import numpy as np
+
+from genejury import checks
+from genejury.arrays import Floats
+from genejury.errors import InputError
+from genejury.io.cohort import Cohort
+from genejury.rankers.ranking import Ranking
+from genejury.rankers.resolve import resolve_ranker
+from genejury.resampling.resamples import Resamples
+from genejury.resampling.study import as_matrix, as_study
+from genejury.resampling.threads import thread_limit
+
+
+def score_genes(
+    X: Any, y: Any, ranker: Any = "info_gain", *, counts: Any = None, n_jobs: int | None = None
+) -> Floats:
+    """Score each gene by how well it tells the classes apart; higher is better.
+
+    Parameters
+    ----------
+    X : (samples, genes) array or data frame, with NaN for a missing value.
+    y : (samples,) labels, or (resamples, samples) for other labels in each resample.
+    ranker : a name, an object such as ``MRMR(depth=500)``, a function or a selector.
+    counts : (resamples, samples), how often each sample is in each resample.
+
+    Returns
+    -------
+    (genes,) in the order of `X`; (resamples, genes) if `counts` or `y` has a row for each.
+
+    Examples
+    --------
+    >>> score_genes([[1, 5], [2, 6], [8, 5], [9, 6]], ["a", "a", "b", "b"], "roc")
+    array([1. , 0.5])
+    """
+    resamples, is_batch = _as_resamples(X, y, counts)
+    method = resolve_ranker(ranker)
+    with thread_limit(n_jobs):
+        scores = np.concatenate([method.score(chunk) for chunk in resamples.chunks()])
+    return scores if is_batch else scores[0]
+
+
+def rank_genes(
+    X: Any, y: Any, ranker: Any = "info_gain", *, counts: Any = None, n_jobs: int | None = None
+) -> Floats:
+    """Like `score_genes`, but gives ranks: 1 is best.
+
+    Genes with equal scores are ordered by their F statistic, and genes equal in both share their
+    average rank.
+
+    Examples
+    --------
+    >>> rank_genes([[1, 5, 1], [2, 6, 2], [8, 5, 8], [9, 6, 9]], [0, 0, 1, 1], "roc")
+    array([1.5, 3. , 1.5])
+    """
+    resamples, is_batch = _as_resamples(X, y, counts)
+    with thread_limit(n_jobs):
+        ranks = Ranking().ranks([resolve_ranker(ranker)], resamples)[0]
+    return ranks if is_batch else ranks[0]
+
+
+def _as_resamples(X: Any, y: Any, counts: Any) -> tuple[Resamples, bool]:
+    X = X.X if isinstance(X, Cohort) else X
+    labels = checks.as_labels(y)
+    has_rows = labels.ndim == 2 and labels.shape[1] > 1
+    if counts is None and not has_rows:
+        return as_study(X, y).resamples(), False
+    matrix = as_matrix(X)
+    n_samples = matrix.n_samples
+    if has_rows:
+        checks.as_column(labels[0], matrix.values, "each row of y")
+    else:
+        labels = checks.as_column(y, X if hasattr(X, "index") else matrix.values, "y")
+    checks.check_same_samples(X, counts if np.ndim(counts) == 1 else None, "counts")
+    counts = checks.as_counts(np.ones(n_samples) if counts is None else counts, n_samples)
+    is_batch = has_rows or counts.ndim == 2
+    try:
+        counts, labels = np.broadcast_arrays(np.atleast_2d(counts), labels)
+    except ValueError as error:
+        raise InputError(
+            f"counts has {len(counts)} rows but y has {len(labels)}. "
+            "Give both a row for each resample, or give y as a single row."
+        ) from error
+    # The label of a sample that is not counted is never read, so it may be anything.
+    counted = counts > 0
+    read = counted if has_rows else counted.any(axis=0, keepdims=True)
+    labels = labels[: len(read)]
+    codes = np.zeros(labels.shape, dtype=np.int32)
+    classes, codes[read] = checks.encode_classes(labels[read], np.nonzero(read)[1])
+    rows = [np.repeat(np.arange(n_samples), row) for row in counts]
+    return Resamples(matrix, rows, codes, len(classes)), is_batch

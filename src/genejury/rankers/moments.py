@@ -1,0 +1,210 @@
+"""Scores built on each class's mean and variance."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.resampling.kernels import kernel
+from genejury.resampling.resamples import Resamples
+from genejury.resampling.threads import blocks, map_threads
+
+# Classes that differ with no spread at all score about 1 / NEGLIGIBLE and not infinity, and a
+# difference this small beside the spread is rounding error and scores 0. It is a ratio of squares.
+NEGLIGIBLE = 1e-24
+
+_GENES_PER_BLOCK = 512
+_CLASS_ROWS_PER_CALL = 64
+
+Statistic = Callable[[Floats, Floats, Floats], Floats]
+"""Takes each class's size, mean and sum of squared deviations, as (resamples, classes, genes)."""
+
+
+def map_moments(resamples: Resamples, statistic: Statistic, n_outputs: int = 1) -> Floats:
+    """(outputs, resamples, genes) of `statistic`, block by block."""
+    values, counts, labels = resamples.matrix.values, resamples.counts, resamples.labels
+    results = np.empty((n_outputs, len(resamples), values.shape[1]))
+
+    def fill(genes: slice) -> None:
+        block = np.array(values[:, genes], dtype=np.float64)
+        has_gaps = bool(np.isnan(block.min()))
+        for some in blocks(len(resamples), _CLASS_ROWS_PER_CALL // resamples.n_classes):
+            moments = _moments(block, has_gaps, counts[some], labels[some], resamples.n_classes)
+            results[:, some, genes] = statistic(*moments)
+
+    map_threads(fill, blocks(values.shape[1], _GENES_PER_BLOCK))
+    return results
+
+
+@kernel
+def _moments(
+    block: Floats, has_gaps: bool, counts: Ints, labels: Ints, n_classes: int
+) -> tuple[Floats, Floats, Floats]:
+    # Sums run over counted rows alone and are taken about a value of the class itself, so they
+    # cannot cancel, and a constant has a spread of exactly 0. Means are given about one of those
+    # values too: only their differences are meaningful.
+    n_samples, n_genes = block.shape
+    size = np.zeros((len(counts), n_classes, n_genes))
+    mean, squares = np.zeros(size.shape), np.zeros(size.shape)
+    anchor, origin = np.empty(n_genes), np.empty(n_genes)
+    rows, weights = np.empty(n_samples + 3, np.int64), np.empty(n_samples + 3)
+    for r in range(len(counts)):
+        origin[:] = np.nan
+        for c in range(n_classes):
+            n_rows = 0
+            for row in range(n_samples):
+                rows[n_rows], weights[n_rows] = row, counts[r, row]
+                n_rows += (counts[r, row] > 0) & (labels[r, row] == c)
+            if n_rows == 0:
+                continue
+            n, first, second = size[r, c], mean[r, c], squares[r, c]
+            if has_gaps:
+                _sum_with_gaps(block, rows, weights, n_rows, anchor, n, first, second)
+            else:
+                _sum_complete(block, rows, weights, n_rows, anchor, n, first, second)
+            for g in range(n_genes):
+                origin[g] = anchor[g] if np.isnan(origin[g]) else origin[g]
+                offset = first[g] / max(n[g], 1.0)
+                second[g] = max(second[g] - first[g] * offset, 0.0)
+                first[g] = anchor[g] - origin[g] + offset if n[g] > 0 else 0.0
+    return size, mean, squares
+
+
+@kernel
+def _sum_complete(
+    block: Floats,
+    rows: Ints,
+    weights: Floats,
+    n_rows: int,
+    anchor: Floats,
+    n: Floats,
+    first: Floats,
+    second: Floats,
+) -> None:
+    total = 0.0
+    for i in range(n_rows):
+        total += weights[i]
+    for i in range(n_rows, n_rows + 3):
+        rows[i], weights[i] = rows[0], 0.0
+    for g in range(len(anchor)):
+        anchor[g], n[g] = block[rows[0], g], total
+    for i in range(0, n_rows, 4):  # four rows a pass: the sums are loaded and stored less often
+        r0, r1, r2, r3 = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
+        w0, w1, w2, w3 = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
+        for g in range(len(anchor)):
+            d0, d1 = block[r0, g] - anchor[g], block[r1, g] - anchor[g]
+            d2, d3 = block[r2, g] - anchor[g], block[r3, g] - anchor[g]
+            first[g] += (w0 * d0 + w1 * d1) + (w2 * d2 + w3 * d3)
+            second[g] += (w0 * d0 * d0 + w1 * d1 * d1) + (w2 * d2 * d2 + w3 * d3 * d3)
+
+
+@kernel
+def _sum_with_gaps(
+    block: Floats,
+    rows: Ints,
+    weights: Floats,
+    n_rows: int,
+    anchor: Floats,
+    n: Floats,
+    first: Floats,
+    second: Floats,
+) -> None:
+    anchor[:] = np.nan
+    for i in range(n_rows):
+        row, weight = rows[i], weights[i]
+        for g in range(len(anchor)):
+            value = block[row, g]
+            about = value if np.isnan(anchor[g]) else anchor[g]
+            anchor[g] = about
+            deviation = 0.0 if np.isnan(value) else value - about
+            n[g] += 0.0 if np.isnan(value) else weight
+            first[g] += weight * deviation
+            second[g] += weight * deviation * deviation
+
+
+@kernel
+def variance_parts(size: Floats, mean: Floats, squares: Floats) -> Floats:
+    """The sums of squares between and within classes, then their degrees of freedom."""
+    n_resamples, n_classes, n_genes = size.shape
+    parts = np.zeros((4, n_resamples, n_genes))
+    total, centre = np.empty(n_genes), np.empty(n_genes)
+    for r in range(n_resamples):
+        between, within, df_between, df_within = parts[0, r], parts[1, r], parts[2, r], parts[3, r]
+        total[:] = 0.0
+        centre[:] = 0.0
+        for c in range(n_classes):
+            for g in range(n_genes):
+                total[g] += size[r, c, g]
+                centre[g] += size[r, c, g] * mean[r, c, g]
+        for g in range(n_genes):
+            centre[g] /= max(total[g], 1.0)
+        for c in range(n_classes):
+            for g in range(n_genes):
+                between[g] += size[r, c, g] * (mean[r, c, g] - centre[g]) ** 2
+                within[g] += squares[r, c, g]
+                df_between[g] += min(size[r, c, g], 1.0)
+        for g in range(n_genes):
+            df_within[g] = total[g] - df_between[g]
+            df_between[g] -= 1
+            differs = (between[g] > NEGLIGIBLE * within[g]) & (df_between[g] > 0)
+            between[g] = between[g] if differs else 0.0
+    return parts
+
+
+@kernel
+def _f_ratio(size: Floats, mean: Floats, squares: Floats) -> Floats:
+    parts = variance_parts(size, mean, squares)
+    for r in range(parts.shape[1]):
+        between, within, df_between, df_within = parts[0, r], parts[1, r], parts[2, r], parts[3, r]
+        for g in range(len(between)):
+            spread = max(within[g], NEGLIGIBLE * between[g])
+            ratio = between[g] * df_within[g] / (spread * df_between[g])
+            between[g] = ratio if ratio > 0 else 0.0
+    return parts[0]
+
+
+def anova(resamples: Resamples) -> Floats:
+    """The F statistic of a one-way analysis of variance."""
+    return map_moments(resamples, _f_ratio)[0]
+
+
+@kernel
+def _two_class_signal_to_noise(size: Floats, mean: Floats, squares: Floats) -> Floats:
+    scores = np.empty((size.shape[0], size.shape[2]))
+    smallest = NEGLIGIBLE**0.5
+    for r in range(size.shape[0]):
+        for g in range(size.shape[2]):
+            signal = abs(mean[r, 1, g] - mean[r, 0, g])
+            noise = np.sqrt(squares[r, 0, g] / (size[r, 0, g] - 1))
+            noise += np.sqrt(squares[r, 1, g] / (size[r, 1, g] - 1))
+            defined = (min(size[r, 0, g], size[r, 1, g]) > 1) & (signal > smallest * noise)
+            scores[r, g] = signal / max(noise, smallest * signal) if defined else 0.0
+    return scores
+
+
+def best_against_rest(resamples: Resamples, score: Callable[[Resamples], Floats]) -> Floats:
+    """A two-class `score` of each class against all others; each gene keeps its best."""
+    if resamples.n_classes == 2:
+        return score(resamples)
+    best = np.zeros((len(resamples), resamples.matrix.n_genes))
+    for case in range(resamples.n_classes):
+        two_classes = Resamples(resamples.matrix, resamples.rows, resamples.labels == case, 2)
+        np.maximum(best, score(two_classes), out=best)
+    return best
+
+
+def signal_to_noise(resamples: Resamples) -> Floats:
+    """Golub's |mean - mean| / (sd + sd)."""
+    return best_against_rest(resamples, lambda two: map_moments(two, _two_class_signal_to_noise)[0])
+
+
+def _inverse_fisher(size: Floats, mean: Floats, squares: Floats) -> Floats:
+    between, _, _, df_within = variance_parts(size, mean, squares)
+    spread = (size * squares / np.maximum(size - 1, 1)).sum(axis=1)
+    defined = (between > 0) & (df_within > 0)
+    return np.divide(spread, between, out=np.full_like(spread, np.inf), where=defined)
+
+
+def inverse_fisher(resamples: Resamples) -> Floats:
+    """1 / Fisher's discriminant ratio of each gene alone; infinite for a constant gene."""
+    return map_moments(resamples, _inverse_fisher)[0]

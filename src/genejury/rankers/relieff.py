@@ -1,0 +1,184 @@
+"""ReliefF (Kononenko 1994), with WEKA's defaults.
+
+A gap is held as 0.5 on the scale from 0 to 1. Its difference from anything is then the plain
+difference plus 0.5 for each side that is a gap, so gaps add one term per row, outside the loops.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.errors import check_integer
+from genejury.options import Options
+from genejury.rankers.ranker import Ranker
+from genejury.rankers.ranking import rounded_value
+from genejury.resampling.kernels import kernel, summing_kernel
+from genejury.resampling.resamples import Resamples
+from genejury.resampling.threads import blocks, map_threads
+
+_GENES_PER_BLOCK = 256
+_MOST_PARTS = 8
+_DISTANCES_IN_PARTS = 1 << 25
+_ROUNDING_ERROR = 1e-14
+_SMALLEST_RANGE = 1e-6  # any less is constant, as in WEKA
+
+
+@dataclass(unsafe_hash=True)
+class ReliefF(Options, Ranker):
+    """Rewards a gene for differing at a sample's nearest `neighbours` of other classes, and
+    for agreeing at those of its own."""
+
+    neighbours: int = 10
+
+    def score(self, resamples: Resamples, needed: int = 0) -> Floats:
+        neighbours = check_integer("neighbours", self.neighbours, 1)
+        indices = range(len(resamples))
+        return np.array(map_threads(lambda i: _score(resamples, i, neighbours), indices))
+
+
+def _score(resamples: Resamples, index: int, neighbours: int) -> Floats:
+    values = resamples.matrix.values
+    rows, counts = resamples.distinct_rows(index)
+    # The parts depend on the shape alone, so sums do not change with the number of threads.
+    n_parts = int(np.clip(_DISTANCES_IN_PARTS // len(rows) ** 2, 2, _MOST_PARTS))
+    n_blocks = -(-values.shape[1] // _GENES_PER_BLOCK)
+    parts = blocks(values.shape[1], -(-n_blocks // n_parts) * _GENES_PER_BLOCK)
+    partial = map_threads(lambda part: _distances(values, rows, part.start, part.stop), parts)
+    distances = partial.pop()
+    while partial:
+        distances += partial.pop()
+    labels = resamples.labels[index, rows]
+    neighbours = min(neighbours, int(counts.sum()))
+    near, pull = _nearest(distances, counts, labels, resamples.n_classes, neighbours)
+    gap_pull = pull.sum(axis=1) + np.bincount(near.ravel(), pull.ravel(), len(rows))
+
+    def update(part: slice) -> Floats:
+        return _weigh(values, rows, part.start, part.stop, near, pull, gap_pull)
+
+    scores = np.concatenate(map_threads(update, parts))
+    scores[np.abs(scores) < _ROUNDING_ERROR] = 0
+    return scores
+
+
+@kernel
+def _scale(values: Floats, rows: Ints, start: int, stop: int, scaled: Floats, gaps: Floats) -> None:
+    """Fill `scaled` with a block of genes, and `gaps` with each row's 0.5 for every gap."""
+    width = stop - start
+    low, high = np.full(width, np.inf), np.full(width, -np.inf)
+    for i in range(len(rows)):
+        source = values[rows[i], start:stop]
+        for g in range(width):
+            value = np.float64(source[g])
+            scaled[i, g] = value
+            low[g] = value if value < low[g] else low[g]
+            high[g] = value if value > high[g] else high[g]
+    for g in range(width):
+        high[g] = 1 / (high[g] - low[g]) if high[g] - low[g] >= _SMALLEST_RANGE else 0.0
+    for i in range(len(rows)):
+        n_gaps = 0
+        for g in range(width):
+            value = scaled[i, g]
+            n_gaps += np.isnan(value)
+            scaled[i, g] = 0.5 if np.isnan(value) else (value - low[g]) * high[g]
+        gaps[i] = n_gaps / 2
+
+
+@summing_kernel
+def _add_distances(scaled: Floats, width: int, distances: Floats) -> None:
+    # Tiles of four rows by four: each value that is loaded serves four pairs.
+    for i in range(0, len(scaled), 4):
+        for j in range(0, i + 1, 4):
+            aw = ax = ay = az = bw = bx = by = bz = cw = cx = cy = cz = dw = dx = dy = dz = 0.0
+            for g in range(width):
+                a, b, c, d = scaled[i, g], scaled[i + 1, g], scaled[i + 2, g], scaled[i + 3, g]
+                w, x, y, z = scaled[j, g], scaled[j + 1, g], scaled[j + 2, g], scaled[j + 3, g]
+                aw, ax, ay, az = aw + abs(a - w), ax + abs(a - x), ay + abs(a - y), az + abs(a - z)
+                bw, bx, by, bz = bw + abs(b - w), bx + abs(b - x), by + abs(b - y), bz + abs(b - z)
+                cw, cx, cy, cz = cw + abs(c - w), cx + abs(c - x), cy + abs(c - y), cz + abs(c - z)
+                dw, dx, dy, dz = dw + abs(d - w), dx + abs(d - x), dy + abs(d - y), dz + abs(d - z)
+            tile = (aw, ax, ay, az, bw, bx, by, bz, cw, cx, cy, cz, dw, dx, dy, dz)
+            for cell in range(16):
+                distances[i + cell // 4, j + cell % 4] += tile[cell]
+
+
+@kernel
+def _distances(values: Floats, rows: Ints, start: int, stop: int) -> Floats:
+    """Manhattan distances over some genes, in the lower triangle."""
+    padded = (len(rows) + 3) // 4 * 4
+    scaled, distances = np.zeros((padded, _GENES_PER_BLOCK)), np.zeros((padded, padded))
+    gaps, all_gaps = np.zeros(len(rows)), np.zeros(len(rows))
+    for first in range(start, stop, _GENES_PER_BLOCK):
+        last = min(first + _GENES_PER_BLOCK, stop)
+        _scale(values, rows, first, last, scaled, gaps)
+        _add_distances(scaled, last - first, distances)
+        for i in range(len(rows)):
+            all_gaps[i] += gaps[i]
+    for i in range(len(rows)):
+        for j in range(i + 1):
+            distances[i, j] += all_gaps[i] + all_gaps[j]
+    return distances
+
+
+@kernel
+def _nearest(
+    distances: Floats, counts: Ints, labels: Ints, n_classes: int, neighbours: int
+) -> tuple[Ints, Floats]:
+    """Each row's neighbours, and the weight that a difference from each has in a gene's score."""
+    n_rows, total = len(counts), 0.0
+    class_sizes = np.zeros(n_classes)
+    for i in range(n_rows):
+        class_sizes[labels[i]] += counts[i]
+        total += counts[i]
+    room = min(neighbours, n_rows)
+    near = np.zeros((n_rows, (n_classes * room + 3) // 4 * 4), np.int64)
+    pull = np.zeros(near.shape)
+    best, best_row = np.empty((n_classes, room + 1)), np.zeros((n_classes, room + 1), np.int64)
+    for i in range(n_rows):
+        best[:] = np.inf
+        for j in range(n_rows):
+            if j == i and counts[i] == 1:  # a sample's copies are its neighbours; it is not
+                continue
+            distance, c, slot = rounded_value(distances[max(i, j), min(i, j)]), labels[j], room
+            while slot > 0 and distance < best[c, slot - 1]:
+                best[c, slot], best_row[c, slot] = best[c, slot - 1], best_row[c, slot - 1]
+                slot -= 1
+            best[c, slot], best_row[c, slot] = distance, j
+        n_near = 0
+        for c in range(n_classes):
+            is_own = c == labels[i]
+            wanted = min(neighbours, class_sizes[c] - is_own)
+            share = -1.0 if is_own else class_sizes[c] / (total - class_sizes[labels[i]])
+            left, slot = wanted, 0
+            while left > 0:
+                j = best_row[c, slot]
+                taken = min(left, counts[j] - (j == i))
+                near[i, n_near], pull[i, n_near] = j, share * taken / wanted * counts[i] / total
+                left, slot, n_near = left - taken, slot + 1, n_near + 1
+    return near, pull
+
+
+@kernel
+def _weigh(
+    values: Floats, rows: Ints, start: int, stop: int, near: Ints, pull: Floats, gap_pull: Floats
+) -> Floats:
+    scaled, gaps = np.zeros((len(rows), _GENES_PER_BLOCK)), np.zeros(len(rows))
+    scores = np.zeros(stop - start)
+    for first in range(start, stop, _GENES_PER_BLOCK):
+        last = min(first + _GENES_PER_BLOCK, stop)
+        _scale(values, rows, first, last, scaled, gaps)
+        block = scores[first - start : last - start]
+        for i in range(len(rows)):
+            for k in range(0, near.shape[1], 4):
+                a, b, c, d = near[i, k], near[i, k + 1], near[i, k + 2], near[i, k + 3]
+                of_a, of_b, of_c, of_d = pull[i, k], pull[i, k + 1], pull[i, k + 2], pull[i, k + 3]
+                for g in range(len(block) if of_a else 0):
+                    own = scaled[i, g]
+                    pair = of_a * abs(own - scaled[a, g]) + of_b * abs(own - scaled[b, g])
+                    pair += of_c * abs(own - scaled[c, g]) + of_d * abs(own - scaled[d, g])
+                    block[g] += pair
+            if gaps[i]:
+                source = values[rows[i], first:last]
+                for g in range(len(block)):
+                    block[g] += gap_pull[i] / 2 if np.isnan(source[g]) else 0.0
+    return scores

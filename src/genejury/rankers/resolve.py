@@ -1,0 +1,83 @@
+"""From a name, a function or a selector to a `Ranker`."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.errors import InputError, check_choice
+from genejury.rankers.names import RANKERS
+from genejury.rankers.ranker import UNRANKED, Formula, Ranker
+from genejury.resampling.draws import seeded_clone
+from genejury.resampling.resamples import Resamples
+
+
+def resolve_ranker(ranker: Any, seed: int = 0) -> Ranker:
+    """`seed` goes to a selector that has none of its own."""
+    if isinstance(ranker, str):
+        entry = RANKERS[check_choice("ranker", ranker, RANKERS)]
+        target = getattr(import_module(f"genejury.rankers.{entry.module}"), entry.target)
+        return target() if isinstance(target, type) else Formula(target)
+    if isinstance(ranker, Ranker):
+        return ranker
+    if not isinstance(ranker, type):
+        if hasattr(ranker, "_as_ranker"):
+            return seeded_clone(ranker, seed)._as_ranker()
+        if hasattr(ranker, "get_support"):
+            return ForeignRanker(seeded_clone(ranker, seed))
+        if callable(ranker):
+            return ForeignRanker(ranker)
+    raise InputError(
+        f"{ranker!r} is not a ranker. Give a name ({', '.join(RANKERS)}), an object such as "
+        "MRMR(depth=500), a function (X, y) -> scores, or a scikit-learn selector."
+    )
+
+
+@dataclass(frozen=True)
+class ForeignRanker(Ranker):
+    """A user's function or scikit-learn selector, run on each resample's rows written out."""
+
+    method: Any
+    ties_by_effect = False
+
+    def score(self, resamples: Resamples, needed: int = 0) -> Floats:
+        scores = np.zeros((len(resamples), resamples.matrix.n_genes))
+        for index in range(len(resamples)):
+            X, y = resamples.written_out(index)
+            if y.min() < y.max():
+                scores[index] = self._checked(self._raw_scores(X, y), X.shape[1])
+        return scores
+
+    def support(self, resamples: Resamples, index: int) -> Ints:
+        """The genes that a selector keeps when left to itself."""
+        X, y = resamples.written_out(index)
+        if y.min() == y.max():
+            return np.empty(0, dtype=int)
+        return np.flatnonzero(seeded_clone(self.method, 0).fit(X, y).get_support())
+
+    def _raw_scores(self, X: Floats, y: Ints) -> Any:
+        if not hasattr(self.method, "get_support"):
+            scores = self.method(X, y)
+            return scores[0] if isinstance(scores, tuple) else scores  # as f_classif returns
+        fitted = seeded_clone(self.method, 0).fit(X, y)
+        if hasattr(fitted, "scores_"):
+            return fitted.scores_
+        if hasattr(fitted, "ranking_"):
+            return -fitted.ranking_
+        model = getattr(fitted, "estimator_", None)
+        if hasattr(model, "coef_") or hasattr(model, "feature_importances_"):
+            weights = model.coef_ if hasattr(model, "coef_") else model.feature_importances_  # type: ignore[union-attr]
+            importance = np.abs(np.atleast_2d(weights)).sum(axis=0)
+            return np.where(importance > 0, importance, np.nan)
+        return np.where(fitted.get_support(), 1.0, np.nan)
+
+    def _checked(self, scores: Any, n_genes: int) -> Floats:
+        scores = np.asarray(scores)
+        if scores.shape != (n_genes,) or scores.dtype.kind not in "biuf":
+            raise InputError(
+                f"The ranker {self.method!r} returned {scores.dtype} values of shape "
+                f"{scores.shape}. It must return one number for each of the {n_genes:,} genes."
+            )
+        return np.clip(np.nan_to_num(scores.astype(float), nan=UNRANKED), UNRANKED, -UNRANKED)

@@ -1,0 +1,55 @@
+"""The area under the ROC curve of each gene used alone as a score."""
+
+import numpy as np
+
+from genejury.arrays import Flags, Floats, Ints
+from genejury.rankers.order import LANES, SortedBlock, accumulate, class_lanes, sort_genes
+from genejury.resampling.kernels import kernel
+from genejury.resampling.resamples import Resamples
+from genejury.resampling.threads import blocks, map_threads
+
+
+def roc(resamples: Resamples) -> Floats:
+    """max(AUC, 1 - AUC) of the class that the gene best tells from the rest; ties count half."""
+    scores = np.empty((len(resamples), resamples.matrix.n_genes))
+    # With two classes either one gives the same answer.
+    n_scored = 1 if resamples.n_classes == 2 else resamples.n_classes
+    steps = [
+        (some, class_lanes(resamples.counts[some], resamples.labels[some], n_scored))
+        for some in blocks(len(resamples), 2 * LANES)
+    ]
+
+    def fill(block: SortedBlock) -> None:
+        for some, lanes in steps:
+            scores[some, block.genes] = _areas(*block[1:], lanes)
+
+    map_threads(fill, resamples.matrix.shared(sort_genes))
+    return scores
+
+
+@kernel
+def _areas(rows: Ints, ends_level: Flags, n_present: Ints, lanes: Ints) -> Floats:
+    n_samples, n_channels, n_lanes = lanes.shape
+    weights = lanes.reshape(n_samples, n_channels * n_lanes)
+    running = np.zeros((n_samples + 1, n_channels * n_lanes), np.uint32)
+    scratch = np.empty(n_channels * n_lanes, np.uint32)
+    twice_rank_sum = np.empty(n_lanes)
+    areas = np.full((n_lanes, len(rows)), 0.5)
+    for g in range(len(rows)):
+        n_levels = accumulate(rows[g], ends_level[g], n_present[g], weights, scratch, running)
+        for channel in range(1, n_channels):
+            start = np.uint64(channel * n_lanes)
+            twice_rank_sum[:] = 0.0
+            for level in range(n_levels):
+                for lane in range(n_lanes):
+                    at = start + np.uint64(lane)
+                    arrivals = np.int32(running[level + 1, at] - running[level, at])
+                    twice_rank = np.int32(running[level + 1, lane] + running[level, lane])
+                    twice_rank_sum[lane] += float(arrivals) * float(twice_rank)
+            for lane in range(n_lanes):
+                cases = float(running[n_levels, start + np.uint64(lane)])
+                pairs = cases * (running[n_levels, lane] - cases)
+                if pairs > 0:
+                    lead = abs(twice_rank_sum[lane] - cases * cases - pairs)
+                    areas[lane, g] = max(areas[lane, g], (pairs + lead) / (2 * pairs))
+    return areas

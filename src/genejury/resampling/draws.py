@@ -1,0 +1,66 @@
+"""Seeds and bootstrap draws."""
+
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.errors import InputError
+from genejury.resampling.resamples import Resamples
+
+RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+SEED_LIMIT = 2**32
+
+
+def as_seed(random_state: RandomState) -> int:
+    """A whole number is its own seed; anything else gives a new one each time."""
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(SEED_LIMIT))
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(SEED_LIMIT, dtype=np.int64))
+    if isinstance(random_state, Integral) and 0 <= random_state < SEED_LIMIT:
+        return int(random_state)
+    raise InputError(
+        f"The seed (random_state) must be a whole number from 0 to {SEED_LIMIT - 1}, "
+        f"not {random_state!r}."
+    )
+
+
+def seeded_clone(model: Any, seed: int) -> Any:
+    """An unfitted copy in which every `random_state` that was None, at any depth, is `seed`."""
+    from sklearn.base import clone
+
+    model = clone(model)
+    settings = model.get_params().items()
+    unset = [key for key, value in settings if key.endswith("random_state") and value is None]
+    return model.set_params(**dict.fromkeys(unset, seed))
+
+
+def number_groups(groups: Ints) -> Ints:
+    """Number groups by first appearance, so that neither their names nor other rows matter."""
+    _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[codes]
+
+
+def draw_rows(
+    rows: Ints, groups: Ints | None, rng: np.random.Generator, weights: Floats | None = None
+) -> Ints:
+    """Draw as many of `rows` as there are, with replacement, by their `weights` if given.
+
+    With `groups`, whole groups are drawn instead, each by its mean weight.
+    """
+    unit = np.arange(len(rows)) if groups is None else number_groups(groups[rows])
+    sizes = np.bincount(unit)
+    ladder = np.cumsum(np.bincount(unit, weights) / sizes)
+    drawn = np.searchsorted(ladder[:-1], rng.random(len(sizes)) * ladder[-1], side="right")
+    return np.repeat(rows, np.bincount(drawn, minlength=len(sizes))[unit])
+
+
+def bootstrap(resamples: Resamples, n_draws: int, seed: int) -> Resamples:
+    """`n_draws` bags of each resample in turn, drawn as if it were the only one."""
+    bags = []
+    for rows in resamples.rows:
+        rng = np.random.default_rng(seed)
+        bags += [draw_rows(rows, resamples.groups, rng) for _ in range(n_draws)]
+    return resamples.take(np.repeat(np.arange(len(resamples)), n_draws), bags)

@@ -1,0 +1,76 @@
+"""The one matrix that all resamples share, with what is worked out once for it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints, Labels
+
+Result = TypeVar("Result")
+
+
+@dataclass(eq=False)
+class Sharing:
+    """Remembers what was worked out from an object, for as long as the object lives."""
+
+    _results: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def shared(self, compute: Callable[[Self], Result]) -> Result:
+        """`compute(self)`, worked out on the first call only."""
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        return self._results[compute]
+
+
+@dataclass(eq=False)
+class GeneNames:
+    """Names settle ties at a cut, so that the order of the columns does not."""
+
+    count: int
+    names: Labels | None = None
+
+    @cached_property
+    def order(self) -> Ints:
+        """The columns in alphabetical order, or as they stand where there are no names."""
+        if self.names is None:
+            return np.arange(self.count)
+        return np.array(sorted(range(self.count), key=self.names.tolist().__getitem__))
+
+    @cached_property
+    def places(self) -> Ints:
+        """Each column's place in `order`."""
+        places = np.empty(self.count, dtype=np.intp)
+        places[self.order] = np.arange(self.count)
+        return places
+
+
+@dataclass(eq=False)
+class GeneMatrix(Sharing):
+    """Samples x genes in C order, float32 or float64, with NaN for a gap and no infinity."""
+
+    values: Floats
+    genes: GeneNames
+
+    def __post_init__(self) -> None:
+        # Always read-only: nothing may write to a caller's data, and Numba compiles one variant.
+        self.values = np.ascontiguousarray(self.values).view()
+        self.values.flags.writeable = False
+
+    @classmethod
+    def of(cls, values: Floats, names: Labels | None = None) -> Self:
+        return cls(values, GeneNames(values.shape[1], names))
+
+    @property
+    def n_samples(self) -> int:
+        return self.values.shape[0]
+
+    @property
+    def n_genes(self) -> int:
+        return self.values.shape[1]
+
+    def cells(self, rows: Ints, genes: Ints) -> Floats:
+        """A small float64 copy."""
+        return self.values[rows[:, None], genes].astype(np.float64, copy=False)

@@ -1,0 +1,72 @@
+"""Many training sets as rows of counts and rows of labels over one matrix."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.resampling.matrix import GeneMatrix, Sharing
+from genejury.resampling.threads import blocks
+
+_SCORES_PER_CHUNK = 1 << 20
+_RESAMPLES_PER_STEP = 32
+
+
+@dataclass(eq=False)
+class Resamples(Sharing):
+    """Folds, bags, boosting rounds or permutations.
+
+    The law: any result for resample `i` is that of ``matrix.values[rows[i]]`` with the labels
+    ``labels[i][rows[i]]``. No other row's values or label may change it.
+
+    Attributes
+    ----------
+    rows : for each resample, its rows of the matrix; a row drawn twice is listed twice.
+    labels : (resamples, samples) of int32 class numbers below `n_classes`.
+    groups : a number for each sample, shared by samples that must be drawn together.
+    """
+
+    matrix: GeneMatrix
+    rows: Sequence[Ints]
+    labels: Ints
+    n_classes: int
+    groups: Ints | None = None
+
+    def __post_init__(self) -> None:
+        shape = (len(self.rows), self.matrix.n_samples)
+        self.labels = np.array(np.broadcast_to(self.labels, shape), dtype=np.int32, order="C")
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """(resamples, samples) of int32: how often each sample is in each resample."""
+        n_samples = self.matrix.n_samples
+        return np.array([np.bincount(rows, minlength=n_samples) for rows in self.rows], np.int32)
+
+    def distinct_rows(self, index: int) -> tuple[Ints, Ints]:
+        """One resample's rows, each once and in order of first appearance, and their counts."""
+        rows, first, counts = np.unique(self.rows[index], return_index=True, return_counts=True)
+        order = np.argsort(first)
+        return rows[order], counts[order]
+
+    def written_out(self, index: int) -> tuple[Floats, Ints]:
+        """One resample as a plain matrix and labels, for code that knows nothing of counts."""
+        rows = self.rows[index]
+        return self.matrix.values[rows], self.labels[index, rows]
+
+    def take(self, which: Sequence[int] | Ints, rows: Sequence[Ints] | None = None) -> Self:
+        """The resamples numbered `which`, or new `rows` under those resamples' labels."""
+        if rows is None:
+            rows = [self.rows[index] for index in which]
+        return replace(self, rows=rows, labels=self.labels[np.asarray(which, dtype=int)])
+
+    def chunks(self) -> Iterator[Self]:
+        """A few resamples at a time, so that memory does not grow with resamples x genes."""
+        steps = max(1, _SCORES_PER_CHUNK // (_RESAMPLES_PER_STEP * self.matrix.n_genes))
+        for chunk in blocks(len(self), steps * _RESAMPLES_PER_STEP):
+            yield self.take(range(chunk.start, chunk.stop))

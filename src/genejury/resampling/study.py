@@ -1,0 +1,66 @@
+"""A checked matrix with its labels and design, as numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genejury import checks
+from genejury.arrays import Floats, Ints, Labels
+from genejury.io.cohort import Cohort
+from genejury.resampling.matrix import GeneMatrix
+from genejury.resampling.resamples import Resamples
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """`labels` and `batch` number each sample's place in `classes` and `batch_names`."""
+
+    matrix: GeneMatrix
+    samples: pd.Index
+    classes: Labels
+    labels: Ints
+    groups: Ints | None = None
+    batch: Ints | None = None
+    batch_names: Labels | None = None
+
+    @property
+    def genes(self) -> pd.Index:
+        names = self.matrix.genes.names
+        return pd.RangeIndex(self.matrix.n_genes) if names is None else pd.Index(names)
+
+    def resamples(self, rows: Sequence[Ints] | None = None) -> Resamples:
+        """The given training sets, or the whole study as a batch of one."""
+        rows = [np.arange(len(self.labels))] if rows is None else rows
+        return Resamples(self.matrix, rows, self.labels, len(self.classes), self.groups)
+
+
+def as_matrix(X: Any, values: Floats | None = None) -> GeneMatrix:
+    """Check `X`. Pass its `values` if they have been converted already."""
+    values = checks.as_values(X) if values is None else values
+    checks.refuse_infinite(values, X)
+    return GeneMatrix.of(values, checks.gene_names(X))
+
+
+def as_study(
+    X: Any, y: Any = None, groups: Any = None, batch: Any = None, *, values: Floats | None = None
+) -> Study:
+    """Check a caller's input. A Cohort as `X` supplies whatever else is not given."""
+    if isinstance(X, Cohort):
+        y = X.y if y is None else y
+        groups = X.groups if groups is None else groups
+        batch = X.batch if batch is None else batch
+        X = X.X
+    matrix = as_matrix(X, values)
+    table = X if isinstance(X, pd.DataFrame) else matrix.values
+    samples = checks.sample_names(table)
+    classes, labels = checks.encode_classes(checks.as_column(y, table, "y"), samples)
+    batch_names = None
+    if groups is not None:
+        groups = checks.encode(checks.as_column(groups, table, "groups"), "The group", samples)[1]
+    if batch is not None:
+        column = checks.as_column(batch, table, "batch")
+        batch_names, batch = checks.encode(column, "The batch", samples)
+    return Study(matrix, samples, classes, labels, groups, batch, batch_names)
