@@ -123,9 +123,9 @@ def encode(values: Labels, what: str, samples: Any = None) -> tuple[Labels, Ints
     """The sorted distinct values, and each value's place among them."""
     missing = np.flatnonzero(pd.isna(values))
     if len(missing):
+        names = listed(missing if samples is None else samples[missing])
         raise InputError(
-            f"{what} is missing for sample {listed(missing if samples is None else samples[missing])}"
-            f". Fill it in, or leave {'that sample' if len(missing) == 1 else 'those samples'} out."
+            f"{what} is missing for sample {names}. Fill it in, or leave such samples out."
         )
     try:
         distinct, codes = np.unique(values, return_inverse=True)

@@ -35,7 +35,8 @@ def make_splits(study: Study, folds: int, repeats: int, seed: int, cv: Any = Non
 
 def repeat_numbers(splits: list[Split]) -> Ints:
     """Each split's repeat: a new one begins where a sample would be tested again."""
-    numbers, tested, repeat = [], set(), 0
+    tested: set[int] = set()
+    numbers, repeat = [], 0
     for split in splits:
         rows = set(split.test.tolist())
         if rows & tested:
@@ -50,11 +51,11 @@ def _refuse_small_classes(study: Study, folds: int) -> None:
     smallest = int(sizes.min())
     if smallest >= folds:
         return
-    unit = "sample" if study.groups is None else "independent group"
+    unit = ("sample" if study.groups is None else "independent group") + "s" * (smallest != 1)
     small = study.classes[sizes < folds]
     others = f" (also too small: {listed(small[small != study.classes[sizes.argmin()]])})"
     raise InputError(
-        f"Class '{study.classes[sizes.argmin()]}' has only {smallest} {unit}{'s' * (smallest != 1)}, "
+        f"Class '{study.classes[sizes.argmin()]}' has only {smallest} {unit}, "
         f"too few for {folds} folds that each hold every class{others * (len(small) > 1)}. "
         + (f"Use {smallest} folds, or merge" if smallest > 1 else "Merge")
         + " it with another class or leave it out."
@@ -101,6 +102,6 @@ def _check_split(study: Study, split: Split, number: int) -> None:
     unseen = np.setdiff1d(np.arange(len(study.classes)), study.labels[split.train])
     if len(unseen):
         raise InputError(
-            f"The training rows of split {number} of cv lack class {listed(study.classes[unseen])}. "
-            "Use stratified splits, or leave cv out."
+            f"Split {number} of cv has no training rows of class "
+            f"{listed(study.classes[unseen])}. Use stratified splits, or leave cv out."
         )

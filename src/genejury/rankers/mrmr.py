@@ -175,11 +175,11 @@ def _pick(
 
     def merit(gene: int, summed: int, n_picked: int) -> int:
         if floor > 0:
-            return np.int64(2.0**40 * relevance[gene] / (summed / n_picked + floor))
+            return int(2.0**40 * relevance[gene] / (summed / n_picked + floor))
         return relevance[gene] * n_picked - summed
 
     for step in range(len(picks)):
-        winner, best = 0, np.int64(-(2**62))
+        winner, best = 0, -(2**62)
         for gene in range(n_genes if step else 0):
             if merit(gene, 0, step) <= best:
                 break

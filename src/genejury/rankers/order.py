@@ -1,6 +1,6 @@
 """One sort of each gene, and running counts along it for many resamples at once."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class SortedBlock(NamedTuple):
 def sort_genes(matrix: GeneMatrix) -> list[SortedBlock]:
     """Use as ``matrix.shared(sort_genes)``."""
     n_samples = matrix.n_samples
-    row_type = np.uint16 if n_samples <= 2**16 else np.uint32
+    row_type: Any = np.uint16 if n_samples <= 2**16 else np.uint32
 
     def sort(genes: slice) -> SortedBlock:
         # NaN would push NumPy off its vectorised sort.

@@ -1,6 +1,7 @@
 """From scores to ranks and to the top genes, under one rule for ties."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -81,7 +82,7 @@ def _top(score: Floats, tie: Floats, places: Ints, size: int) -> Ints:
     # Each row of `heaps` keeps its worst gene at the root until the final sort.
     heaps = np.empty((len(score), size), np.int64)
 
-    def beats(r: int, a: int, b: int) -> bool:
+    def beats(r: int, a: int, b: int) -> Any:
         ours, theirs = rounded_value(score[r, a]), rounded_value(score[r, b])
         if ours == theirs:
             ours, theirs = rounded_value(tie[r, a]), rounded_value(tie[r, b])

@@ -18,6 +18,9 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
 kernel = _compiler()
 """Serial, free of the GIL, compiled on first use and cached on disk."""
 
+inline_kernel = _compiler(inline="always")
+"""For a small helper inside a hot loop."""
+
 summing_kernel = _compiler(fastmath={"reassoc", "contract"})
 """May reorder a sum, which vectorising it needs. NaN keeps its meaning."""
 
