@@ -6,6 +6,7 @@ from .estimators.boosting import SelectBoostingClassifier as SelectBoostingClass
 from .estimators.select import SelectBaggingClassifier as SelectBaggingClassifier
 from .estimators.select import SelectClassifier as SelectClassifier
 from .estimators.selector import EnsembleSelector as EnsembleSelector
+from .estimators.signature import SignatureClassifier as SignatureClassifier
 from .evaluation.evaluate import Evaluation as Evaluation
 from .evaluation.evaluate import evaluate as evaluate
 from .io.cohort import Cohort as Cohort

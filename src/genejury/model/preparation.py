@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from genejury.arrays import Flags, Floats, Ints
 from genejury.model.transforms import brightness, complete, is_detected, rescale, spans
 
-_PER_GENE = ("usable", "fill", "shifts", "low", "high", "centre", "spread")
+_PER_GENE = ("usable", "fill", "shifts", "low", "high", "centre", "spread", "scale")
 
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
-    """Normalise, transform, fill, correct for batch, clip and standardise, one sample at a time.
+    """Normalise, transform, fill, correct for batch, clip, centre and scale, one sample at a time.
 
     Matrices are samples x genes, and results keep their precision: pass float64 to predict.
 
@@ -29,6 +29,8 @@ class Preparation:
     shifts : (batches, genes) what is subtracted in each batch.
     low, high : (genes,) the limits that values are clipped to.
     centre, spread : (genes,) the training mean and standard deviation after all of the above.
+    scale : (genes,) what a centred value is multiplied by: 1 / `spread` to standardise it, else 1;
+        0 for a dropped gene.
     notes : what was done, in plain sentences.
     """
 
@@ -45,15 +47,16 @@ class Preparation:
     high: Floats
     centre: Floats
     spread: Floats
+    scale: Floats
     notes: tuple[str, ...]
 
     def apply(self, values: Floats, batch: Ints | None = None) -> Floats:
-        """Standardised values with no gaps; a dropped gene is 0. Batch -1 is left uncorrected."""
+        """Centred values with no gaps; a dropped gene is 0. Batch -1 is left uncorrected."""
         values = _as_floats(values)
         levels = self._levels(values)
         prepared = np.empty(values.shape, values.dtype)
         low, high, centre = (v.astype(values.dtype) for v in (self.low, self.high, self.centre))
-        weight = (self.usable / self.spread).astype(values.dtype)
+        scale = self.scale.astype(values.dtype)
         for genes in spans(values.shape[1], len(values)):
             block = rescale(values[:, genes], levels, self.kind, self.knee)
             complete(
@@ -61,7 +64,7 @@ class Preparation:
             )
             np.minimum(np.maximum(block, low[genes], out=block), high[genes], out=block)
             block -= centre[genes]
-            np.multiply(block, weight[genes], out=prepared[:, genes])
+            np.multiply(block, scale[genes], out=prepared[:, genes])
         return prepared
 
     def transformed(
@@ -69,7 +72,7 @@ class Preparation:
     ) -> Floats:
         """Normalised values on the log2 scale (logs: their own), with gaps left as NaN.
 
-        For effects and plots: nothing is filled, clipped or standardised. `values` holds every
+        For effects and plots: nothing is filled, clipped or centred. `values` holds every
         column and `genes` picks those to return. Batches are corrected if `batch` is given.
         """
         values = _as_floats(values)

@@ -38,7 +38,9 @@ class Preparer:
     impute : a gap becomes the gene's "mean" or its "low"est value. "auto" takes the lowest where
         faint genes have the most gaps.
     clip : the standard deviations at which values are clipped, or None.
-    references : normalise on this many steady genes only, for a targeted panel.
+    references : normalise on this many steady genes only, for a targeted panel; "auto" then
+        normalises logs too.
+    standardise : whether to divide by each gene's standard deviation after centring it.
     """
 
     kind: str | None = None
@@ -46,6 +48,7 @@ class Preparer:
     impute: str = "auto"
     clip: float | None = 2.5
     references: int | None = None
+    standardise: bool = True
 
     def __post_init__(self) -> None:
         if self.kind is not None:
@@ -70,7 +73,7 @@ class Preparer:
         levels = sample_levels(values, reference, profile, kind, normalise, rows)
         knee = 1.0
         if kind != "logs":
-            few = sample_rows(values.shape[1], np.arange(len(rows)))
+            few = sample_rows(values.shape[1], np.argsort(levels, kind="stable"))
             knee = choose_knee(values[rows[few]] / levels[few, None], kind)
         impute = self.impute
         if impute == "auto":
@@ -87,10 +90,13 @@ class Preparer:
         rounding = 16 * np.finfo(values.dtype).eps * (size + (kind != "logs"))
         usable = census.usable & (per_gene["spread"] > rounding)
         per_gene["spread"][~usable] = 1.0
+        per_gene["scale"] = usable / (per_gene["spread"] if self.standardise else 1.0)
         learnt = Preparation(
             kind, normalise, impute, knee, reference, profile, usable, notes=(), **per_gene
         )
-        return replace(learnt, notes=write_notes(learnt, census, batch, self.clip))
+        return replace(
+            learnt, notes=write_notes(learnt, census, batch, self.clip, self.standardise)
+        )
 
     def _normalisation(
         self, values: Floats, rows: Ints, census: Census, kind: str
@@ -98,7 +104,8 @@ class Preparer:
         """The method, its reference columns and their typical values."""
         method = self.normalise
         if method == "auto":
-            method = choose_normalisation(census, kind)
+            wanted = kind != "logs" or self.references is not None
+            method = choose_normalisation(census) if wanted else "none"
         if self.references is None or method == "none":
             return method, *choose_reference(values, rows, census, kind, method)
         pool, profile = choose_reference(values, rows, census, kind, "quotient")

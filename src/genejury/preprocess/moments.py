@@ -24,8 +24,10 @@ def learn_moments(
     centre, spread = _mean_and_spread(scaled)
     largest = float(np.finfo(np.float32).max)
     low, high = np.full_like(centre, -largest), np.full_like(centre, largest)
-    if clip is not None:
-        low, high = centre - clip * spread, centre + clip * spread
+    # Outliers widen the first limits, so they are drawn again from the clipped values.
+    for reach in () if clip is None else (clip, clip):
+        low = np.maximum(low, centre - reach * spread)
+        high = np.minimum(high, centre + reach * spread)
         np.maximum(scaled, low.astype(scaled.dtype), out=scaled)
         np.minimum(scaled, high.astype(scaled.dtype), out=scaled)
         centre, spread = _mean_and_spread(scaled)

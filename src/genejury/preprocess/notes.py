@@ -15,17 +15,22 @@ _STATISTICS = {
 
 
 def write_notes(
-    preparation: Preparation, census: Census, batch: Ints | None, clip: float | None
+    preparation: Preparation,
+    census: Census,
+    batch: Ints | None,
+    clip: float | None,
+    standardise: bool,
 ) -> tuple[str, ...]:
     """One sentence for each step that did something."""
     clipped = "" if clip is None else f"clipped at {clip:g} standard deviations and "
+    last = "standardised" if standardise else "centred"
     sentences = (
         _normalised(preparation),
         _transformed(preparation),
         _dropped(preparation, census),
         _filled(preparation, census),
         _corrected(batch),
-        f"Each feature was {clipped}standardised, with limits learnt on the training samples.",
+        f"Each feature was {clipped}{last}, as learnt on the training samples.",
     )
     return tuple(sentence for sentence in sentences if sentence)
 

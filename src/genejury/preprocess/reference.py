@@ -14,9 +14,9 @@ _COUNT_KNEE = 10.0  # below it, sampling noise outweighs biological variation
 _NOISE_KNEE = 6.0  # in median sizes of the negative values, which show the background noise
 
 
-def choose_normalisation(census: Census, kind: str) -> str:
-    """Quotients where enough genes are commonly detected, else totals; logs are left alone."""
-    if kind == "logs" or census.usable.sum() < FEWEST_GENES:
+def choose_normalisation(census: Census) -> str:
+    """Quotients where enough genes are commonly detected, else totals."""
+    if census.usable.sum() < FEWEST_GENES:
         return "none"
     return "quotient" if len(_common_genes(census)) >= FEWEST_GENES else "total"
 
