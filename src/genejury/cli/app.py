@@ -4,6 +4,9 @@ import sys
 
 import typer
 
+from genejury.cli.aggregate import aggregate
+from genejury.cli.compare import compare
+from genejury.cli.reproduce import reproduce
 from genejury.errors import InputError
 
 app = typer.Typer(
@@ -17,6 +20,11 @@ app = typer.Typer(
 @app.callback()
 def _options() -> None:
     pass
+
+
+app.command()(compare)
+app.command()(aggregate)
+app.command()(reproduce)
 
 
 def main() -> None:

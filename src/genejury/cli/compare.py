@@ -1,0 +1,133 @@
+"""`genejury compare`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from genejury.cli.console import progress_bar, say, show_table
+from genejury.cli.inputs import Inputs, with_inputs
+
+if TYPE_CHECKING:
+    from genejury.discovery.comparison import Comparison
+
+_SHOWN = 10
+
+
+def _models(text: str, metavar: str = "LIST") -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="Models")
+
+
+def _protocol(text: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel="Protocol")
+
+
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="DIR", help="Folder for tables and figures."),
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace earlier results in that folder.")]
+Nested = Annotated[bool, _protocol("Also pick each fold's winner on inner folds, and test it.")]
+Seed = Annotated[int, _protocol("Seed of the folds and resamples.", metavar="N")]
+Jobs = Annotated[int | None, typer.Option(metavar="N", help="Threads; all cores by default.")]
+
+
+def _names(text: str | None) -> list[str]:
+    return (text or "").lower().replace(",", " ").split()
+
+
+@with_inputs
+def compare(
+    matrices: Annotated[
+        list[Path],
+        typer.Argument(metavar="MATRIX...", help="One data set, or several.", show_default=False),
+    ],
+    inputs: Inputs,
+    output: Output = None,
+    preset: Annotated[str | None, _models("dittman2015 or seijo2016.", "NAME")] = None,
+    rankers: Annotated[str | None, _models("Default: info_gain,moderated_t,roc.")] = None,
+    sizes: Annotated[str | None, _models("Numbers of genes, or fisher. Default: 10,25,50.")] = None,
+    classifiers: Annotated[
+        str | None, _models("knn, logistic, svm. Default: the first two.")
+    ] = None,
+    ensembles: Annotated[
+        str | None, _models("none, bagging, boosting. Default: none,bagging.")
+    ] = None,
+    aggregators: Annotated[
+        str | None, _models("Merge the rankers by each of these; none takes each ranker alone.")
+    ] = None,
+    models: Annotated[
+        str | None, _models("Whole models: signature, cfs, consistency, interact, e2.")
+    ] = None,
+    metric: Annotated[
+        str | None, _protocol("auc, balanced_accuracy, mcc or error_rate.", metavar="NAME")
+    ] = None,
+    folds: Annotated[int | None, _protocol("Default: 5.", metavar="N")] = None,
+    repeats: Annotated[int | None, _protocol("Default: 4.", metavar="N")] = None,
+    split: Annotated[
+        str | None, _protocol("Column of train and test, in place of folds.", metavar="COLUMN")
+    ] = None,
+    nested: Nested = True,
+    prepare: Annotated[
+        bool | None,
+        _protocol(
+            "Normalise, transform and fill in each fold. On, except with a preset.",
+            "--prepare/--no-prepare",
+        ),
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    force: Force = False,
+) -> None:
+    """Find which ranker, size, classifier and ensemble suit your data."""
+    from genejury.discovery import compare as job
+    from genejury.discovery.reproduce import dataset_names
+    from genejury.evaluation.presets import preset_from_names
+    from genejury.io.folder import check_folder
+
+    if output is not None:
+        check_folder(output, force)
+    typed = {
+        "rankers": rankers,
+        "sizes": sizes,
+        "classifiers": classifiers,
+        "ensembles": ensembles,
+        "aggregators": aggregators,
+    }
+    choices = {factor: _names(text) for factor, text in typed.items() if text is not None}
+    with progress_bar("Reading") as advance:
+        result = job.compare(
+            preset_from_names(preset and preset.lower(), choices, _names(models)),
+            {name: inputs.read(path) for name, path in dataset_names(matrices).items()},
+            metric=metric and metric.lower(),
+            folds=folds,
+            repeats=repeats,
+            split=split,
+            nested=nested,
+            prepare=preset is None if prepare is None else prepare,
+            random_state=seed,
+            n_jobs=jobs,
+            progress=lambda done, total: advance("Fitting the models", done / total),
+        )
+    if output is not None:
+        result.save(output, force)
+    show_comparison(result)
+    say(f"\nWrote {output}." if output else "\nAdd -o DIR to save all tables and figures.")
+
+
+def show_comparison(result: "Comparison") -> None:
+    first, *others = result.headline
+    say(first, "bold")
+    for line in others:
+        say(line)
+    columns = ["model", result.metric, "n_genes", "stability", "picked"]
+    say(f"\nThe best {min(_SHOWN, len(result.summary))}:", "bold")
+    show_table(result.summary.head(_SHOWN).filter(columns).dropna(axis=1, how="all"))
+    if result.table.shape[1] > 1:
+        say(f"\nMean {result.metric}:", "bold")
+        show_table(result.flat_table())
+    if len(result.nested) > 1:
+        say("\nNested scores:", "bold")
+        show_table(result.nested.dropna(axis=1, how="all"))
+    for paragraph in filter(None, (result.verdicts, result.notes)):
+        say("\n" + "\n".join(paragraph))

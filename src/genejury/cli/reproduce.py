@@ -1,0 +1,45 @@
+"""`genejury reproduce`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from genejury.cli.compare import Force, Jobs, Nested, Output, Seed, show_comparison
+from genejury.cli.console import progress_bar, say, show_table
+from genejury.cli.inputs import Inputs, with_inputs
+
+
+@with_inputs
+def reproduce(
+    folder: Annotated[
+        Path,
+        typer.Argument(metavar="FOLDER", help="A file for each data set.", show_default=False),
+    ],
+    inputs: Inputs,
+    output: Output = None,
+    nested: Nested = False,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    force: Force = False,
+) -> None:
+    """Rerun the studies of Dittman et al. (2015) and Seijo-Pardo et al. (2016) on a folder."""
+    from genejury.discovery.reproduce import files_of, run_studies, save_studies
+    from genejury.evaluation.verdicts import PUBLISHED_CAVEAT
+    from genejury.io.folder import check_folder
+
+    if output is not None:
+        check_folder(output, force)
+    with progress_bar("Reading") as advance:
+        cohorts = {name: inputs.read(path) for name, path in files_of(folder).items()}
+        results = run_studies(cohorts, advance, nested=nested, random_state=seed, n_jobs=jobs)
+    if output is not None:
+        save_studies(results, output, force)
+    for study, result in results.items():
+        say(f"\n{study}", "bold underline")
+        show_comparison(result)
+        if study == "dittman2015":
+            say(f"\n{PUBLISHED_CAVEAT}")
+            show_table(result.anova)
+            show_table(result.tukey)
+    say(f"\nWrote {output}." if output else "\nAdd -o DIR to save both studies.")

@@ -1,0 +1,155 @@
+"""Compare models on the same folds, and say what picking the best is really worth."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from genejury.discovery.comparison import Comparison
+from genejury.errors import InputError, check_choice, check_integer
+from genejury.evaluation.comparison import Trial
+from genejury.evaluation.contest import METRICS, Fold, Outcome, Task, nest, run_task
+from genejury.evaluation.datasets import Protocol, as_datasets, naming, refuse_unscorable
+from genejury.evaluation.grid import Entry, Grid, named_entries
+from genejury.evaluation.presets import PRESETS, Preset
+from genejury.io.cohort import Cohort
+from genejury.preprocess.learn import Preparer
+from genejury.resampling.draws import RandomState, as_seed
+from genejury.resampling.study import Study
+from genejury.resampling.threads import thread_limit
+
+_MOST_MODELS = 1000  # every pair of them is tested
+
+TaskMap = Callable[[Callable[[Task], Any], list[Task]], Iterable[Any]]
+
+
+def compare(
+    models: Mapping[str, Any] | Grid | Preset | str,
+    X: Any,
+    y: Any = None,
+    *,
+    metric: str | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    groups: Any = None,
+    batch: Any = None,
+    cv: Any = None,
+    split: Any = None,
+    nested: bool = True,
+    inner_folds: int = 3,
+    prepare: bool | Preparer = False,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    map_tasks: TaskMap | None = None,
+) -> Comparison:
+    """Evaluate several models on the same folds, and test their differences.
+
+    Parameters
+    ----------
+    models : classifiers by name, a `Grid`, or the preset "dittman2015" or "seijo2016".
+    X, y : as for `evaluate`; or several data sets as ``{name: Cohort}`` or ``{name: (X, y)}``.
+    metric : "auc" (the default), "balanced_accuracy", "mcc" or "error_rate".
+    folds, repeats, groups, batch, cv, random_state, n_jobs : as for `evaluate`.
+    split : "train" or "test" for each sample, or a Cohort's column of them, in place of folds.
+    nested : in each fold, also pick the winner on `inner_folds` folds of the training samples,
+        and test it. The best model's own score is flattered by being picked; this one is not.
+    prepare : normalise, transform, fill and correct for batch, as learnt in each training fold,
+        for the models that do not do so themselves.
+    progress : called with the work done and the work in all.
+    map_tasks : a function like `map`, to run the independent tasks elsewhere.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> grid = Grid("anova", sizes=[1, 8], classifiers="logistic", ensembles="none")
+    >>> result = compare(grid, *load_wine(return_X_y=True))
+    >>> result.best, result.nested_score > 0.99
+    ('anova 8 logistic', True)
+    """
+    entries, preset = _entries(models)
+    metric = check_choice("metric", preset.metric if metric is None else metric, METRICS)
+    inner_folds, seed = check_integer("inner_folds", inner_folds, 2), as_seed(random_state)
+    protocol = Protocol(folds, repeats, cv, split, preset.holds_out, seed)
+    datasets, jobs, notes = as_datasets(X, y, groups, batch), {}, []
+    for name, (data, study) in datasets.items():
+        with naming(name, datasets):
+            splits, origin = protocol.splits(data, study)
+            refuse_unscorable(study, splits, metric)
+            plan = [Fold(outer, []) for outer in splits]
+            if nested and len(entries) > 1:
+                plan = nest(study, splits, inner_folds, seed)
+        preparer = _preparer(prepare, data)
+        jobs[name] = Task(study, plan, [entry.model for entry in entries], metric, preparer, seed)
+        notes.append(_describe(name, study, origin, metric))
+        notes += [f"{name}: {note}" for note in data.notes] if isinstance(data, Cohort) else []
+    with thread_limit(n_jobs):
+        outcomes = iter(
+            _run([t for job in jobs.values() for t in job.pieces()], progress, map_tasks)
+        )
+    trials = {
+        name: Trial(
+            job.study, [fold.outer for fold in job.folds], [next(outcomes) for _ in job.folds]
+        )
+        for name, job in jobs.items()
+    }
+    if prepare:
+        notes.append("Normalisation, transform and filling were learnt in each training fold.")
+    return Comparison(entries, trials, metric, nested, notes)
+
+
+def _entries(models: Any) -> tuple[list[Entry], Preset]:
+    if isinstance(models, str):
+        models = PRESETS[check_choice("preset", models, PRESETS)]
+    preset = models if isinstance(models, Preset) else Preset(models)
+    if isinstance(preset.models, Grid):
+        entries = preset.models.entries()
+    elif isinstance(preset.models, Mapping) and preset.models:
+        entries = named_entries(preset.models)
+    else:
+        raise InputError(
+            f"Give the models as {{name: classifier}}, a Grid, or a preset ({', '.join(PRESETS)})."
+        )
+    if len(entries) > _MOST_MODELS:
+        raise InputError(f"{len(entries):,} models are too many. Compare {_MOST_MODELS:,} at most.")
+    names = [entry.name for entry in entries]
+    for name in {name for name in names if names.count(name) > 1}:
+        raise InputError(f"Two models are named {name!r}. Give each a name of its own.")
+    return entries, preset
+
+
+def _preparer(prepare: bool | Preparer, data: Any) -> Preparer | None:
+    if isinstance(prepare, Preparer):
+        return prepare
+    return Preparer(data.kind if isinstance(data, Cohort) else None) if prepare else None
+
+
+def _describe(name: str, study: Study, origin: str, metric: str) -> str:
+    note = f"{name}: {len(study.labels):,} samples x {study.matrix.n_genes:,} genes, {origin}."
+    if study.groups is not None:
+        note += f" Its {study.groups.max() + 1:,} groups were kept whole."
+    if study.batch is not None:
+        note += " The AUC counts only pairs of samples from one batch."
+        if metric != "auc":
+            note += f" The {metric} does not allow for batches, which may flatter it."
+    return note
+
+
+def _run(
+    tasks: list[Task], progress: Callable[[int, int], None] | None, map_tasks: TaskMap | None
+) -> list[list[Outcome]]:
+    """Each fold's outcomes, in the order of the tasks."""
+    total, done = sum(task.cost for task in tasks), 0
+
+    def advance(cost: int) -> None:
+        nonlocal done
+        done += cost
+        if progress:
+            progress(done, total)
+
+    advance(0)
+    if map_tasks is None:
+        return [fold for task in tasks for fold in run_task(task, advance)]
+    outcomes = []
+    for task, of_task in zip(tasks, map_tasks(run_task, tasks), strict=True):
+        outcomes += of_task
+        advance(task.cost)
+    return outcomes

@@ -1,0 +1,78 @@
+"""The result of `compare`, and its files."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from genejury import __version__
+from genejury.evaluation.comparison import ComparisonTables
+from genejury.evaluation.verdicts import PUBLISHED_CAVEAT, headline, verdicts
+from genejury.io.folder import whole_folder
+from genejury.io.output import write_csv, write_json
+
+_TABLES = (
+    "summary",
+    "by_dataset",
+    "folds",
+    "nested",
+    "nested_folds",
+    "tests",
+    "friedman",
+    "anova",
+    "tukey",
+    "tukey_intervals",
+)
+
+
+class Comparison(ComparisonTables):
+    """What `compare` found: the tables of `ComparisonTables`, in words and as files."""
+
+    @property
+    def headline(self) -> list[str]:
+        return headline(self)
+
+    @property
+    def verdicts(self) -> list[str]:
+        return verdicts(self)
+
+    def flat_table(self) -> pd.DataFrame:
+        """`table` with one row of headings, and its index as columns."""
+        headings = [c if isinstance(c, str) else " ".join(c) for c in self.table.columns]
+        return self.table.set_axis(headings, axis=1).reset_index(allow_duplicates=True)
+
+    def save(self, folder: str | Path, force: bool = False) -> None:
+        """Write the tables, the figures and summary.json; `force` replaces earlier results."""
+        with whole_folder(folder, force) as fresh:
+            self.write_into(fresh)
+
+    def write_into(self, folder: Path) -> None:
+        """The files of `save`, into an empty folder."""
+        from genejury.report.comparison_figures import comparison_figures
+
+        for name in _TABLES:
+            if len(table := getattr(self, name)):
+                write_csv(table, folder / f"{name}.csv")
+        write_csv(self.flat_table(), folder / "table.csv")
+        write_json(self._facts(), folder / "summary.json")
+        (folder / "figures").mkdir()
+        for name, figure in comparison_figures(self).items():
+            figure.savefig(folder / "figures" / f"{name}.png", dpi=200)
+
+    def _facts(self) -> dict[str, Any]:
+        return {
+            "metric": self.metric,
+            "nested_score": self.nested_score,
+            "best_model": self.best,
+            "best_score": self.summary[self.metric].iloc[0],
+            "n_models": len(self.entries),
+            "datasets": list(self.trials),
+            "headline": self.headline,
+            "verdicts": self.verdicts,
+            "notes": self.notes,
+            "anova_and_tukey": PUBLISHED_CAVEAT if len(self.anova) else None,
+            "version": __version__,
+        }
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.headline, *self.verdicts])

@@ -1,0 +1,95 @@
+"""Merge named gene lists into one table, with RRA's p-values."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.stats import false_discovery_control
+
+from genejury.consensus.aggregate import aggregate_ranks
+from genejury.errors import listed
+from genejury.io.names import folded
+
+_DIGITS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class MergedLists:
+    """`table` has a row for each gene, best first; `notes` say what was assumed."""
+
+    table: pd.DataFrame
+    notes: list[str]
+
+
+def merge_lists(
+    lists: Mapping[str, pd.Series], method: str, n_genes: int | None = None, full: bool = False
+) -> MergedLists:
+    """Aggregate lists given as ranks by gene name. The options are `aggregate_ranks`'s."""
+    notes: list[str] = []
+    ranks = pd.DataFrame(_comparable(lists, notes)).sort_index()
+    R = ranks.to_numpy().T
+    score = aggregate_ranks(R, method, n_genes, full=full)
+    p = score if method == "rra" else aggregate_ranks(R, "rra", n_genes, full=full)
+    p = np.where(p > 0.5, p.round(9), p)  # drops the steps that keep the order at the cap
+    unlisted = np.ones((n_genes or len(p)) - len(p))
+    table = pd.DataFrame(
+        {
+            "gene": ranks.index,
+            "score": p if method == "rra" else score,
+            "rra_p": p,
+            "rra_q": false_discovery_control(np.r_[p, unlisted])[: len(p)],
+            "lists": ranks.notna().sum(axis=1).to_numpy(),
+            **{f"rank_in_{name}": ranks[name].to_numpy() for name in ranks},
+        }
+    )
+    order = np.lexsort((aggregate_ranks(R, "mean", n_genes, full=full), _for_ties(score)))
+    table = table.iloc[order].reset_index(drop=True)
+    table.insert(0, "rank", np.arange(1, len(table) + 1))
+    return MergedLists(table, notes + _coverage_notes(ranks, n_genes, full))
+
+
+def _for_ties(score: np.ndarray) -> np.ndarray:
+    """Rounded, so that scores equal in theory tie, but for the steps just below 1."""
+    mantissa, exponent = np.frexp(score)
+    rounded = np.ldexp(mantissa.round(_DIGITS), exponent)
+    return np.where(np.abs(1 - score) < 1e-9, score, rounded)
+
+
+def _comparable(lists: Mapping[str, pd.Series], notes: list[str]) -> dict[str, pd.Series]:
+    """One spelling for each gene, and each gene once in a list, at its best place."""
+    spellings = [Counter(map(folded, ranks.index.unique())) for ranks in lists.values()]
+    case_matters = {key for counts in spellings for key, count in counts.items() if count > 1}
+    spelling: dict[str, str] = {}
+    respelt, comparable = set(), {}
+    for name, ranks in lists.items():
+        genes = [
+            gene if (key := folded(gene)) in case_matters else spelling.setdefault(key, gene)
+            for gene in ranks.index
+        ]
+        respelt |= set(ranks.index) - set(genes)
+        if ranks.index.has_duplicates:
+            repeats = listed(ranks.index[ranks.index.duplicated()].unique())
+            notes.append(f"The list {name!r} repeats {repeats}; each keeps its best place.")
+        comparable[name] = ranks.set_axis(genes).groupby(level=0).min().rank()
+    if respelt:
+        notes.append(f"Matched to other lists in spite of letter case: {listed(sorted(respelt))}.")
+    return comparable
+
+
+def _coverage_notes(ranks: pd.DataFrame, n_genes: int | None, full: bool) -> list[str]:
+    notes, present = [], ranks.notna()
+    alone = present.columns[~present[present.sum(axis=1) > 1].any()]
+    if len(alone):
+        notes.append(
+            f"No other list has any gene of {listed(alone)}. Check that all lists use the same "
+            "kind of gene name."
+        )
+    if n_genes is None and not full and not present.all(axis=None):
+        notes.append(
+            f"The lists hold different genes, and are taken to be the tops of rankings of the "
+            f"{len(ranks):,} genes seen. For right p-values, give the number of genes measured "
+            "with --n-genes, or pass --full if each list ranks all that its study measured."
+        )
+    return notes

@@ -1,0 +1,91 @@
+"""Rerun both published studies on a folder of data sets."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from genejury.discovery.compare import compare
+from genejury.discovery.comparison import Comparison
+from genejury.errors import InputError
+from genejury.io.cohort import Cohort
+from genejury.io.folder import whole_folder
+from genejury.io.names import distinct
+from genejury.io.vocabulary import squeezed
+
+PUBLISHED_SETS = {
+    "dittman2015": {
+        "dlbcl",
+        "prostate",
+        "breast",
+        "dlbclnih",
+        "bcancer50k",
+        "spira2007",
+        "sotiriougrade",
+    },
+    "seijo2016": {"colon", "dlbcl", "cns", "leukemia", "lung", "prostate", "ovarian"},
+}
+
+
+def dataset_names(paths: Sequence[Path]) -> dict[str, Path]:
+    """Each file under its name without endings, or with its folder where names repeat."""
+    names = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    if len(set(names)) < len(names):
+        names = [f"{path.resolve().parent.name}/{path.name}" for path in paths]
+    return dict(zip(distinct(names), paths, strict=True))
+
+
+def files_of(folder: Path) -> dict[str, Path]:
+    """The data sets in a folder: every file but hidden ones and notes."""
+    if not folder.is_dir():
+        raise InputError(
+            f"'{folder}' is not a folder. Give a folder with a file for each data set."
+        )
+    paths = [
+        path
+        for path in sorted(folder.iterdir())
+        if path.is_file()
+        and path.suffix.lower() not in (".md", ".names", ".cls", ".pdf")
+        and not path.name.lower().startswith((".", "~", "readme", "license", "licence"))
+    ]
+    if not paths:
+        raise InputError(f"'{folder}' holds no data sets. Put in a file for each, with its labels.")
+    return dataset_names(paths)
+
+
+def assign_to_studies(names: Iterable[str]) -> dict[str, list[str]]:
+    """A set named as in one of the papers goes to that study; any other goes to both."""
+    names, published = list(names), set().union(*PUBLISHED_SETS.values())
+    studies = {
+        study: [name for name in names if squeezed(name) in own or squeezed(name) not in published]
+        for study, own in PUBLISHED_SETS.items()
+    }
+    return {study: sets for study, sets in studies.items() if sets}
+
+
+def run_studies(
+    cohorts: Mapping[str, Cohort], progress: Callable[[str, float], None], **options: Any
+) -> dict[str, Comparison]:
+    """Each preset on its data sets. `progress` is told the study and the share of all done."""
+    studies = assign_to_studies(cohorts)
+
+    def advance(number: int, study: str, done: int, total: int) -> None:
+        progress(study, (number + done / total) / len(studies))
+
+    return {
+        study: compare(
+            study,
+            {name: cohorts[name] for name in names},
+            progress=partial(advance, number, study),
+            **options,
+        )
+        for number, (study, names) in enumerate(studies.items())
+    }
+
+
+def save_studies(results: Mapping[str, Comparison], folder: Path, force: bool) -> None:
+    """A sub-folder for each study; all appear, or none."""
+    with whole_folder(folder, force) as fresh:
+        for study, result in results.items():
+            (fresh / study).mkdir()
+            result.write_into(fresh / study)

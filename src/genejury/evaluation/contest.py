@@ -1,0 +1,141 @@
+"""Run every model on the same folds, and on the inner folds that pick each fold's winner.
+
+The work is cut into independent tasks that can be pickled, and their results do not depend on
+how it is cut or where it runs.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.errors import InputError
+from genejury.estimators.base import BatchClassifier
+from genejury.evaluation.evaluate import fold_aucs, mean_of_defined
+from genejury.evaluation.held_out import HeldOut, predict_held_out
+from genejury.evaluation.shared_ranking import SharedRanking
+from genejury.metrics import scores
+from genejury.preprocess.learn import Preparer
+from genejury.resampling.folds import Split, inner_folds, splits_of
+from genejury.resampling.matrix import GeneMatrix
+from genejury.resampling.study import Study
+from genejury.resampling.threads import blocks, thread_limit
+
+METRICS = {"auc": 1, "balanced_accuracy": 1, "mcc": 1, "error_rate": -1}
+"""Each metric's sign: 1 where higher is better."""
+
+_TRAINING_SETS_PER_TASK = 40
+
+
+class Fold(NamedTuple):
+    """An outer split, and the splits of its training rows (none without nesting)."""
+
+    outer: Split
+    inner: list[Split]
+
+
+class Outcome(NamedTuple):
+    """One model in one fold: its test, and its mean score and size in the inner folds."""
+
+    held_out: HeldOut
+    inner_score: float
+    inner_genes: float
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """All `models` on some `folds`; on one fold if the matrix is to be prepared."""
+
+    study: Study
+    folds: Sequence[Fold]
+    models: Sequence[Any]
+    metric: str
+    preparer: Preparer | None
+    seed: int
+
+    @property
+    def cost(self) -> int:
+        return len(self.folds) * len(self.models)
+
+    def pieces(self) -> list["Task"]:
+        """Enough training sets in each to fill the rankers' batches."""
+        size = 1 if self.preparer else _TRAINING_SETS_PER_TASK // (1 + len(self.folds[0].inner))
+        return [replace(self, folds=self.folds[some]) for some in blocks(len(self.folds), size)]
+
+
+def nest(study: Study, splits: Sequence[Split], most: int, seed: int) -> list[Fold]:
+    """Give each split up to `most` inner folds, drawn from its training rows alone."""
+    folds = []
+    for number, split in enumerate(splits):
+        train, rng = split.train, np.random.default_rng([seed, number])
+        groups = None if study.groups is None else study.groups[train]
+        numbers = inner_folds(study.labels[train], most, rng, groups)
+        if numbers is None:
+            raise InputError(
+                "A class is too small for the nested score, which needs two samples (or groups) "
+                "of each class in every training set. Use more folds, leave the class out, or "
+                "switch nesting off."
+            )
+        folds.append(Fold(split, [Split(train[a], train[b]) for a, b in splits_of(numbers)]))
+    return folds
+
+
+def run_task(task: Task, advance: Callable[[int], None] | None = None) -> list[list[Outcome]]:
+    """For each fold, each model's outcome. `advance` is told of each part of the task's cost."""
+    splits = [split for fold in task.folds for split in (fold.outer, *fold.inner)]
+    ranking, outcomes = SharedRanking(), {}
+    with thread_limit(None):
+        prepared = _prepared(task)
+        for index in sorted(range(len(task.models)), key=lambda i: -_size(task.models[i])):
+            model = task.models[index]
+            prepares_itself = isinstance(model, BatchClassifier) and model._preparer() is not None
+            study = task.study if prepares_itself else prepared
+            results = iter(predict_held_out(model, study, splits, task.seed, ranking))
+            outcomes[index] = [
+                _outcome(task, fold, next(results), [next(results) for _ in fold.inner])
+                for fold in task.folds
+            ]
+            if advance:
+                advance(len(task.folds))
+    return [[outcomes[m][f] for m in range(len(task.models))] for f in range(len(task.folds))]
+
+
+def _size(model: Any) -> int:
+    size = getattr(model, "size", None)
+    return int(size) if isinstance(size, int | np.integer) else 0
+
+
+def _prepared(task: Task) -> Study:
+    """The study under what is learnt, without labels, from the one fold's training rows."""
+    study = task.study
+    if task.preparer is None:
+        return study
+    ((outer, _),) = task.folds
+    preparation = task.preparer.learn(study.matrix.values, outer.train, study.batch)
+    values = preparation.apply(study.matrix.values, study.batch)
+    return replace(study, matrix=GeneMatrix(values, study.matrix.genes))
+
+
+def _outcome(task: Task, fold: Fold, outer: HeldOut, inner: list[HeldOut]) -> Outcome:
+    study, probas = task.study, [held_out.proba for held_out in inner]
+    if task.metric == "auc":
+        by_fold = fold_aucs(study.labels, fold.inner, probas, study.batch).tolist()
+    else:
+        by_fold = [
+            _score_calls(task.metric, study.labels[split.test], proba)
+            for split, proba in zip(fold.inner, probas, strict=True)
+        ]
+    sizes = [len(held_out.genes) for held_out in inner]
+    return Outcome(outer, mean_of_defined(by_fold), mean_of_defined(sizes))
+
+
+def _score_calls(metric: str, labels: Ints, proba: Floats) -> float:
+    return getattr(scores, metric)(scores.confusion(labels, proba.argmax(axis=1), proba.shape[1]))
+
+
+def by_merit(score: Any, n_genes: Any, metric: str) -> list[int]:
+    """The order of models, best first; of those that tie, the one with fewer genes leads."""
+    loss = np.round(-METRICS[metric] * np.asarray(score, dtype=float), 12)
+    return np.lexsort((n_genes, loss)).tolist()

@@ -1,0 +1,126 @@
+"""Which differences between models, or between a factor's levels, are more than chance."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from genejury.arrays import Floats
+from genejury.evaluation import statistics
+from genejury.evaluation.contest import METRICS
+from genejury.evaluation.evaluate import Evaluation
+from genejury.evaluation.grid import Entry
+
+T_TEST = "corrected resampled t-test"
+WILCOXON = "Wilcoxon signed-rank test"
+SIGN = "sign test on test errors"
+
+_MOST_TUKEY_GROUPS = 15
+_TEST_COLUMNS = ["factor", "better", "worse", "difference", "low", "high", "p", "p_holm", "test"]
+
+
+class Evidence(NamedTuple):
+    """(models, observations) scores, and the test that suits those observations.
+
+    They are the folds of one data set, the means of several, or the errors in one test set.
+    """
+
+    scores: Floats
+    test: str
+    test_over_train: float = np.nan
+
+
+def errors_by_unit(evaluation: Evaluation) -> Floats:
+    """The errors on each test sample (or group) of one split; their mean is the error rate."""
+    study, test = evaluation.study, evaluation.splits[0].test
+    wrong = evaluation.probas[0].argmax(axis=1) != study.labels[test]
+    units = np.unique(test if study.groups is None else study.groups[test], return_inverse=True)[1]
+    return np.bincount(units, wrong) * (units.max() + 1) / len(test)
+
+
+def _by_factor(scores: Floats, models: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The scores of each factor's levels, averaged over the other factors; then of the models."""
+    table = pd.DataFrame(scores, index=models.index)
+    for factor in models.columns:
+        levels = table.groupby(models[factor], sort=False).mean().drop(index="", errors="ignore")
+        if len(levels) < len(models) - (models[factor] == "").sum():
+            yield factor, levels
+    if len(table) > 1:
+        yield "model", table
+
+
+def paired_tests(evidence: Evidence, models: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Every pair of levels of each factor, and every pair of models.
+
+    `difference` is by how much the better one leads, with a 95% interval where the test has one.
+    `p_holm` allows for all pairs within the factor, so it holds for a pair picked afterwards.
+    """
+    sign = -1 if evidence.test == SIGN else METRICS[metric]
+    tables = []
+    for factor, levels in (
+        _by_factor(evidence.scores, models) if evidence.scores.shape[1] > 1 else ()
+    ):
+        merit = sign * levels.to_numpy()
+        order = np.argsort(-merit.mean(axis=1).round(12), kind="stable")
+        table = _test_pairs(statistics.pair_differences(merit[order]), evidence)
+        better, worse = (levels.index[order[side]] for side in np.triu_indices(len(order), 1))
+        adjusted = statistics.holm(table["p"].to_numpy())
+        tables.append(table.assign(factor=factor, better=better, worse=worse, p_holm=adjusted))
+    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    return table.assign(test=evidence.test).reindex(columns=_TEST_COLUMNS)
+
+
+def _test_pairs(differences: Floats, evidence: Evidence) -> pd.DataFrame:
+    if evidence.test == T_TEST:
+        return statistics.corrected_t_test(differences, evidence.test_over_train)
+    test = statistics.wilcoxon if evidence.test == WILCOXON else statistics.sign_test
+    return pd.DataFrame({"difference": differences.mean(axis=1), "p": test(differences)})
+
+
+def friedman_tests(evidence: Evidence, models: pd.DataFrame) -> pd.DataFrame:
+    """Across several data sets: whether each factor, or the model, matters at all."""
+    rows = [
+        (factor, len(levels) - 1, *statistics.friedman(levels.to_numpy()))
+        for factor, levels in _by_factor(evidence.scores, models)
+        if evidence.test == WILCOXON
+    ]
+    return pd.DataFrame(rows, columns=["factor", "df", "chi_squared", "p"])
+
+
+def _published_groups(scores: Floats, entries: Sequence[Entry]) -> dict[str, dict[str, Floats]]:
+    """For each classifier, all folds of each ensemble; failing that, those of each model."""
+    panels: dict[str, dict[str, Floats]] = {}
+    for entry, row in zip(entries, scores, strict=True):
+        if entry.levels:
+            groups = panels.setdefault(entry.levels["classifier"], {})
+            groups[entry.levels["ensemble"]] = np.r_[groups.get(entry.levels["ensemble"], []), row]
+    if not any(len(groups) > 1 for groups in panels.values()):
+        panels = {"all": {entry.name: row for entry, row in zip(entries, scores, strict=True)}}
+    usable = scores.shape[1] > 1
+    return {name: g for name, g in panels.items() if usable and 1 < len(g) <= _MOST_TUKEY_GROUPS}
+
+
+def published_analysis(
+    scores: Floats, entries: Sequence[Entry]
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """One-way ANOVA, Tukey's pairs and Tukey's intervals from (models, folds) scores.
+
+    As in Dittman et al. (2015), each classifier has an analysis of its own, with the ensemble as
+    the factor. Where ensembles do not vary, up to 15 models are the groups.
+    """
+    anova, pairs, intervals = {}, {}, {}
+    for classifier, groups in _published_groups(scores, entries).items():
+        names, values = np.array(list(groups)), np.array(list(groups.values()))
+        means, tukey = statistics.tukey_hsd(values)
+        first, second = (names[side] for side in np.triu_indices(len(names), 1))
+        anova[classifier] = statistics.one_way_anova(values)
+        pairs[classifier] = pd.DataFrame({"first": first, "second": second}).join(tukey)
+        intervals[classifier] = pd.DataFrame({"group": names}).join(means)
+    return _stacked(anova), _stacked(pairs), _stacked(intervals)
+
+
+def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    if not tables:
+        return pd.DataFrame()
+    return pd.concat(tables, names=["classifier", None]).reset_index(0).reset_index(drop=True)
