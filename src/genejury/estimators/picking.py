@@ -13,7 +13,7 @@ from genejury.resampling.matrix import GeneNames
 
 _SHORTLIST = 3  # candidates for each place
 _FORCED, _CONSTANT = 1e4, -1e4  # beyond any score
-_TIE = 1e-5  # wider than the rounding of a float32 matrix
+_TIE = 1e-8
 _EFFECT_VARIANCE = 9.0  # of a real gene's z-score, beyond the noise of 1
 
 

@@ -107,12 +107,12 @@ def study_background(values: Floats, threshold: float) -> Background:
     kept = np.maximum(
         1 / (1 + variances / (threshold * max(n_samples, varying.sum()))), _LEAST_KEPT
     )
-    lost = (factors * np.sqrt(1 - kept**2)).T.astype(values.dtype)
+    lost = (factors * np.sqrt(1 - kept**2)).T
 
     def damped_length(genes: slice) -> Floats:
-        loadings = lost @ values[:, genes]
-        loadings *= scale[genes].astype(values.dtype)
-        return np.sqrt(n_samples - np.einsum("ij,ij->j", loadings, loadings, dtype=np.float64))
+        loadings = lost @ values[:, genes].astype(np.float64)  # so that equal genes tie
+        loadings *= scale[genes]
+        return np.sqrt(n_samples - np.einsum("ij,ij->j", loadings, loadings))
 
     lengths = np.concatenate(map_threads(damped_length, spans))
     typical = np.median(spread[varying]) if varying.any() else 1.0
