@@ -1,0 +1,94 @@
+"""Settle which samples belong together before any fold is drawn."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from genejury.arrays import Ints
+from genejury.errors import InputError, listed
+from genejury.preprocess.copies import find_copies, linked_sets
+from genejury.resampling.study import Study
+
+# What is left without a last letter; without the last part; the first part; the first number.
+_PATTERNS = (
+    r"^(.*\d)[-_. ]?[A-Za-z]+$",
+    r"^(.+)[-_. ][^-_. ]+$",
+    r"^([^-_. ]+)[-_. ]",
+    r"^(.*\d)[-_. ]?[A-Za-z]+\d+$",
+    r"^[^-_. ]+[-_. ](.+)$",
+    r"(\d+)",
+)
+_LARGEST_SUGGESTED_GROUP = 6
+
+
+def settle_design(
+    study: Study, kind: str | None = None, group_values: Any = None
+) -> tuple[Study, list[Ints]]:
+    """The study with copies of a sample joined in its groups, and the sets of copies as rows.
+
+    `group_values` is the group column as given, from which an error can suggest a pattern.
+    """
+    if study.groups is not None and len(np.unique(study.groups)) == len(study.groups):
+        raise InputError(_groups_nothing(group_values))
+    copies = _copies_of(study, kind)
+    if not copies:
+        return study, []
+    return replace(study, groups=_joined(study.groups, copies, len(study.labels))), copies
+
+
+def _copies_of(study: Study, kind: str | None) -> list[Ints]:
+    """Near-copies that make up a whole class or batch are just a tight class or batch."""
+    values = study.matrix.values
+    copies = find_copies(values, kind, study.batch)
+    columns = [column for column in (study.labels, study.batch) if column is not None]
+    tight = [
+        any(np.array_equal(rows, np.flatnonzero(column == column[rows[0]])) for column in columns)
+        for rows in copies
+    ]
+    if not any(tight):
+        return copies
+    kept = [rows for rows, whole in zip(copies, tight, strict=True) if not whole]
+    covered = {row for rows in kept for row in rows.tolist()}
+    sure = find_copies(values, kind, study.batch, strict=True)
+    return sorted(kept + [rows for rows in sure if rows[0] not in covered], key=min)
+
+
+def _joined(groups: Ints | None, copies: list[Ints], n_samples: int) -> Ints:
+    """Group codes under which a copy ties its whole group to the other copy's."""
+    groups = np.arange(n_samples) if groups is None else groups
+    links = np.concatenate([np.stack([rows[:-1], rows[1:]]) for rows in copies], axis=1)
+    codes = np.arange(groups.max() + 1)
+    for tied in linked_sets(groups[links], len(codes)):
+        codes[tied] = tied[0]
+    return np.unique(codes[groups], return_inverse=True)[1].astype(np.int32)
+
+
+def _groups_nothing(group_values: Any) -> str:
+    names = [] if group_values is None else [str(name) for name in np.ravel(group_values)]
+    examples = f" ({listed(names, 3)})" if names else ""
+    cause = f"Every sample has a group of its own{examples}, so the groups tie nothing together."
+    leave_out = "If the samples are independent, leave out --group (in Python, groups)."
+    for pattern in _PATTERNS:
+        members: dict[str, list[str]] = {}
+        for name in names:
+            if match := re.search(pattern, name):
+                members.setdefault(match[1], []).append(name)
+        shared = [group for group in members.values() if len(group) > 1]
+        sizes = [len(group) for group in members.values()]
+        if (
+            sum(sizes) == len(names)
+            and 4 * sum(map(len, shared)) >= len(names) > 0
+            and len(members) > 2
+            and max(sizes) <= _LARGEST_SUGGESTED_GROUP
+        ):
+            return (
+                f"{cause} If {shared[0][0]!r} and {shared[0][1]!r} are from one patient, add "
+                f"--group-pattern '{pattern}' (group_pattern in genejury.read), which makes "
+                f"{len(members):,} groups of the {len(names):,} samples. {leave_out}"
+            )
+    return (
+        f"{cause} Give a column that a patient's samples share, or pick out the shared part with "
+        f"--group-pattern. {leave_out}"
+    )

@@ -1,0 +1,101 @@
+"""Point out samples and classes that deserve a second look. Nothing is dropped here."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genejury.arrays import Flags, Floats
+from genejury.model.transforms import is_detected, spans
+from genejury.preprocess.neighbours import nearest
+from genejury.preprocess.sketch import Sketch, column_means, draw_sketch
+from genejury.resampling.threads import map_threads, thread_limit
+
+_FEWEST_SAMPLES = 5
+_FEWEST_GENES = 20
+_SPREADS = 4.0  # robust standard deviations from the median
+_UNLIKE = 2.0  # times the typical shortfall of the correlation from 1
+_DEPTH = 3.0  # times more or less than the typical total
+_DETECTED = 0.8  # of the typical number
+
+_NOT_BIOLOGY = re.compile(
+    r"(?<![a-z])([a-z]?qcs?|quality[ _-]?controls?|blanks?|blk|pool(s|ed)?|ntc|solvent|buffer)"
+    r"(?![a-z])"
+)
+
+
+def flag_samples(values: Floats, kind: str | None = None) -> pd.DataFrame:
+    """One line for each flag: the sample's `row` in `values`, and the `reason` with its figures."""
+    flags: list[tuple[int, str]] = []
+    if len(values) >= _FEWEST_SAMPLES and values.shape[1] >= _FEWEST_GENES:
+        with thread_limit(None):
+            sketch = draw_sketch(values, kind)
+            totals, detected = _row_summaries(values, sketch.kind)
+            flags = [*_unlike(sketch), *_depth(totals, sketch.kind), *_sparse(detected)]
+    flags.sort(key=lambda flag: flag[0])
+    return pd.DataFrame(flags, columns=["row", "reason"]).astype({"row": int})
+
+
+def suspect_classes(classes: Iterable[Any]) -> list[str]:
+    """The class names that look like quality controls, blanks or pools."""
+    names = dict.fromkeys(str(name) for name in classes)
+    words = {name: re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=QC)(?=[A-Za-z])", " ", name) for name in names}
+    return [name for name in names if _NOT_BIOLOGY.search(words[name].lower())]
+
+
+def _row_summaries(values: Floats, kind: str) -> tuple[Floats, Floats]:
+    def summarise(rows: slice) -> Floats:
+        detected = is_detected(values[rows], kind)
+        totals = np.where(detected, values[rows], 0).sum(axis=1, dtype=np.float64)
+        return np.stack([totals, np.count_nonzero(detected, axis=1)])
+
+    totals, detected = np.concatenate(map_threads(summarise, spans(*values.shape)), axis=1)
+    return totals, detected
+
+
+def _stand_out(measure: Floats, least: float) -> Flags:
+    """Far above the median, by `least` and by the spread, and with too few peers to be a batch."""
+    excess = measure - np.median(measure)
+    far = excess > max(least, _SPREADS * 1.4826 * np.median(np.abs(excess)))
+    for row in np.flatnonzero(far):
+        peers = np.count_nonzero(np.abs(excess - excess[row]) < excess[row] / 3)
+        far[row] = peers <= max(2, len(measure) // 10)
+    return far
+
+
+def _unlike(sketch: Sketch) -> Iterator[tuple[int, str]]:
+    """Judged by a sample's closest few, so that another class or batch does not count."""
+    if sketch.scaled.shape[1] < _FEWEST_GENES:
+        return
+    centred = sketch.scaled - column_means(sketch.scaled.T)[:, None]
+    shortfall = nearest(centred.astype(np.float32), 2)[0][:, -1].astype(float) ** 2
+    typical = np.median(shortfall)
+    digits = int(np.clip(1 - np.floor(np.log10(typical)), 2, 6))
+    for row in np.flatnonzero(_stand_out(np.log(shortfall), np.log(_UNLIKE))):
+        yield (
+            row,
+            f"correlates at {1 - shortfall[row]:.{digits}f} with the samples most like it, "
+            f"where {1 - typical:.{digits}f} is typical",
+        )
+
+
+def _depth(totals: Floats, kind: str) -> Iterator[tuple[int, str]]:
+    typical = np.median(totals)
+    if kind == "logs" or typical <= 0:
+        return
+    logs = np.log(np.maximum(totals / typical, 1e-6))
+    what = "total count" if kind == "counts" else "total intensity"
+    for row in np.flatnonzero(_stand_out(logs, np.log(_DEPTH)) | _stand_out(-logs, np.log(_DEPTH))):
+        yield row, f"has a {what} of {_figure(totals[row])}, where {_figure(typical)} is typical"
+
+
+def _sparse(detected: Floats) -> Iterator[tuple[int, str]]:
+    typical = np.median(detected)
+    for row in np.flatnonzero(_stand_out(-detected, (1 - _DETECTED) * typical)):
+        yield row, f"has {detected[row]:,.0f} features detected, where {typical:,.0f} is typical"
+
+
+def _figure(number: float) -> str:
+    return f"{number:,.0f}" if 100 <= number < 1e10 else f"{number:.3g}"
