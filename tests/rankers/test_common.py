@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from oracles import bags, made_up, named, written_out
 
 import genejury as gj
 from genejury.rankers.names import RANKERS
 from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.study import as_study
-from oracles import bags, made_up, named, written_out
 
 pytestmark = pytest.mark.parametrize("ranker", RANKERS)
 kinds_of_data = pytest.mark.parametrize(("n_classes", "gaps"), [(2, 0), (2, 0.1), (3, 0), (5, 0.1)])
@@ -176,3 +176,9 @@ def test_genes_that_are_constant_or_missing_in_a_fold_come_last(ranker, n_classe
 @pytest.mark.parametrize("value", [3.0, np.nan])
 def test_a_matrix_with_nothing_in_it_ties_every_gene(ranker, value):
     assert_array_equal(gj.rank_genes(np.full((6, 3), value), [0, 1] * 3, ranker), [2, 2, 2])
+
+
+def test_a_two_valued_separator_of_equal_classes_comes_first(ranker):
+    X, y = made_up(40, 30, shift=0.5)
+    X[:, 17] = y  # all within one standard deviation of the mean
+    assert gj.rank_genes(X, y, ranker)[17] == 1

@@ -3,17 +3,17 @@
 from fractions import Fraction
 
 import numpy as np
+import oracles
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from reference import dataset, reference_json, reference_table
 from scipy.stats import f_oneway
 from sklearn.metrics import roc_auc_score
 
 import genejury as gj
-import oracles
 from genejury.rankers.cuts import discretise
 from genejury.rankers.moments import inverse_fisher
 from genejury.resampling.study import as_study
-from reference import dataset, reference_json, reference_table
 
 WEKA_SETS = ["edge2", "edge3", "wine", "digits300", "colon"]
 WEKA_NAMES = {
@@ -125,10 +125,10 @@ def test_inverse_fisher_on_colon_is_the_authors():
     theirs = reference_table("univariate_colon.csv").inverse_fisher.to_numpy()
     ours = inverse_fisher(as_study(X, y).resamples())[0]
     # Where the means all but cancel, rounding moves both programs off the exact value.
-    cancels = theirs > 1e7
+    cancels = theirs > 1e6
     assert_allclose(ours[~cancels], theirs[~cancels], rtol=1e-12)
     exact = [exact_inverse_fisher(gene, y) for gene in X.T[cancels]]
-    assert_allclose(ours[cancels], exact, rtol=1e-11)
+    assert_allclose(ours[cancels], exact, rtol=3e-12)
 
 
 @pytest.mark.parametrize(
