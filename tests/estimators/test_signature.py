@@ -2,13 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from pyarrow.parquet import ParquetFile
 from reference import dataset, shared, study_table
 from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, log_loss, roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from genejury import InputError, SignatureClassifier, read
+from genejury import InputError, SignatureClassifier
 from genejury.estimators.training import prepare_training
 from genejury.rankers.ranking import Ranking
 from genejury.resampling.study import as_study
@@ -218,8 +219,9 @@ def test_tiny_input_gives_probabilities(y, genes, fill):
 
 
 def test_sex_is_told_by_xist_or_rps4y1():
-    cohort = read(shared("data/more/rnaseq_pickrell.parquet"), label="label")
-    model = fitted(cohort.X, cohort.y)
+    table = ParquetFile(shared("data/more/rnaseq_pickrell.parquet")).read()
+    table = table.to_pandas(ignore_metadata=True)
+    model = fitted(table.drop(columns=["sample", "label"]), table["label"])
     assert {"ENSG00000229807", "ENSG00000129824"} & set(model.genes_)
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from reference import dataset
+from scipy.stats import zscore
 
 from genejury.preprocess.kind import guess_kind
 
@@ -15,6 +16,8 @@ INTENSITIES = {
     "with negatives": 2**LOG2 + rng.normal(-60, 100, SHAPE),
     "with gaps": np.where(LOG2 < 6, np.nan, 2**LOG2),
     "narrow": rng.uniform(500, 3000, SHAPE[1]) * rng.lognormal(0, 0.2, SHAPE),
+    "genes alike": 2 ** rng.normal(8, 1, SHAPE),
+    "on a background": 100 + 2 ** (1.5 * LOG2 - 7),
     "tpm": TPM,
 }
 NO_TRANSFORM = {
@@ -23,6 +26,8 @@ NO_TRANSFORM = {
     "log2 of counts": np.log2(COUNTS + 1),
     "log ratios": 0.3 * rng.standard_t(3, SHAPE),
     "z-scores": rng.normal(size=SHAPE),
+    "log of shallow counts": np.log1p(rng.poisson(2 ** (LOG2 - 10))),
+    "z-scores of skewed genes": zscore(rng.lognormal(0, 1.5, SHAPE)),
     "cycles": 35 - LOG2,
 }
 

@@ -31,13 +31,16 @@ def guess_kind(values: Floats, rows: Ints | None = None) -> str:
         return "logs"
     least, q01, q50, q90, q99, most = ordered_quantiles(cells, [0, 0.01, 0.5, 0.9, 0.99, 1])
     whole = np.mean(cells == np.rint(cells))
-    if (whole == 1 and most <= _LARGEST_CODE) or (least > 0 and most <= 1 and q99 > 0.6):
+    codes, proportions = whole == 1 and most <= _LARGEST_CODE, least > 0 and 0.6 < q99 <= most <= 1
+    if codes or proportions or q50 < 0:  # skewed values that were centred are mostly negative
         return "logs"
     # Large intensities are whole numbers too, but a library always has some small counts.
     countable = least > 0 and q01 < 1000
     if countable and whole == 1:
         return "counts"
-    long_tail = q99 - q50 > 3 * (q50 - q01) and q99 - q90 > 1.5 * (q90 - q50)
+    skewed = q99 - q50 > 3 * (q50 - q01) and q99 - q90 > 1.5 * (q90 - q50)
+    # Logs that crowd against a floor are skewed too, but within a narrow range of ratios.
+    long_tail = skewed and (q99 > 10 * q50 or q50 > 2.5 * q01)
     if long_tail and countable and whole > 0.3:
         return "counts"  # estimated: reads shared between genes make some fractional
     return "intensities" if long_tail or _spread_follows_level(sample) else "logs"
