@@ -1,0 +1,80 @@
+"""All that a saved model holds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from genejury.arrays import Floats, Ints, Labels
+from genejury.model.predictor import Predictor
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSummary:
+    """What the training samples were like, without their labels. Arrays cover the signature.
+
+    Attributes
+    ----------
+    kind : "counts", "intensities" or "logs".
+    typical : each gene's usual value, as it would stand in a file.
+    centre, spread : its mean and standard deviation after any transform; 0 for an unknown spread.
+    far : the distance from `centre`, in standard deviations, beyond which a sample is marked.
+    brightness : the least and the most that a sample's mean size may be without a mark, for a
+        model that reads unlogged values and does not normalise them; else empty.
+    least_measured : the share of the normalisation genes that a sample must have a value for.
+    """
+
+    kind: str
+    typical: Floats
+    centre: Floats
+    spread: Floats
+    far: float
+    brightness: Floats
+    least_measured: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Contents:
+    """The fields of a `Model`.
+
+    Attributes
+    ----------
+    classes_ : the labels, in the order of the probabilities.
+    positive, cutoff : a sample is called `positive` if that class has a probability of at least
+        `cutoff`. With no cut-off, the most probable class is called.
+    required_genes_ : the names of all the genes that are read, normalisation included.
+    columns, n_columns : for a model trained without names, where those genes are in a matrix and
+        how wide it is; else None.
+    namesakes : the other training genes that shared a name with a signature gene, such as
+        TP53.2 beside TP53.
+    batches : the names of the batches that have a correction.
+    predictor : the preparation and the classifiers, over the required genes.
+    adapted_to : the size of the cohort that the model was re-standardised on, or 0.
+    provenance : where the model came from. Predictions never depend on it.
+    """
+
+    classes_: Labels
+    positive: Any
+    cutoff: float | None
+    required_genes_: Labels
+    columns: Ints | None
+    n_columns: int | None
+    namesakes: tuple[str, ...]
+    batches: tuple[str, ...]
+    predictor: Predictor
+    training: TrainingSummary
+    adapted_to: int
+    provenance: dict[str, Any]
+
+    @property
+    def genes_(self) -> Labels:
+        """The names of the genes that the model weighs."""
+        return self.required_genes_[self.signature]
+
+    @property
+    def signature(self) -> Ints:
+        """Where those genes are among the required ones."""
+        return self.predictor.committee.genes
+
+    @property
+    def case(self) -> int | None:
+        """Where the positive class is among the classes."""
+        return None if self.positive is None else self.classes_.tolist().index(self.positive)

@@ -1,0 +1,177 @@
+"""Find a model's genes in new data, by name."""
+
+import math
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genejury import checks
+from genejury.arrays import Flags, Floats
+from genejury.errors import InputError, listed
+from genejury.io.cohort import Cohort
+from genejury.io.names import distinct, folded
+from genejury.model.contents import Contents
+
+LEAST_PRESENT = 0.9  # of the normalisation genes; so a panel needs all of its few
+
+_NUMBERED = re.compile(r"\.\d+$")
+_MOST_NAMED = 30
+
+
+@dataclass(frozen=True, eq=False)
+class NewSamples:
+    """`values` is samples x required genes, with NaN in the `absent` columns."""
+
+    values: Floats
+    names: pd.Index
+    absent: Flags
+    notes: list[str]
+
+
+def as_cohort(X: Any, known: Collection[str]) -> Cohort:
+    """Any accepted input as samples x genes, turned so that the `known` genes are columns."""
+    if isinstance(X, str | os.PathLike):
+        from genejury.io.read import read
+
+        X = read(os.fspath(X), known_genes=list(known))
+    if isinstance(X, Cohort):
+        return X
+    if isinstance(X, pd.Series):
+        X = X.to_frame().T
+    elif not isinstance(X, pd.DataFrame):
+        X = X.to_pandas() if hasattr(X, "columns") else pd.DataFrame(checks.as_values(X))
+    return Cohort(_turned(X, set(known)), None, pd.DataFrame(), pd.DataFrame())
+
+
+def _turned(table: pd.DataFrame, known: set[str]) -> pd.DataFrame:
+    def found(names: Any) -> int:
+        return len(known.intersection(map(str, names.tolist())))
+
+    across = found(table.columns)
+    if across == len(known):
+        return table
+    if table.shape[1] and table.dtypes.iloc[0].kind == "O" and found(table.iloc[:, 0]) > across:
+        return table.set_index(table.columns[0]).select_dtypes("number").T
+    numbered = isinstance(table.index, pd.RangeIndex)
+    return table.T if not numbered and found(table.index) > across else table
+
+
+def column_names(table: pd.DataFrame) -> list[str]:
+    """Each column's name as text, with repeats numbered as the readers number them."""
+    return distinct([str(name) for name in table.columns.tolist()])
+
+
+def match_genes(model: Contents, table: pd.DataFrame, fill_absent: bool = False) -> NewSamples:
+    """Take the model's genes from samples x genes `table`, or say what it lacks."""
+    if not len(table):
+        raise InputError("The new data holds no sample. Give at least one.")
+    notes: list[str] = []
+    if model.columns is not None:
+        columns = _by_position(model, table)
+    else:
+        names = column_names(table)
+        columns = pd.Index(names).get_indexer(model.required_genes_)
+        notes += _check_signature(model, columns < 0, names, fill_absent)
+        notes += _check_reference(model, columns < 0, names)
+        notes += _check_namesakes(model, names)
+    absent = columns < 0
+    values = np.full((len(table), len(columns)), np.nan)
+    if not absent.all():
+        taken = table.iloc[:, columns[~absent]]
+        values[:, ~absent] = found = checks.as_values(taken)
+        checks.refuse_infinite(found, taken)
+    return NewSamples(values, table.index, absent, notes)
+
+
+def _by_position(model: Contents, table: pd.DataFrame) -> Any:
+    if table.shape[1] != model.n_columns:
+        raise InputError(
+            f"The model was trained on {model.n_columns:,} genes without names, but the new data "
+            f"has {table.shape[1]:,} columns. Give the same genes in the same order, with a row "
+            "for each sample."
+        )
+    return model.columns
+
+
+def _check_signature(model: Contents, absent: Flags, names: list[str], fill: bool) -> list[str]:
+    lacking = model.genes_[absent[model.signature]]
+    if not len(lacking):
+        return []
+    n_genes = len(model.signature)
+    problem = (
+        f"The new data lacks {len(lacking):,} of the model's {n_genes:,} signature genes: "
+        f"{listed(lacking, _MOST_NAMED)}.{_near_matches(lacking, names)}"
+    )
+    if len(lacking) == n_genes:
+        raise InputError(
+            f"{problem} Its own genes are named like {listed(names[:3])}. Rename them, or "
+            "translate them with --gene-map."
+        )
+    if not fill:
+        raise InputError(
+            f"{problem} Rename them, translate them with --gene-map, or add --fill-absent "
+            "(fill_absent=True in Python) to give them their training average."
+        )
+    return [f"{problem} They were given their training average, which weakens every prediction."]
+
+
+def _check_reference(model: Contents, absent: Flags, names: list[str]) -> list[str]:
+    preparation = model.predictor.preparation
+    if preparation is None or not absent[preparation.reference].any():
+        return []
+    lacking = model.required_genes_[preparation.reference[absent[preparation.reference]]]
+    total = len(preparation.reference)
+    needed = math.ceil(LEAST_PRESENT * total)
+    problem = (
+        f"The model normalises each sample on {total:,} genes, and the new data has "
+        f"{total - len(lacking):,} of them"
+    )
+    if total - len(lacking) < needed:
+        raise InputError(
+            f"{problem}; it needs {needed:,}. Absent are {listed(lacking)}."
+            f"{_near_matches(lacking[:5], names)} Give the whole profile, use --adapt for a cohort "
+            "from another platform, or train with --panel for a targeted assay."
+        )
+    return [f"{problem}, which is enough."]
+
+
+def _near_matches(lacking: Iterable[str], names: list[str]) -> str:
+    """Names that differ only in letter case, spaces, punctuation or a version number."""
+
+    def loose(name: str) -> str:
+        return re.sub(r"[\W_]", "", folded(_NUMBERED.sub("", name.strip())))
+
+    alike = defaultdict(list)
+    for name in names:
+        alike[loose(name)].append(name)
+    pairs = [f"{listed(alike[loose(g)], 2)} for {g!r}" for g in lacking if loose(g) in alike]
+    return f" Near matches: {'; '.join(pairs[:_MOST_NAMED])}." if pairs else ""
+
+
+def namesakes(genes: Iterable[str], names: Collection[str]) -> list[str]:
+    """The other `names` that are numbered copies of one of `genes`, or share its original."""
+    genes, present = set(genes), set(names)
+
+    def original(name: str) -> str:
+        stem = _NUMBERED.sub("", name)
+        return stem if stem in present else name
+
+    originals = set(map(original, genes))
+    return [name for name in names if name not in genes and original(name) in originals]
+
+
+def _check_namesakes(model: Contents, names: list[str]) -> list[str]:
+    """Copies of a name are told apart by their order, so there must be no new ones."""
+    if new := [name for name in namesakes(model.genes_, names) if name not in model.namesakes]:
+        raise InputError(
+            f"The new data repeats the name of a signature gene in a way that the training data "
+            f"did not ({listed(new)}), so it is unclear which one the model means. Keep the one "
+            "that was measured in training, and remove or rename the others."
+        )
+    return []

@@ -1,0 +1,175 @@
+"""A model that needs nothing but its file: it finds its genes in new data, checks and predicts."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genejury import checks
+from genejury.arrays import Flags, Floats, Ints, Labels
+from genejury.errors import InputError
+from genejury.io.cohort import Cohort
+from genejury.io.folder import write_whole
+from genejury.model import linear
+from genejury.model.contents import Contents
+from genejury.model.document import read_document, write_document
+from genejury.model.labels import find_labels
+from genejury.model.matching import as_cohort, match_genes
+from genejury.model.screening import MARKS, screen
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """A model's answer for some samples.
+
+    Attributes
+    ----------
+    proba : (samples, classes).
+    called : each sample's predicted class, as its place in the model's classes.
+    distance : from the training data, in standard deviations of the signature genes.
+    marks : for each reason to doubt a prediction, the samples that it applies to.
+    prepared : (samples, required genes), as the classifiers read them.
+    matching_notes : sentences on genes that were absent or repeated.
+    """
+
+    model: "Model"
+    samples: pd.Index
+    proba: Floats
+    called: Ints
+    distance: Floats
+    marks: dict[str, Flags]
+    prepared: Floats
+    matching_notes: list[str]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Columns: sample, prediction, p_<class>..., distance and marks."""
+        names, flags = np.array(list(self.marks)), np.column_stack(list(self.marks.values()))
+        classes = self.model.classes_
+        return pd.DataFrame(
+            {
+                "sample": self.samples.to_flat_index(),
+                "prediction": classes[self.called],
+                **{f"p_{label}": self.proba[:, place] for place, label in enumerate(classes)},
+                "distance": self.distance.round(2),
+                "marks": [" ".join(names[row]) for row in flags],
+            }
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the table should know, in plain sentences."""
+        marked = [
+            f"Marked {mark} ({flags.sum():,} of {len(flags):,}): {MARKS[mark]}."
+            for mark, flags in self.marks.items()
+            if flags.any()
+        ]
+        if len(self.model.signature) and not self.model.training.spread.any():
+            marked.append("The model was saved without X, so it cannot mark far samples.")
+        return self.matching_notes + marked
+
+    def explain(self) -> pd.DataFrame:
+        """See `Model.explain`."""
+        return linear.breakdown(self.model, self.prepared, self.samples.to_flat_index())
+
+
+class Model(Contents):
+    """A saved model; `Contents` lists its attributes.
+
+    `X` is a pandas or polars frame either way round, a Series for one sample, a Cohort or a
+    path. Genes are matched by name. An array is taken only if the model was trained on one.
+    `batch` names each sample's batch, and `fill_absent` gives absent signature genes their
+    training average.
+    """
+
+    def predictions(self, X: Any, batch: Any = None, *, fill_absent: bool = False) -> Predictions:
+        """Probabilities and classes, with the marks that say which of them to doubt."""
+        cohort = self.as_cohort(X)
+        new = match_genes(self, cohort.X, fill_absent)
+        batch = cohort.batch if batch is None else batch
+        codes = np.full(len(new.values), -1)
+        if batch is not None:
+            batch = [batch] * len(codes) if np.isscalar(batch) else batch
+            codes = find_labels(checks.as_column(batch, cohort.X, "batch"), self.batches)
+        with np.errstate(all="ignore"):  # whatever overflows is refused below
+            distance, marks = screen(self, new, codes)
+            prepared = self.predictor.prepare(new.values, codes)
+            # Not left as gaps, which may be read as below detection or as far from everything.
+            filled = new.absent[self.signature]
+            prepared[:, self.signature[filled]] = self.prepared_centre[filled]
+            proba = self.predictor.committee.proba(prepared)
+        if not np.isfinite(proba).all():
+            sample = new.names[np.isfinite(proba).all(axis=1).argmin()]
+            raise InputError(f"Sample '{sample}' has values too large to compute with. Check them.")
+        called = self._call(proba)
+        return Predictions(self, new.names, proba, called, distance, marks, prepared, new.notes)
+
+    def predict_proba(self, X: Any, batch: Any = None, *, fill_absent: bool = False) -> Floats:
+        """(samples, classes), in the order of `classes_`."""
+        return self.predictions(X, batch, fill_absent=fill_absent).proba
+
+    def predict(self, X: Any, batch: Any = None, *, fill_absent: bool = False) -> Labels:
+        """Each sample's class, at the frozen cut-off."""
+        return self.classes_[self.predictions(X, batch, fill_absent=fill_absent).called]
+
+    def explain(self, X: Any, batch: Any = None, *, fill_absent: bool = False) -> pd.DataFrame:
+        """A linear model's predictions by gene: columns sample, class, gene and contribution.
+
+        A sample's contributions, "(baseline)" included, add up to the score of `formula`.
+        """
+        return self.predictions(X, batch, fill_absent=fill_absent).explain()
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether the model has a `formula` and can `explain`."""
+        return linear.is_linear(self)
+
+    def formula(self) -> str:
+        """A linear model as lines of plain text."""
+        return linear.formula(self)
+
+    def to_json(self) -> str:
+        return write_document(self)
+
+    def save(self, path: str | Path, force: bool = False) -> None:
+        """Write the model whole or not at all. Only `force` replaces an existing file."""
+        write_whole(path, self.to_json(), force)
+
+    def as_cohort(self, X: Any) -> Cohort:
+        """`X` as samples x genes."""
+        has_names = isinstance(X, str | os.PathLike | Cohort | pd.Series) or hasattr(X, "columns")
+        if self.columns is None and not has_names:
+            raise InputError(
+                "The model finds its genes by name, and an array has no names. Pass a data frame "
+                "with a column for each gene, or a Series for one sample."
+            )
+        return as_cohort(X, self.required_genes_ if self.columns is None else [])
+
+    @property
+    def prepared_centre(self) -> Floats:
+        """What the classifiers read for a signature gene that is at its training average."""
+        centre, preparation = self.training.centre, self.predictor.preparation
+        if preparation is None:
+            return centre
+        return (centre - preparation.centre[self.signature]) * preparation.scale[self.signature]
+
+    def _call(self, proba: Floats) -> Ints:
+        if self.cutoff is None or self.case is None:
+            return proba.argmax(axis=1)
+        others = np.where(np.arange(proba.shape[1]) == self.case, -1, proba).argmax(axis=1)
+        return np.where(proba[:, self.case] >= self.cutoff, self.case, others)
+
+    def __repr__(self) -> str:
+        return (
+            f"Model(classes={self.classes_.tolist()}, {len(self.signature):,} signature genes, "
+            f"{len(self.required_genes_):,} required)"
+        )
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a model.json, or the one in a folder of results. The file is data; none of it is run."""
+    inside = Path(path).expanduser() / "model.json"
+    return Model(**vars(read_document(inside if os.path.isfile(inside) else path)))

@@ -1,0 +1,224 @@
+"""A model's contents as JSON's plain types, and back with every field checked."""
+
+import sys
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from genejury.arrays import Ints, Labels
+from genejury.errors import InputError
+from genejury.model.committee import VOTES, Committee, Member
+from genejury.model.contents import Contents, TrainingSummary
+from genejury.model.fields import Fields
+from genejury.model.predictor import Predictor
+from genejury.model.preparation import Preparation
+from genejury.model.rules import Linear, Neighbours, Rule, SupportVectors
+
+RULES: dict[type, str] = {Linear: "linear", Neighbours: "neighbours", SupportVectors: "svm"}
+
+_KINDS = ("counts", "intensities", "logs")
+_NORMALISATIONS = ("quotient", "total", "median", "none")
+_ABOVE_ZERO = sys.float_info.min
+# Stored for the signature alone: of a normalisation gene, only its typical value matters.
+_PER_GENE = ("fill", "low", "high", "centre", "spread", "scale")
+
+
+def encode(model: Contents) -> dict[str, Any]:
+    """Arrays are left as they are, for the writer to turn into lists."""
+    committee = model.predictor.committee.take(model.signature)
+    return {
+        "classes": model.classes_,
+        "positive": model.positive,
+        "cutoff": model.cutoff,
+        "genes": model.genes_,
+        "committee": {
+            "vote": committee.vote,
+            "weights": committee.weights,
+            "members": [_encode_member(member) for member in committee.members],
+        },
+        "preparation": _encode_preparation(model),
+        "training": _own_fields(model.training),
+        "adapted_to": model.adapted_to,
+        "namesakes": model.namesakes,
+        "n_columns": model.n_columns,
+        "columns": model.columns,
+        "required_genes": model.required_genes_,
+    }
+
+
+def _own_fields(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in fields(record)}
+
+
+def _encode_member(member: Member) -> dict[str, Any]:
+    rule = {"type": RULES[type(member.rule)], **_own_fields(member.rule)}
+    return {"genes": member.genes, "classes": member.classes, "rule": rule}
+
+
+def _encode_preparation(model: Contents) -> dict[str, Any] | None:
+    if model.predictor.preparation is None:
+        return None
+    stored = _own_fields(model.predictor.preparation)
+    del stored["usable"]  # a dropped gene has a scale of 0
+    for name in (*_PER_GENE, "shifts"):
+        stored[name] = stored[name][..., model.signature]
+    return {"batches": model.batches, **stored}
+
+
+def as_classes(labels: Any) -> Labels:
+    """Labels that JSON keeps as they are: all text, all numbers or all true and false."""
+    types = set(map(type, labels)) if isinstance(labels, list) else set()
+    alike = types in ({str}, {bool}, {int}, {float}, {int, float})
+    if not alike or len(set(labels)) < max(len(labels), 2) or np.inf in map(_size, labels):
+        raise InputError(
+            "A model's classes must be two or more different texts, or finite numbers. Convert "
+            "the labels to text before fitting."
+        )
+    return np.array(labels, dtype=object if types == {str} else None)
+
+
+def _size(label: Any) -> Any:
+    return label if isinstance(label, str) else abs(label)
+
+
+def decode(document: Fields, provenance: dict[str, Any]) -> Contents:
+    try:
+        classes = as_classes(document.take("classes"))
+    except InputError:
+        document.refuse("classes", "two or more different texts, or numbers")
+    positive = document.take("positive")
+    if positive is not None and positive not in classes.tolist():
+        document.refuse("positive", "one of the classes, or null")
+    cutoff = None if document.is_null("cutoff") else document.number("cutoff", 0, 1)
+    if cutoff is not None and positive is None:
+        document.refuse("positive", "given where there is a cut-off")
+
+    required = document.texts("required_genes")
+    place = {name: index for index, name in enumerate(required)}
+    signature = np.array([place.get(name, -1) for name in document.texts("genes")], dtype=np.intp)
+    if (np.diff(signature, prepend=-1) <= 0).any():
+        document.refuse("genes", "among required_genes, and in their order")
+    n_columns, columns = None, None
+    if not document.is_null("n_columns"):
+        n_columns = document.integer("n_columns", 1)
+        columns = document.indices("columns", n_columns)
+    if not (document.is_null("columns") if columns is None else len(columns) == len(required)):
+        document.refuse("columns", "one place for each required gene, or null with n_columns")
+
+    committee = _committee(document.section("committee"), signature, len(classes))
+    preparation, batches = None, []
+    if not document.is_null("preparation"):
+        section = document.section("preparation")
+        batches = section.texts("batches")
+        preparation = _preparation(section, signature, len(required), len(batches))
+    predictor = Predictor(np.arange(len(required)), preparation, committee)
+    if len(Predictor.of(preparation, committee).required) != len(required):
+        document.refuse("required_genes", "the signature and the normalisation genes alone")
+    contents = Contents(
+        classes,
+        positive,
+        cutoff,
+        np.array(required, dtype=object),
+        columns,
+        n_columns,
+        tuple(document.texts("namesakes")),
+        tuple(batches),
+        predictor,
+        _training(document.section("training"), len(signature)),
+        document.integer("adapted_to", 0),
+        provenance,
+    )
+    document.done()
+    return contents
+
+
+def _committee(section: Fields, signature: Ints, n_classes: int) -> Committee:
+    members = []
+    for part in section.sections("members"):
+        genes, classes = part.indices("genes", len(signature)), part.indices("classes", n_classes)
+        if not len(classes) or (np.diff(classes) < 0).any():
+            part.refuse("classes", "at least one class, in rising order")
+        rule = _rule(part.section("rule"), len(genes), len(classes))
+        members.append(Member(signature[genes], classes, rule))
+        part.done()
+    weights = section.array("weights", (len(members),), least=0)
+    if len(members) > 1 and not weights.any():
+        section.refuse("weights", "above 0 for some member")
+    committee = Committee(members, weights, n_classes, section.choice("vote", VOTES))
+    if len(committee.genes) != len(signature):
+        section.refuse("members", "using every one of the genes")
+    section.done()
+    return committee
+
+
+def _rule(section: Fields, n_genes: int, n_classes: int) -> Rule:
+    rule: Rule
+    name = section.choice("type", RULES.values() if n_genes and n_classes > 1 else ["linear"])
+    if name == "linear":
+        weights = section.array("weights", (n_classes, n_genes))
+        centre = section.array("centre", (n_genes,))
+        rule = Linear(centre, weights, section.array("intercept", (n_classes,)))
+    else:
+        low, scale = section.array("low", (n_genes,)), section.array("scale", (n_genes,), least=0)
+        points = section.array("points", (None, n_genes), gaps=name == "neighbours")
+        if name == "neighbours":
+            votes = section.array("votes", (len(points), n_classes), least=0)
+            if (votes.sum(axis=1) < 1).any():
+                section.refuse("votes", "at least 1 in each row")
+            rule = Neighbours(low, scale, points, votes, section.integer("neighbours", 1))
+        else:
+            machines = 1 if n_classes == 2 else n_classes
+            fill = section.array("fill", (n_genes,))
+            weights = section.array("weights", (machines, len(points)))
+            intercept, gamma = section.array("intercept", (machines,)), section.number("gamma")
+            rule = SupportVectors(low, scale, fill, points, weights, intercept, gamma)
+    section.done()
+    return rule
+
+
+def _preparation(section: Fields, signature: Ints, n_required: int, n_batches: int) -> Preparation:
+    def widened(name: str, *rows: int) -> Any:
+        values = np.zeros((*rows, n_required))
+        least = 0 if name in ("spread", "scale") else -np.inf
+        values[..., signature] = section.array(name, (*rows, len(signature)), least=least)
+        return values
+
+    kind, normalise = section.choice("kind", _KINDS), section.choice("normalise", _NORMALISATIONS)
+    reference = section.indices("reference", n_required)
+    if normalise == "none" and len(reference):
+        section.refuse("reference", "empty where nothing is normalised")
+    least = -np.inf if kind == "logs" or normalise == "total" else _ABOVE_ZERO
+    per_gene = {name: widened(name) for name in _PER_GENE}
+    if (per_gene["low"] > per_gene["high"]).any():
+        section.refuse("low", "at most as large as high")
+    preparation = Preparation(
+        kind=kind,
+        normalise=normalise,
+        impute=section.choice("impute", ("mean", "low")),
+        knee=section.number("knee", _ABOVE_ZERO),
+        reference=reference,
+        profile=section.array("profile", (len(reference),), least=least),
+        usable=per_gene["scale"] > 0,
+        shifts=widened("shifts", n_batches),
+        notes=tuple(section.texts("notes")),
+        **per_gene,
+    )
+    section.done()
+    return preparation
+
+
+def _training(section: Fields, n_genes: int) -> TrainingSummary:
+    summary = TrainingSummary(
+        section.choice("kind", _KINDS),
+        section.array("typical", (n_genes,)),
+        section.array("centre", (n_genes,)),
+        section.array("spread", (n_genes,), least=0),
+        section.number("far", _ABOVE_ZERO),
+        section.array("brightness", (None,), least=0),
+        section.number("least_measured", 0, 1),
+    )
+    if len(summary.brightness) not in (0, 2):
+        section.refuse("brightness", "two numbers, or none")
+    section.done()
+    return summary

@@ -1,0 +1,150 @@
+"""Judge each new sample, on its own, against what the model was trained on."""
+
+import numpy as np
+
+from genejury.arrays import Flags, Floats, Ints
+from genejury.errors import InputError, listed
+from genejury.model.contents import Contents
+from genejury.model.matching import NewSamples
+
+LARGEST_LOG = 40.0  # log2 of 10^12, more than any instrument reports
+LARGEST_DEVIATION = 6.0  # so that one wild gene among many does not make a sample far
+
+MARKS = {
+    "far": "far from the training data, so the prediction is an extrapolation",
+    "another_kind": "on another scale than the training data (logged against unlogged)",
+    "mostly_missing": "no value for most signature genes, or for most normalisation genes",
+    "genes_filled": "absent signature genes were given their training average",
+    "batch_uncorrected": "the batch is not named or has no correction in the model",
+    "adapted": "re-standardised on the cohort, so the prediction depends on the other samples",
+}
+
+_FEWEST_FOR_SHAPE = 5
+_BRIGHTER_LOGS = 10.0  # a thousand times brighter, in log2
+
+
+def screen(model: Contents, new: NewSamples, batch: Ints) -> tuple[Floats, dict[str, Flags]]:
+    """Each sample's distance and marks. Refuses what no prediction could be trusted on."""
+    values = new.values
+    another_kind = _of_another_kind(model, values)
+    if 2 * another_kind.sum() >= len(values):
+        _refuse_kind(model, new, another_kind)
+    measured = measured_share(model, values)
+    _refuse_unmeasured(model, new, measured)
+
+    distance = distances(model, values, batch)
+    far = (distance > model.training.far) | another_kind
+    if len(model.training.brightness):
+        size, (dimmest, brightest) = mean_size(model, values), model.training.brightness
+        far |= ((size < dimmest) | (size > brightest)) & ~new.absent.any()
+    gaps = np.isnan(values[:, model.signature]).sum(axis=1)
+    sparse = measured < 2.5 * model.training.least_measured
+    everyone = np.ones(len(values), dtype=bool)
+    return distance, {
+        "far": far,
+        "another_kind": another_kind,
+        "mostly_missing": (2 * gaps > len(model.signature)) | sparse,
+        "genes_filled": everyone & new.absent[model.signature].any(),
+        "batch_uncorrected": (batch < 0) & bool(model.batches),
+        "adapted": everyone & bool(model.adapted_to),
+    }
+
+
+def transformed(model: Contents, values: Floats, batch: Ints | None) -> Floats:
+    """The signature genes after any normalisation and log, neither filled nor clipped."""
+    preparation = model.predictor.preparation
+    if preparation is None:
+        return values[:, model.signature]
+    return preparation.transformed(values, batch, model.signature)
+
+
+def distances(model: Contents, values: Floats, batch: Ints | None) -> Floats:
+    """The root mean square of the signature's z-scores; NaN where there is none."""
+    spread = np.where(model.training.spread > 0, model.training.spread, np.nan)
+    reach = LARGEST_DEVIATION * spread
+    deviations = np.clip(transformed(model, values, batch) - model.training.centre, -reach, reach)
+    return np.sqrt(_row_means((deviations / spread) ** 2))
+
+
+def mean_size(model: Contents, values: Floats) -> Floats:
+    return _row_means(np.abs(values[:, model.signature]))
+
+
+def measured_share(model: Contents, values: Floats) -> Floats:
+    """The share of the normalisation genes that each sample has a value for."""
+    preparation = model.predictor.preparation
+    if preparation is None or not len(preparation.reference):
+        return np.ones(len(values))
+    return preparation.detected(values[:, preparation.reference]).mean(axis=1)
+
+
+def _row_means(values: Floats) -> Floats:
+    present = np.count_nonzero(~np.isnan(values), axis=1)
+    return np.nansum(values, axis=1) / np.where(present > 0, present, np.nan)
+
+
+def _row_quantiles(values: Floats, share: float) -> Floats:
+    """Without the gaps; NaN for a row of gaps."""
+    ordered = np.sort(values, axis=1)
+    last = np.count_nonzero(~np.isnan(values), axis=1) - 1
+    return ordered[np.arange(len(values)), np.rint(share * last).astype(np.intp)]
+
+
+def _typical(model: Contents) -> Floats:
+    typical = np.zeros(len(model.required_genes_))
+    if (preparation := model.predictor.preparation) is not None:
+        typical[preparation.reference] = preparation.profile
+    typical[model.signature] = model.training.typical
+    return typical
+
+
+def _of_another_kind(model: Contents, values: Floats) -> Flags:
+    typical = _typical(model)
+    if model.training.kind == "logs" and len(typical):
+        reach = np.abs(typical).max() + 3 * model.training.spread.max(initial=0)
+        too_large = _row_quantiles(np.abs(values), 0.9) > reach + max(reach, _BRIGHTER_LOGS)
+        return too_large & (np.abs(typical).max() <= LARGEST_LOG)
+    if not (typical > 0).any():
+        return np.zeros(len(values), dtype=bool)
+    small = _row_quantiles(np.abs(values), 1) <= LARGEST_LOG
+    small[small] = _look_logged(values[small][:, typical > 0], typical[typical > 0])
+    return small
+
+
+def _look_logged(values: Floats, typical: Floats) -> Flags:
+    """Whether small values are logs, and not a dim sample: dimming keeps signs and ratios."""
+    present = ~np.isnan(values)
+    own = np.where(values > 0, values, np.nan)
+    usual = np.where(present, typical, np.nan)
+    top, usual_top = _row_quantiles(own, 0.9), _row_quantiles(usual, 0.9)
+    span = np.log(top / _row_quantiles(own, 0.5))
+    usual_span = np.log(usual_top / _row_quantiles(usual, 0.5))
+    enough = present.sum(axis=1) >= _FEWEST_FOR_SHAPE
+    has_shape = enough & (usual_span > 0.3)
+    dim = (usual_top > LARGEST_LOG) & (usual_top > 10 * top)
+    flat = np.where(has_shape, span < usual_span / 2, dim)
+    negative = (4 * (values < 0).sum(axis=1) > present.sum(axis=1)) & (usual_top > LARGEST_LOG)
+    whole = enough & ((values == np.rint(values)) | ~present).all(axis=1)
+    return (flat | negative) & ~whole
+
+
+def _refuse_kind(model: Contents, new: NewSamples, wrong: Flags) -> None:
+    logs = model.training.kind == "logs"
+    raise InputError(
+        f"The model was trained on {'logged values' if logs else 'unlogged ' + model.training.kind}"
+        f", but the new data looks like another kind, {'unlogged' if logs else 'logs or z-scores'}"
+        f": in sample {listed(new.names[wrong], 3)} the model's genes reach "
+        f"{np.nanmax(new.values[wrong]):,.4g}, where training had typical values up to "
+        f"{_typical(model).max():,.4g}. Give values processed as the training data was, or use "
+        "--adapt for a cohort from another platform."
+    )
+
+
+def _refuse_unmeasured(model: Contents, new: NewSamples, measured: Floats) -> None:
+    empty = (measured < model.training.least_measured) | (measured == 0)
+    if empty.any():
+        raise InputError(
+            f"Sample {listed(new.names[empty])} cannot be normalised: it has a value for only "
+            f"{measured[empty].max():.0%} of the model's normalisation genes, and the rest are "
+            "missing or zero. Give the whole profile, or leave it out with --exclude-samples."
+        )

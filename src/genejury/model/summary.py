@@ -1,0 +1,91 @@
+"""Summarise the training data, without labels, for the checks on new samples."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.model.contents import Contents, TrainingSummary
+from genejury.model.predictor import Predictor
+from genejury.model.preparation import Preparation
+from genejury.model.rules import Linear, Neighbours, SupportVectors
+from genejury.model.screening import (
+    LARGEST_DEVIATION,
+    LARGEST_LOG,
+    distances,
+    mean_size,
+    measured_share,
+)
+
+_LEAST_MEASURED = 0.2
+_DISTANCE_MARGIN = 1.2
+_BRIGHTNESS_MARGIN = 1.5
+
+
+def outline_training(predictor: Predictor) -> TrainingSummary:
+    """As much as a model's own parameters tell."""
+    genes, preparation = predictor.committee.genes, predictor.preparation
+    # One gene may stray by 4 standard deviations; the mean of many strays far less.
+    far = 1.5 + 2.5 / np.sqrt(max(len(genes), 1))
+    if preparation is None:
+        centre, spread = _moments_in_rules(predictor)
+        kind = "logs" if np.abs(centre).max(initial=0) <= LARGEST_LOG else "intensities"
+        return TrainingSummary(kind, centre, centre, spread, far, np.empty(0), 0.0)
+    centre, spread = preparation.centre[genes], (preparation.spread * preparation.usable)[genes]
+    typical = _untransformed(centre, preparation)
+    # Totals are for data in which most genes are not detected.
+    least = 0.0 if preparation.normalise == "total" else _LEAST_MEASURED
+    return TrainingSummary(preparation.kind, typical, centre, spread, far, np.empty(0), least)
+
+
+def _untransformed(values: Floats, preparation: Preparation) -> Floats:
+    if preparation.kind == "logs":
+        return values
+    return preparation.knee * np.sinh((values - np.log2(preparation.knee / 2)) * np.log(2))
+
+
+def _moments_in_rules(predictor: Predictor) -> tuple[Floats, Floats]:
+    centre, spread = np.zeros((2, len(predictor.required)))
+    for member in predictor.committee.members:
+        rule = member.rule
+        if isinstance(rule, Linear):
+            centre[member.genes] = rule.centre
+        elif isinstance(rule, Neighbours | SupportVectors):
+            span = 1 / np.where(rule.scale > 0, rule.scale, np.inf)
+            mean, deviation = _moments(rule.points)
+            if isinstance(rule, SupportVectors):  # its points are only those near the border
+                mean, deviation = rule.fill, np.maximum(deviation, 0.2)
+            centre[member.genes], spread[member.genes] = rule.low + mean * span, deviation * span
+    return centre, spread
+
+
+def _moments(values: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation without its gaps; 0 if it has nothing else."""
+    count = np.maximum(np.count_nonzero(~np.isnan(values), axis=0), 1)
+    mean = np.nansum(values, axis=0) / count
+    return mean, np.sqrt(np.nansum((values - mean) ** 2, axis=0) / count)
+
+
+def measure_training(
+    model: Contents, values: Floats, batch: Ints | None, kind: str
+) -> TrainingSummary:
+    """The model's outline, made exact on the training `values` of its required genes."""
+    summary, preparation = replace(model.training, kind=kind), model.predictor.preparation
+    if preparation is None:
+        centre, spread = _moments(values)
+        summary = replace(summary, typical=centre, centre=centre, spread=spread)
+    elif preparation.normalise == "total":
+        least = min(_LEAST_MEASURED, measured_share(model, values).min() / 3)
+        summary = replace(summary, least_measured=float(least))
+
+    sizes = mean_size(model, values)
+    normalises = preparation is not None and len(preparation.reference)
+    if kind != "logs" and not normalises and not np.isnan(sizes).all():
+        limits = np.nanmin(sizes) / _BRIGHTNESS_MARGIN, np.nanmax(sizes) * _BRIGHTNESS_MARGIN
+        summary = replace(summary, brightness=np.array(limits))
+
+    own = np.nan_to_num(distances(replace(model, training=summary), values, batch))
+    # New samples stray further than those that the mean and the spread were taken from.
+    fresh = np.sqrt((len(values) + 1) / max(len(values) - 3, 1))
+    far = fresh * max(summary.far, _DISTANCE_MARGIN * np.quantile(own, 0.95))
+    return replace(summary, far=float(min(far, LARGEST_DEVIATION - 1)))
