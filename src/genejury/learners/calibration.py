@@ -22,9 +22,10 @@ def calibrate(
     """
     sizes = members.sum(axis=1, keepdims=True)
     shares = sizes / members.shape[1]
-    # Platt's softened targets keep the slope finite where the classes do not overlap.
-    doubt = (members / (sizes + 2)).sum(axis=2, keepdims=True)
-    targets = np.where(members, 1 - doubt, doubt / (members.shape[2] - 1))
+    # Targets softened by one error in all keep the slope finite where classes do not overlap.
+    n_classes = members.shape[2]
+    doubt = (members / (n_classes * sizes + 2)).sum(axis=2, keepdims=True)
+    targets = np.where(members, 1 - doubt, doubt / (n_classes - 1))
     mean = scores.mean(axis=1, keepdims=True)
     centred = scores - mean
     centred -= centred.mean(axis=2, keepdims=True)
