@@ -3,6 +3,7 @@ from .consensus.size import FisherBlockSize as FisherBlockSize
 from .consensus.size import FisherSize as FisherSize
 from .discovery.compare import compare as compare
 from .discovery.comparison import Comparison as Comparison
+from .discovery.prediction import predict as predict
 from .errors import InputError as InputError
 from .estimators.baselines import CFSSelector as CFSSelector
 from .estimators.baselines import ConsistencySelector as ConsistencySelector
@@ -27,6 +28,7 @@ from .learners.logistic import Logistic as Logistic
 from .learners.svm import SVM as SVM
 from .model.saved import Model as Model
 from .model.saved import load_model as load_model
+from .preprocess.adapt import adapt_model as adapt_model
 from .rankers.genes import rank_genes as rank_genes
 from .rankers.genes import score_genes as score_genes
 from .rankers.mrmr import MRMR as MRMR

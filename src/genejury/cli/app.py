@@ -6,6 +6,7 @@ import typer
 
 from genejury.cli.aggregate import aggregate
 from genejury.cli.compare import compare
+from genejury.cli.predict import predict
 from genejury.cli.reproduce import reproduce
 from genejury.errors import InputError
 
@@ -22,6 +23,7 @@ def _options() -> None:
     pass
 
 
+app.command()(predict)
 app.command()(compare)
 app.command()(aggregate)
 app.command()(reproduce)

@@ -94,10 +94,10 @@ class Fields:
                 cells = cells.reshape(0, shape[1] or 0)
             allowed = {int, float, type(None)} if gaps else {int, float}
             fits = all(size in (None, n) for size, n in zip(shape, cells.shape, strict=True))
-            if fits and set(map(type, cells.flat)) <= allowed:
-                values = cells.astype(np.float64)
-                if not (np.isinf(values) | (values < least)).any():
-                    return values
+            are_numbers = fits and set(map(type, cells.flat)) <= allowed
+            values = cells.astype(np.float64) if are_numbers else None
         except (ValueError, OverflowError):
-            pass
-        self.refuse(name, wanted)
+            values = None
+        if values is None or (np.isinf(values) | (values < least)).any():
+            self.refuse(name, wanted)
+        return values

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from genejury import checks
-from genejury.arrays import Flags, Floats
+from genejury.arrays import Flags, Floats, Ints
 from genejury.errors import InputError, listed
 from genejury.io.cohort import Cohort
 from genejury.io.names import distinct, folded
@@ -72,11 +72,9 @@ def match_genes(model: Contents, table: pd.DataFrame, fill_absent: bool = False)
     if not len(table):
         raise InputError("The new data holds no sample. Give at least one.")
     notes: list[str] = []
-    if model.columns is not None:
-        columns = _by_position(model, table)
-    else:
+    columns = find_columns(model, table)
+    if model.columns is None:
         names = column_names(table)
-        columns = pd.Index(names).get_indexer(model.required_genes_)
         notes += _check_signature(model, columns < 0, names, fill_absent)
         notes += _check_reference(model, columns < 0, names)
         notes += _check_namesakes(model, names)
@@ -89,7 +87,10 @@ def match_genes(model: Contents, table: pd.DataFrame, fill_absent: bool = False)
     return NewSamples(values, table.index, absent, notes)
 
 
-def _by_position(model: Contents, table: pd.DataFrame) -> Any:
+def find_columns(model: Contents, table: pd.DataFrame) -> Ints:
+    """Where each required gene is in `table`, or -1."""
+    if model.columns is None:
+        return pd.Index(column_names(table)).get_indexer(model.required_genes_)
     if table.shape[1] != model.n_columns:
         raise InputError(
             f"The model was trained on {model.n_columns:,} genes without names, but the new data "

@@ -14,7 +14,7 @@ MARKS = {
     "far": "far from the training data, so the prediction is an extrapolation",
     "another_kind": "on another scale than the training data (logged against unlogged)",
     "mostly_missing": "no value for most signature genes, or for most normalisation genes",
-    "genes_filled": "absent signature genes were given their training average",
+    "genes_filled": "signature genes that the data does not measure were given their training average",
     "batch_uncorrected": "the batch is not named or has no correction in the model",
     "adapted": "re-standardised on the cohort, so the prediction depends on the other samples",
 }
@@ -39,12 +39,14 @@ def screen(model: Contents, new: NewSamples, batch: Ints) -> tuple[Floats, dict[
         far |= ((size < dimmest) | (size > brightest)) & ~new.absent.any()
     gaps = np.isnan(values[:, model.signature]).sum(axis=1)
     sparse = measured < 2.5 * model.training.least_measured
+    # Adapting gives a gene that does not vary in the cohort its training average, too.
+    filled = new.absent[model.signature] | (model.training.spread == 0) & bool(model.adapted_to)
     everyone = np.ones(len(values), dtype=bool)
     return distance, {
         "far": far,
         "another_kind": another_kind,
         "mostly_missing": (2 * gaps > len(model.signature)) | sparse,
-        "genes_filled": everyone & new.absent[model.signature].any(),
+        "genes_filled": everyone & filled.any(),
         "batch_uncorrected": (batch < 0) & bool(model.batches),
         "adapted": everyone & bool(model.adapted_to),
     }

@@ -1,0 +1,83 @@
+"""`genejury predict`."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from genejury.cli.console import printable, say
+from genejury.cli.inputs import Inputs, Matrix, with_inputs
+from genejury.errors import InputError
+
+
+def _file(text: str, *names: str) -> typer.models.OptionInfo:
+    return typer.Option(*names, metavar="FILE", help=text, show_default=False)
+
+
+@with_inputs
+def predict(
+    model: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="A model.json.", show_default=False)
+    ],
+    matrix: Matrix,
+    inputs: Inputs,
+    output: Annotated[
+        Path | None, _file("Write the predictions here, not to standard output.", "-o", "--output")
+    ] = None,
+    explain: Annotated[
+        Path | None, _file("Write each gene's part in each prediction (linear models), as CSV.")
+    ] = None,
+    summary: Annotated[Path | None, _file("With labels, write the validation as JSON.")] = None,
+    gene_map: Annotated[
+        Path | None, _file("Table that pairs the matrix's gene ids with the model's.")
+    ] = None,
+    adapt: Annotated[
+        bool,
+        typer.Option(
+            "--adapt", help="Re-standardise on this cohort, without labels: for another platform."
+        ),
+    ] = False,
+    fill_absent: Annotated[
+        bool,
+        typer.Option(
+            "--fill-absent", help="Give absent signature genes their training average, and mark it."
+        ),
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
+) -> None:
+    """Classify new samples with a saved model. With --label, validate the model on them."""
+    from genejury.discovery import prediction
+    from genejury.io.folder import write_whole
+    from genejury.io.output import csv_text
+
+    sources = model, model / "model.json", matrix, gene_map, inputs.samples, inputs.annotation
+    targets = [path for path in (output, explain, summary) if path]
+    prediction.check_outputs(targets, [path for path in sources if path], force)
+    outcome = prediction.predict(
+        model, matrix, gene_map=gene_map, adapt=adapt, fill_absent=fill_absent, **asdict(inputs)
+    )
+    texts = {}
+    if explain:
+        texts[explain] = csv_text(outcome.predictions.explain())
+    if summary:
+        if outcome.validation is None:
+            raise InputError("--summary needs the samples' true classes. Add --label.")
+        texts[summary] = json.dumps(outcome.validation.to_dict(), indent=2) + "\n"
+    if output:
+        texts[output] = csv_text(outcome.table)
+    for path, text in texts.items():
+        write_whole(path, text, force)
+    if not output:
+        _print_csv(csv_text(outcome.table))
+    stdout_is_taken = not output or any(path.is_relative_to("/dev") for path in texts)
+    lines = [*outcome.describe(), *(f"Note: {note}" for note in outcome.notes)]
+    say("\n".join(lines + [f"Wrote {path}" for path in texts]), stderr=stdout_is_taken)
+
+
+def _print_csv(text: str) -> None:
+    if sys.stdout.isatty():
+        text = printable(text.replace("\r\n", "\n"))
+    typer.echo(text.encode(), nl=False)

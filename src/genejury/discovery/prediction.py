@@ -1,0 +1,129 @@
+"""Apply a saved model to a new cohort: read, translate, adapt, predict and validate."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from genejury.errors import InputError, listed
+from genejury.evaluation.external import Rate, Validation, score_predictions
+from genejury.io.folder import check_file
+from genejury.io.read import read
+from genejury.model.gene_map import GeneMap, as_gene_map, translate
+from genejury.model.matching import as_cohort
+from genejury.model.saved import Model, Predictions, load_model
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`validation` is None where the samples have no labels."""
+
+    predictions: Predictions
+    validation: Validation | None
+    reading_notes: list[str]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.predictions.table if self.validation is None else self.validation.predictions
+
+    @property
+    def notes(self) -> list[str]:
+        return self.reading_notes + (self.validation or self.predictions).notes
+
+    def describe(self) -> list[str]:
+        """The result in a few lines."""
+        model, calls = self.predictions.model, self.table["prediction"].value_counts()
+        counts = ", ".join(f"{calls.get(label, 0):,} {label}" for label in model.classes_.tolist())
+        lines = [f"Predicted {calls.sum():,} sample{'s' * int(calls.sum() != 1)}: {counts}."]
+        if model.cutoff is not None:
+            lines.append(f"A sample is called {model.positive} from p = {model.cutoff:.3g} up.")
+        if model.adapted_to:
+            lines.append(
+                f"Adapted: the genes were re-standardised on {model.adapted_to:,} new samples, "
+                "without their labels. Each prediction therefore depends on the other samples, "
+                "and assumes that they mix the classes roughly as in training."
+            )
+        return lines + ([] if self.validation is None else _describe(self.validation))
+
+
+def predict(
+    model: Model | str | Path,
+    X: Any,
+    *,
+    gene_map: GeneMap | None = None,
+    adapt: bool = False,
+    fill_absent: bool = False,
+    **reading: Any,
+) -> Outcome:
+    """What `genejury predict` does. If `X` brings labels, this is an external validation.
+
+    Parameters
+    ----------
+    X : whatever `Model.predict_proba` takes. For a path, `reading` holds the options of `read`.
+    gene_map : a file, frame or dictionary that pairs the ids in `X` with the model's.
+    adapt : re-standardise the genes on `X`; see `adapt_model`.
+    fill_absent : give absent signature genes their training average, and mark the rows.
+    """
+    model = model if isinstance(model, Model) else load_model(model)
+    pairs = None if gene_map is None else as_gene_map(gene_map)
+    known = list(model.required_genes_) if model.columns is None else []
+    if pairs is not None:
+        known += list(set(pairs.to_numpy().ravel()) - {""})
+    if isinstance(X, str | os.PathLike):
+        X = read(os.fspath(X), known_genes=known, **reading)
+    elif reading:
+        raise InputError(f"{listed(reading)} can be given only with the path of a file to read.")
+    cohort = model.as_cohort(X) if pairs is None else translate(model, as_cohort(X, known), pairs)
+    if adapt:
+        from genejury.preprocess.adapt import adapt_model
+
+        model = adapt_model(model, cohort)
+    predictions = model.predictions(cohort, fill_absent=fill_absent)
+    validation = None
+    if cohort.y is not None:
+        groups, batch = (c if c is None else c.to_numpy() for c in (cohort.groups, cohort.batch))
+        validation = score_predictions(predictions, cohort.y.to_numpy(), groups, batch)
+    return Outcome(predictions, validation, cohort.notes)
+
+
+def _describe(result: Validation) -> list[str]:
+    sizes = ", ".join(f"{count:,} {label}" for label, count in result.classes.items())
+    lines = ["", f"External validation on {result.n_scored:,} labelled samples ({sizes})"]
+    if result.auc is not None and result.auc_interval is not None:
+        method = str(result.auc_method).replace("delong", "DeLong").replace("hoe", "Hoe")
+        lines.append(f"  AUC {_with_interval(result.auc, result.auc_interval)}, {method}")
+    if result.auc_within_batches is not None:
+        lines.append(f"  AUC within batches {result.auc_within_batches:.3f}")
+    rates: dict[str, Rate | None] = {
+        f"Sensitivity for {result.positive}": result.sensitivity,
+        "Specificity": result.specificity,
+    }
+    if len(result.classes) > 2:
+        rates |= {f"Recall of {label}": rate for label, rate in result.recall.items()}
+    lines += [
+        f"  {name} {_with_interval(rate.value, rate.interval)}, {rate.right:,} of {rate.n:,}"
+        for name, rate in rates.items()
+        if rate is not None
+    ]
+    subject = "the predicted class" if result.positive is None else result.positive
+    lines += [f"  Brier score {result.brier:.3f}", f"  Calibration for {subject}:"]
+    for row in result.calibration.itertuples():
+        observed = _with_interval(row.observed, (row.low, row.high))
+        lines.append(f"    predicted {row.predicted:.3f}, observed {observed}, n = {row.n:,}")
+    return lines
+
+
+def _with_interval(value: float, interval: tuple[float, float]) -> str:
+    return f"{value:.3f} (95% interval {interval[0]:.3f} to {interval[1]:.3f})"
+
+
+def check_outputs(outputs: list[Path], inputs: list[Path], force: bool) -> None:
+    """Refuse, before any reading, files that cannot be written or that would replace an input."""
+    taken = {os.path.realpath(path.expanduser()) for path in inputs}
+    for path in outputs:
+        if (real := os.path.realpath(path.expanduser())) in taken:
+            raise InputError(f"'{path}' is also an input or another output. Choose another name.")
+        taken.add(real)
+        check_file(path, force)

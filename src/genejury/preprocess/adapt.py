@@ -1,0 +1,128 @@
+"""Move a saved model to another platform, by standardising its genes on the new cohort."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genejury import checks
+from genejury.arrays import Floats, Ints
+from genejury.errors import InputError
+from genejury.io.cohort import Cohort
+from genejury.model.matching import column_names, find_columns
+from genejury.model.predictor import Predictor
+from genejury.model.preparation import Preparation
+from genejury.model.saved import Model
+from genejury.model.summary import measure_training, outline_training
+from genejury.preprocess.kind import guess_kind
+from genejury.preprocess.learn import Preparer
+
+FEWEST_SAMPLES = 10
+
+
+def adapt_model(model: Model, X: Any) -> Model:
+    """The same classifiers behind a preparation that is learnt on cohort `X`, without its labels.
+
+    Each signature gene is given the mean and the spread that it had in training. That is sound
+    only if the cohort mixes the classes roughly as the training data did.
+    """
+    cohort = model.as_cohort(X)
+    _check_adaptable(model, cohort)
+    table, columns = _with_signature(model, cohort.X)
+    values = checks.as_values(table)
+    checks.refuse_infinite(values, table)
+    codes, batches = (None, []) if cohort.batch is None else pd.factorize(cohort.batch)
+    preparer = _preparer(model, cohort.kind or guess_kind(values), values.shape[1])
+    learnt = preparer.learn(values, np.arange(len(values)), codes)
+
+    members = model.predictor.committee.take(model.signature).members
+    moved = [replace(member, genes=columns[member.genes]) for member in members]
+    whole = Predictor.of(learnt, replace(model.predictor.committee, members=moved))
+    required = whole.required
+    standard = replace(whole, required=np.arange(len(required)))
+    adapted = replace(
+        model,
+        required_genes_=np.array(column_names(table), dtype=object)[required],
+        columns=None if model.columns is None else required,
+        batches=tuple(map(str, batches)),
+        predictor=standard,
+        training=outline_training(standard),
+        adapted_to=len(values),
+    )
+    training = measure_training(adapted, values[:, required].astype(np.float64), codes, learnt.kind)
+    preparation = _as_in_training(learnt, model, columns).take(required)
+    return replace(
+        adapted,
+        predictor=replace(standard, preparation=preparation),
+        training=replace(training, centre=training.centre * (training.spread > 0)),
+    )
+
+
+def _check_adaptable(model: Model, cohort: Cohort) -> None:
+    if len(cohort.X) < FEWEST_SAMPLES:
+        raise InputError(
+            f"Adapting learns each gene's mean and spread from the new cohort, which needs at "
+            f"least {FEWEST_SAMPLES} samples; there are {len(cohort.X)}. Give more, or leave out "
+            "--adapt."
+        )
+    if model.adapted_to:
+        raise InputError("This model has been adapted already. Adapt the original one.")
+    if not model.training.spread.any():
+        raise InputError(
+            "The model does not hold its genes' spread in training, so it cannot be adapted. Save "
+            "it again with the training matrix: save_model(fitted, path, X)."
+        )
+
+
+def _with_signature(model: Model, table: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
+    """The numeric columns, an empty one for each absent signature gene, and where those all are."""
+    if model.columns is None:
+        table = table.set_axis(column_names(table), axis=1)
+        checks.as_values(table.filter(model.genes_).assign(_=0))  # refuses a gene that is text
+        table = table.select_dtypes("number")
+        table = table.reindex(columns=table.columns.union(model.genes_, sort=False))
+    return table, find_columns(model, table)[model.signature]
+
+
+def _preparer(model: Model, kind: str, n_columns: int) -> Preparer:
+    """One that treats the cohort as like the training data as its kind allows."""
+    frozen = model.predictor.preparation
+    if frozen is None:
+        needs_log = model.training.kind == "logs" and kind != "logs"
+        preparer = Preparer(kind if needs_log else "logs", clip=None)
+    elif kind == "logs" and len(frozen.reference):
+        preparer = Preparer(kind, "quotient")
+    else:
+        preparer = Preparer(kind)
+    others = n_columns - len(model.signature)
+    if others >= len(model.signature):
+        return preparer
+    # Brightness that was measured mostly on the signature itself would take the signal with it.
+    if frozen is not None and 0 < len(frozen.reference) <= others:
+        return replace(preparer, references=len(frozen.reference))
+    return replace(preparer, normalise="none")
+
+
+def _as_in_training(learnt: Preparation, model: Model, columns: Ints) -> Preparation:
+    """`learnt` standardises; make it give `columns` the moments that the classifiers know."""
+    frozen = model.predictor.preparation
+    spread = model.training.spread * (1 if frozen is None else frozen.scale[model.signature])
+    varies = learnt.usable[columns] & (spread > 0)
+    scale = np.where(varies, spread * learnt.scale[columns], 1.0)
+
+    def changed(whole: Floats, part: Floats) -> Floats:
+        whole = whole.copy()
+        whole[columns] = part
+        return whole
+
+    # A gene that does not vary is clipped to 0, and so comes out as its training average.
+    return replace(
+        learnt,
+        low=changed(learnt.low, learnt.low[columns] * varies),
+        high=changed(learnt.high, learnt.high[columns] * varies),
+        centre=changed(
+            learnt.centre, learnt.centre[columns] * varies - model.prepared_centre / scale
+        ),
+        scale=changed(learnt.scale, scale),
+    )
