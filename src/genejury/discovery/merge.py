@@ -86,6 +86,13 @@ def _coverage_notes(ranks: pd.DataFrame, n_genes: int | None, full: bool) -> lis
             f"No other list has any gene of {listed(alone)}. Check that all lists use the same "
             "kind of gene name."
         )
+    for name, column in ranks.items():
+        own = column.index[column.notna() & (present.sum(axis=1) == 1)]
+        if own.tolist() == [column.idxmin()]:
+            notes.append(
+                f"{own[0]!r} tops the list {name!r} and is in no other. If it is a heading, "
+                "change it to 'gene'."
+            )
     if n_genes is None and not full and not present.all(axis=None):
         notes.append(
             f"The lists hold different genes, and are taken to be the tops of rankings of the "

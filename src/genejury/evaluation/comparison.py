@@ -129,7 +129,7 @@ class ComparisonTables:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A grid's cells as classifier and size by ranker and ensemble; else models by data sets."""
+        """A grid as classifier and size by ranker and ensemble; else models by data sets."""
         rows = [factor for factor in ("classifier", "size") if factor in self.models]
         columns = [factor for factor in self.models if factor not in rows]
         shown = self.by_dataset

@@ -1,5 +1,6 @@
 """Read the ranked gene lists that other tools and studies give."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,8 @@ from genejury.io.lists import read_text_table
 from genejury.io.names import distinct, folded
 from genejury.io.vocabulary import ANY_ID, GENE_ID, ROW_NUMBER, squeezed
 
+_MOST_TITLE_ROWS = 10
+_P_VALUE = re.compile(r"(adj)?[pq](val|value)?(adj)?|fdr")
 _GAPS = ["", "NA", "NaN", "nan", "#N/A"]
 
 
@@ -72,24 +75,44 @@ def _names_genes(heading: str) -> bool:
     return bool(GENE_ID.fullmatch(key) or ANY_ID.fullmatch(key)) and key != "index"
 
 
+def _below_titles(cells: pd.DataFrame) -> pd.DataFrame:
+    """Drop empty rows and columns, and what stands above the header or the first gene."""
+    filled = cells != ""
+    cells = cells.loc[filled.any(axis=1), filled.any(axis=0)]
+    top = cells.iloc[:_MOST_TITLE_ROWS].to_numpy().tolist()
+    for number, row in enumerate(top):
+        if any(GENE_ID.fullmatch(squeezed(text)) for text in row):
+            return cells.iloc[number:]
+    # A sentence alone in its row is a title, unless the genes have such names too.
+    is_sentence = [" " in row[0] and not any(row[1:]) for row in top]
+    titles = [*is_sentence, False].index(False)
+    if titles and not cells.iloc[titles:, 0].str.contains(" ").iloc[1:].any():
+        return cells.iloc[titles:]
+    return cells
+
+
+def _has_header(cells: pd.DataFrame, layout: Layout, several: bool) -> bool:
+    first, rest = cells.iloc[0].tolist(), cells.iloc[1:]
+    asked = [name for name in (layout.gene_column, layout.by) if name and not name.isdecimal()]
+    return (
+        first[0] in ("", "x")  # as R writes a vector
+        or any(_names_genes(text) or folded(text) in map(folded, asked) for text in first)
+        or any(_is_numeric(rest[column]) and not _is_numeric(cells[column]) for column in cells)
+        # A first row that holds no gene of any list names the lists.
+        or (several and len(set(first)) == len(first) and not rest.isin(first).any(axis=None))
+    )
+
+
 def _table(path: Path, layout: Layout, *, several: bool = False) -> pd.DataFrame:
     """The file's cells under its header, or under 1, 2, 3 if it has none."""
-    cells = read_text_table(path, header=False).fillna("").apply(lambda column: column.str.strip())
-    cells = cells.loc[(cells != "").any(axis=1), (cells != "").any(axis=0)]
-    first, rest = cells.iloc[:1].to_numpy().ravel().tolist(), cells.iloc[1:]
-    numeric = [i for i in range(cells.shape[1]) if _is_numeric(rest.iloc[:, i])]
-    has_header = (
-        any(_names_genes(text) or text in (layout.gene_column, layout.by) for text in first)
-        or any(not _is_numeric(cells.iloc[:, i]) for i in numeric)
-        or first[:1] in ([""], ["x"])
-    ) and not _is_numeric(pd.Series([t for t in first if t in (layout.gene_column, layout.by)]))
-    if several and not has_header:  # a first row that names no gene of any list names the lists
-        has_header = len(set(first)) == len(first) and not rest.isin(first).any(axis=None)
-    if cells.empty or (has_header and rest.empty):
+    cells = read_text_table(path, header=False).fillna("")
+    cells = _below_titles(cells.apply(lambda column: column.str.strip()))
+    names = [str(number + 1) for number in range(cells.shape[1])]
+    if len(cells) and _has_header(cells, layout, several):
+        names, cells = distinct(cells.iloc[0].tolist()), cells.iloc[1:]
+    if cells.empty:
         raise InputError(f"{path.name} lists no genes. Give one gene a line, best first.")
-    if has_header:
-        return rest.set_axis(distinct(first), axis=1)
-    return cells.set_axis([str(i + 1) for i in range(cells.shape[1])], axis=1)
+    return cells.set_axis(names, axis=1)
 
 
 def _column(table: pd.DataFrame, name: str, path: Path) -> str:
@@ -121,38 +144,50 @@ def _positions(table: pd.DataFrame) -> pd.Series:
 
 def _one_list(path: Path, layout: Layout, notes: list[str]) -> pd.Series:
     table = _table(path, layout)
+    if table.shape[1] == 1:
+        return _ranks(table.iloc[:, 0], _positions(table))
     genes = table.pop(_gene_column(table, layout, path))
-    if layout.as_listed or table.columns.empty:
-        return _ranks(genes, _positions(table))
     by = layout.by or next((c for c in table.columns if squeezed(c) == "rank"), None)
-    if by is not None:
-        by = _column(table, by, path)
-        if not _is_numeric(table[by]):
-            raise InputError(f"Column {by!r} of {path.name} is not all numbers. Check --by.")
-        return _ranks(genes, _numbers(table[by]) * (-1 if layout.descending else 1))
+    if layout.as_listed or by is None:
+        notes += [] if layout.as_listed else _check_order(table, path)
+        return _ranks(genes, _positions(table))
+    by = _column(table, by, path)
+    if not _is_numeric(table[by]):
+        raise InputError(f"Column {by!r} of {path.name} is not all numbers. Check --by.")
+    return _ranks(genes, _numbers(table[by]) * (-1 if layout.descending else 1))
+
+
+def _check_order(table: pd.DataFrame, path: Path) -> list[str]:
+    """Tools such as DESeq2 write their results unsorted, and that order is no ranking."""
     scores = [
         column
         for column in table.columns
         if _is_numeric(table[column])
         and not (ROW_NUMBER.fullmatch(squeezed(column)) and _counts_rows(table[column]))
     ]
-    in_order = [column for column in scores if _is_sorted(_numbers(table[column]).dropna())]
-    if scores and not in_order:
+    for column in scores:
+        if _is_best_first(_numbers(table[column]).dropna(), column):
+            return [f"{path.name} is sorted by column {column!r}; its top row counts as best."]
+    if scores:
         raise InputError(
-            f"The rows of {path.name} are not sorted by any of its columns ({listed(scores)}), so "
-            "their order may be no ranking. Name the column to rank by with --by (and "
-            "--descending if high is good), or pass --as-listed."
+            f"The rows of {path.name} are not sorted best first by any of its columns "
+            f"({listed(scores)}), so their order may be no ranking. Name the column to rank by "
+            "with --by (and --descending if high is good), or pass --as-listed."
         )
-    if in_order:
-        notes.append(
-            f"{path.name} is sorted by column {in_order[0]!r}; its top row counts as best."
-        )
-    return _ranks(genes, _positions(table))
+    return []
 
 
-def _is_sorted(values: pd.Series) -> bool:
-    steps = values.is_monotonic_increasing or values.is_monotonic_decreasing
-    return values.nunique() > 1 and (steps or values.abs().is_monotonic_decreasing)
+def _is_best_first(values: pd.Series, heading: str) -> bool:
+    if len(values) > 1 and values.nunique() == 1:
+        return False
+    if _P_VALUE.fullmatch(squeezed(heading)):
+        return values.is_monotonic_increasing
+    falls = values.is_monotonic_decreasing or values.abs().is_monotonic_decreasing
+    # Rising whole numbers may as well be positions on a chromosome, or identifiers.
+    rises = values.is_monotonic_increasing and (
+        values.between(0, 1).all() or values.max() <= len(values)
+    )
+    return falls or rises
 
 
 def _side_by_side(path: Path, layout: Layout) -> dict[str, pd.Series]:
@@ -161,8 +196,11 @@ def _side_by_side(path: Path, layout: Layout) -> dict[str, pd.Series]:
     genes = _gene_column(table, layout, path)
     numeric = [column for column in table.columns if column != genes and _is_numeric(table[column])]
     ranks = {c: _numbers(table[c]) for c in numeric if not ROW_NUMBER.fullmatch(squeezed(c))}
-    whole = [(r.min() >= 1 and (r.dropna() % 0.5 == 0).all()) for r in ranks.values()]
-    if layout.by is None and len(ranks) > 1 and all(whole) and _names_genes(genes or "gene"):
+    whole = [
+        (r.dropna().between(1, len(table)) & (r.dropna() % 0.5 == 0)).all() for r in ranks.values()
+    ]
+    has_genes = _names_genes(genes) or not _is_numeric(table[genes])
+    if layout.by is None and len(ranks) > 1 and all(whole) and has_genes:
         return {name: _ranks(table[genes], values) for name, values in ranks.items()}
     columns = [column for column in table.columns if not _counts_rows(table[column])]
     shared = table[columns].mask(table.isin(_GAPS)).melt().drop_duplicates()["value"].dropna()
