@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from genejury.arrays import Ints
+from genejury.arrays import Floats, Ints
 from genejury.errors import InputError, listed
 from genejury.preprocess.copies import find_copies, linked_sets
 from genejury.resampling.study import Study
@@ -32,27 +32,35 @@ def settle_design(
     """
     if study.groups is not None and len(np.unique(study.groups)) == len(study.groups):
         raise InputError(_groups_nothing(group_values))
-    copies = _copies_of(study, kind)
+    copies = copies_in_design(study.matrix.values, kind, study.labels, study.groups, study.batch)
     if not copies:
         return study, []
     return replace(study, groups=_joined(study.groups, copies, len(study.labels))), copies
 
 
-def _copies_of(study: Study, kind: str | None) -> list[Ints]:
-    """Near-copies that make up a whole class or batch are just a tight class or batch."""
-    values = study.matrix.values
-    copies = find_copies(values, kind, study.batch)
-    columns = [column for column in (study.labels, study.batch) if column is not None]
-    tight = [
-        any(np.array_equal(rows, np.flatnonzero(column == column[rows[0]])) for column in columns)
-        for rows in copies
-    ]
-    if not any(tight):
+def copies_in_design(
+    values: Floats, kind: str | None, labels: Ints | None, groups: Ints | None, batch: Ints | None
+) -> list[Ints]:
+    """Sets of copies. Where the design explains a likeness, only all but identical ones count."""
+
+    def explained(rows: Ints) -> bool:
+        """A whole class or batch is just a tight one, and a patient's pair is bound to be alike."""
+        for column in (labels, batch):
+            if column is not None and np.array_equal(
+                rows, np.flatnonzero(column == column[rows[0]])
+            ):
+                return True
+        if groups is None or labels is None:
+            return False
+        return bool(np.ptp(groups[rows]) == 0 and np.ptp(labels[rows]) > 0)
+
+    copies = find_copies(values, kind, batch)
+    kept = [rows for rows in copies if not explained(rows)]
+    if len(kept) == len(copies):
         return copies
-    kept = [rows for rows, whole in zip(copies, tight, strict=True) if not whole]
     covered = {row for rows in kept for row in rows.tolist()}
-    sure = find_copies(values, kind, study.batch, strict=True)
-    return sorted(kept + [rows for rows in sure if rows[0] not in covered], key=min)
+    sure = find_copies(values, kind, batch, strict=True)
+    return sorted(kept + [rows for rows in sure if covered.isdisjoint(rows.tolist())], key=min)
 
 
 def _joined(groups: Ints | None, copies: list[Ints], n_samples: int) -> Ints:

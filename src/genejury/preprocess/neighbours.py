@@ -6,10 +6,12 @@ from genejury.arrays import Floats, Ints
 from genejury.preprocess.sketch import column_means
 from genejury.resampling.threads import blocks, map_threads
 
+FEWEST_SHARED = 20  # genes, for a correlation between two samples to mean anything
+
 _CLIP = 3.0
-_FEWEST_SHARED = 20
 _ROUNDING = 1e-6  # of a correlation in single precision
 _ROWS_AT_ONCE = 256
+_SMALLEST_BATCH = 4  # centring fewer samples would make them look alike, or opposite
 _TRENDS = 6
 _TREND_SHARE = 0.1
 _TREND_SAMPLES = 8
@@ -19,7 +21,7 @@ def standardise(scaled: Floats, batch: Ints | None = None) -> Floats:
     """Each gene with mean 0 and spread 1, clipped, in single precision. Gaps stay NaN."""
     centred = scaled - column_means(scaled).astype(scaled.dtype)
     if batch is not None:
-        for code in np.flatnonzero(np.bincount(batch) >= _TREND_SAMPLES // 2):
+        for code in np.flatnonzero(np.bincount(batch) >= _SMALLEST_BATCH):
             centred[batch == code] -= column_means(centred[batch == code])
     spread = np.sqrt(column_means(np.square(centred, dtype=np.float64)))
     centred /= np.where(spread > 0, spread, 1).astype(scaled.dtype)
@@ -58,7 +60,7 @@ def nearest(view: Floats, count: int) -> tuple[Floats, Ints]:
             norms = lengths[rows, None] * lengths
         else:
             norms = (squares[rows] @ present.T) * (present[rows] @ squares.T)
-            products[present[rows] @ present.T < _FEWEST_SHARED] = 0
+            products[present[rows] @ present.T < FEWEST_SHARED] = 0
         apart = 1 - products / np.sqrt(np.maximum(norms, 1e-12))
         np.fill_diagonal(apart[:, rows], np.inf)
         others = np.argpartition(apart, count - 1, axis=1)[:, :count]

@@ -9,12 +9,12 @@ import pandas as pd
 
 from genejury.arrays import Flags, Floats
 from genejury.model.transforms import is_detected, spans
-from genejury.preprocess.neighbours import nearest
+from genejury.preprocess.kind import sample_rows
+from genejury.preprocess.neighbours import FEWEST_SHARED, nearest
 from genejury.preprocess.sketch import Sketch, column_means, draw_sketch
 from genejury.resampling.threads import map_threads, thread_limit
 
 _FEWEST_SAMPLES = 5
-_FEWEST_GENES = 20
 _SPREADS = 4.0  # robust standard deviations from the median
 _UNLIKE = 2.0  # times the typical shortfall of the correlation from 1
 _DEPTH = 3.0  # times more or less than the typical total
@@ -29,11 +29,15 @@ _NOT_BIOLOGY = re.compile(
 def flag_samples(values: Floats, kind: str | None = None) -> pd.DataFrame:
     """One line for each flag: the sample's `row` in `values`, and the `reason` with its figures."""
     flags: list[tuple[int, str]] = []
-    if len(values) >= _FEWEST_SAMPLES and values.shape[1] >= _FEWEST_GENES:
+    if len(values) >= _FEWEST_SAMPLES and values.shape[1] >= FEWEST_SHARED:
         with thread_limit(None):
             sketch = draw_sketch(values, kind)
             totals, detected = _row_summaries(values, sketch.kind)
-            flags = [*_unlike(sketch), *_depth(totals, sketch.kind), *_sparse(detected)]
+            if sketch.kind == "logs":
+                depth = _level(values, totals, detected)
+            else:
+                depth = _depth(totals, sketch.kind)
+            flags = [*_unlike(sketch), *depth, *_sparse(detected)]
     flags.sort(key=lambda flag: flag[0])
     return pd.DataFrame(flags, columns=["row", "reason"]).astype({"row": int})
 
@@ -59,15 +63,16 @@ def _stand_out(measure: Floats, least: float) -> Flags:
     """Far above the median, by `least` and by the spread, and with too few peers to be a batch."""
     excess = measure - np.median(measure)
     far = excess > max(least, _SPREADS * 1.4826 * np.median(np.abs(excess)))
+    most_peers = max(2, min(5, len(measure) // 6), len(measure) // 20)
     for row in np.flatnonzero(far):
         peers = np.count_nonzero(np.abs(excess - excess[row]) < excess[row] / 3)
-        far[row] = peers <= max(2, len(measure) // 10)
+        far[row] = peers <= most_peers
     return far
 
 
 def _unlike(sketch: Sketch) -> Iterator[tuple[int, str]]:
     """Judged by a sample's closest few, so that another class or batch does not count."""
-    if sketch.scaled.shape[1] < _FEWEST_GENES:
+    if sketch.scaled.shape[1] < FEWEST_SHARED:
         return
     centred = sketch.scaled - column_means(sketch.scaled.T)[:, None]
     shortfall = nearest(centred.astype(np.float32), 2)[0][:, -1].astype(float) ** 2
@@ -76,19 +81,31 @@ def _unlike(sketch: Sketch) -> Iterator[tuple[int, str]]:
     for row in np.flatnonzero(_stand_out(np.log(shortfall), np.log(_UNLIKE))):
         yield (
             row,
-            f"correlates at {1 - shortfall[row]:.{digits}f} with the samples most like it, "
-            f"where {1 - typical:.{digits}f} is typical",
+            f"correlates at {1 - shortfall[row]:.{digits}f} with its closest samples over bright "
+            f"features, where {1 - typical:.{digits}f} is typical",
         )
 
 
 def _depth(totals: Floats, kind: str) -> Iterator[tuple[int, str]]:
     typical = np.median(totals)
-    if kind == "logs" or typical <= 0:
+    if typical <= 0:
         return
     logs = np.log(np.maximum(totals / typical, 1e-6))
     what = "total count" if kind == "counts" else "total intensity"
     for row in np.flatnonzero(_stand_out(logs, np.log(_DEPTH)) | _stand_out(-logs, np.log(_DEPTH))):
         yield row, f"has a {what} of {_figure(totals[row])}, where {_figure(typical)} is typical"
+
+
+def _level(values: Floats, totals: Floats, detected: Floats) -> Iterator[tuple[int, str]]:
+    """Depth on a log scale. Its base is unknown, so the spread of a sample's values is the unit."""
+    rows = np.flatnonzero(detected)
+    if not len(rows):
+        return
+    means = totals[rows] / detected[rows]
+    spread = np.median(np.nanstd(values[sample_rows(values.shape[1], rows)], axis=1, dtype=float))
+    typical = np.median(means)
+    for place in np.flatnonzero(_stand_out(means, spread) | _stand_out(-means, spread)):
+        yield rows[place], f"has a mean value of {means[place]:.3g}, where {typical:.3g} is typical"
 
 
 def _sparse(detected: Floats) -> Iterator[tuple[int, str]]:

@@ -1,17 +1,18 @@
 """A few hundred genes that stand for the whole matrix when samples are compared."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from genejury.arrays import Floats
+from genejury.arrays import Floats, Ints
 from genejury.model.transforms import brightness, is_detected, rescale, spans
 from genejury.preprocess.kind import guess_kind, sample_rows
 from genejury.preprocess.reference import FEWEST_GENES, choose_knee
 from genejury.resampling.threads import map_threads
 
 _GENES = 512
-_JUDGING_ROWS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +36,6 @@ def draw_sketch(values: Floats, kind: str | None = None) -> Sketch:
     return Sketch(kind, raw, rescale(raw, levels, kind, knee))
 
 
-def spaced_rows(values: Floats, most: int = _JUDGING_ROWS) -> Floats:
-    """A view of at most `most` evenly spaced rows."""
-    return values[:: -(-len(values) // most)]
-
-
 def column_means(values: Floats) -> Floats:
     """Each column's mean without its gaps; 0 if it has nothing else."""
     means = values.mean(axis=0, dtype=np.float64)
@@ -50,34 +46,35 @@ def column_means(values: Floats) -> Floats:
     return means
 
 
-def _choose_genes(values: Floats, kind: str) -> np.ndarray:
-    # Enough rows to judge a gene's level; all of them where every gene is kept anyway.
-    rows = values if values.shape[1] <= _GENES else spaced_rows(values, 24)
+def _choose_genes(values: Floats, kind: str) -> Ints:
+    """Genes at evenly spaced levels among the bright ones, where technical noise is least."""
 
-    def summarise(genes: slice) -> Floats:
-        block = rows[:, genes]
+    def add_up(genes: slice) -> Floats:
+        block = values[:, genes]
         least, most = np.fmin.reduce(block), np.fmax.reduce(block)
-        total = block.sum(axis=0, dtype=np.float64)
-        gaps = np.isnan(total)
-        if gaps.any():  # a gap counts as the faintest value, so complete genes come first
-            total = np.where(np.isnan(block), least, block).sum(axis=0, dtype=np.float64)
-        return np.where(most > least, total, np.nan)
+        if np.isnan(block.max()):  # a gap counts as the gene's faintest value
+            block = np.fmax(block, least)
+        return np.where(most > least, block.sum(axis=0, dtype=np.float64), np.nan)
 
-    level = np.concatenate(map_threads(summarise, spans(values.shape[1], len(rows) // 4)))
-    genes = np.flatnonzero(np.isfinite(level))
-    # Technical noise is least in bright genes. On a log scale, level says less about it.
-    pool = max(_GENES, len(genes) // (2 if kind == "logs" else 8))
-    if len(genes) > pool:
-        genes = genes[level[genes] >= np.partition(level[genes], -pool)[-pool]]
-    genes = genes[_lottery(rows.take(genes, axis=1))[:_GENES]]
-    return genes[_lottery(spaced_rows(values).take(genes, axis=1))]
+    level = np.concatenate(map_threads(add_up, spans(values.shape[1], len(values) // 8)))
+    ordered = np.sort(level[np.isfinite(level)])
+    # Counting noise fades only in the brightest genes, but an array's brightest probes saturate.
+    bright = ordered[-max(_GENES, len(ordered) // (8 if kind == "counts" else 2)) :]
+    genes = np.flatnonzero(np.isin(level, _evenly(bright)))
+    return _evenly(genes[np.lexsort((_fingerprints(values, genes), level[genes]))])
 
 
-def _lottery(block: Floats) -> np.ndarray:
-    """An order of the columns that looks random and follows from their values."""
-    bits = np.ascontiguousarray(block).view(f"u{block.itemsize}")
-    weights = np.random.default_rng(0).integers(2**63, size=len(bits), dtype=np.uint64) * 2 + 1
-    return np.argsort(np.einsum("i,ij->j", weights, bits ^ (bits >> 29)))
+def _evenly(ordered: NDArray[Any]) -> NDArray[Any]:
+    return ordered[np.linspace(0, len(ordered) - 1, min(len(ordered), _GENES)).astype(np.intp)]
+
+
+def _fingerprints(values: Floats, genes: Ints) -> Floats:
+    """A number for each gene that settles ties of level by the gene's values, not its place."""
+    weights = np.sin(np.arange(1, len(values) + 1))[:, None]
+    marks = np.empty(len(genes))
+    for span in spans(len(genes), len(values)):
+        marks[span] = np.nansum(values.take(genes[span], axis=1) * weights, axis=0)
+    return marks
 
 
 def _levels(raw: Floats, kind: str) -> Floats:
