@@ -6,7 +6,9 @@ import typer
 
 from genejury.cli.aggregate import aggregate
 from genejury.cli.compare import compare
+from genejury.cli.discover import demo, discover
 from genejury.cli.predict import predict
+from genejury.cli.rank import rank
 from genejury.cli.reproduce import reproduce
 from genejury.errors import InputError
 
@@ -23,7 +25,10 @@ def _options() -> None:
     pass
 
 
+app.command()(demo)
+app.command()(discover)
 app.command()(predict)
+app.command()(rank)
 app.command()(compare)
 app.command()(aggregate)
 app.command()(reproduce)

@@ -1,7 +1,7 @@
 """Cross-validate a whole procedure, selection included."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,8 @@ import pandas as pd
 
 from genejury.arrays import Floats, Ints
 from genejury.evaluation.held_out import HeldOut, predict_held_out
-from genejury.evaluation.splits import make_splits, repeat_numbers
+from genejury.evaluation.splits import plan_folds, repeat_numbers
+from genejury.io.cohort import Cohort
 from genejury.metrics import scores
 from genejury.metrics.stability import nogueira, selection_frequencies
 from genejury.resampling.draws import RandomState, as_seed
@@ -44,18 +45,20 @@ class Evaluation:
 
     Attributes
     ----------
-    auc, error_rate, balanced_accuracy, mcc : means over the folds. With batches, `auc` counts
-        only pairs of samples from one batch, and `pooled_auc` counts all.
+    auc, error_rate, balanced_accuracy, mcc, brier : means over the folds. With batches, `auc`
+        counts only pairs of samples from one batch, and `pooled_auc` counts all.
     folds : a row for each fold, with those figures and the number of genes.
     predictions : a row for each sample in each repeat, with a column ``p_<class>`` for each class.
     frequencies : for each gene, the share of folds that selected it.
     stability : Nogueira's index of the folds' gene sets.
     splits : each fold's training and test rows.
+    copies : sets of samples that are copies of each other, and so never straddled a fold.
     """
 
     study: Study
     splits: list[Split]
     held_out: list[HeldOut]
+    copies: list[list[Any]] = field(default_factory=list)
 
     @cached_property
     def repeats(self) -> Ints:
@@ -98,6 +101,10 @@ class Evaluation:
         return float(self.folds["mcc"].mean())
 
     @property
+    def brier(self) -> float:
+        return float(self.folds["brier"].mean())
+
+    @property
     def stability(self) -> float:
         return nogueira(self.gene_sets, self.study.matrix.n_genes)
 
@@ -107,12 +114,15 @@ class Evaluation:
         return pd.Series(shares, index=self.study.genes.rename("gene"), name="frequency")
 
     @cached_property
-    def folds(self) -> pd.DataFrame:
-        labels, n_classes = self.study.labels, len(self.study.classes)
-        tables = [
-            scores.confusion(labels[split.test], proba.argmax(axis=1), n_classes)
-            for split, proba in zip(self.splits, self.probas, strict=True)
+    def confusions(self) -> list[Ints]:
+        return [
+            scores.confusion(self.study.labels[split.test], fold.calls, len(self.study.classes))
+            for split, fold in zip(self.splits, self.held_out, strict=True)
         ]
+
+    @cached_property
+    def folds(self) -> pd.DataFrame:
+        labels = self.study.labels
         columns: dict[str, Any] = {"repeat": self.repeats, "fold": self._fold_numbers}
         columns["n_train"] = [len(split.train) for split in self.splits]
         columns["n_test"] = [len(split.test) for split in self.splits]
@@ -120,7 +130,11 @@ class Evaluation:
         if self.study.batch is not None:
             columns["pooled_auc"] = fold_aucs(labels, self.splits, self.probas, None)
         for metric in (scores.error_rate, scores.balanced_accuracy, scores.mcc):
-            columns[metric.__name__] = [metric(table) for table in tables]
+            columns[metric.__name__] = [metric(table) for table in self.confusions]
+        columns["brier"] = [
+            scores.brier(labels[split.test], proba)
+            for split, proba in zip(self.splits, self.probas, strict=True)
+        ]
         columns["n_genes"] = [len(genes) for genes in self.gene_sets]
         return pd.DataFrame(columns)
 
@@ -134,7 +148,7 @@ class Evaluation:
             "repeat": np.repeat(self.repeats, sizes),
             "fold": np.repeat(self._fold_numbers, sizes),
             "label": classes[self.study.labels[rows]],
-            "prediction": classes[proba.argmax(axis=1)],
+            "prediction": classes[np.concatenate([fold.calls for fold in self.held_out])],
             **{f"p_{name}": column for name, column in zip(classes, proba.T, strict=True)},
         }
         order = np.lexsort((rows, columns["repeat"]))
@@ -182,5 +196,8 @@ def evaluate(
     """
     study, seed = as_study(X, y, groups, batch), as_seed(random_state)
     with thread_limit(n_jobs):
-        splits = make_splits(study, folds, repeats, seed, cv)
-        return Evaluation(study, splits, predict_held_out(model, study, splits, seed))
+        kind, named = (X.kind, X.groups) if isinstance(X, Cohort) else (None, None)
+        named = named if groups is None else groups
+        study, splits, copies = plan_folds(study, folds, repeats, seed, cv, kind, named)
+        held_out = predict_held_out(model, study, splits, seed)
+    return Evaluation(study, splits, held_out, [study.samples[rows].tolist() for rows in copies])

@@ -26,10 +26,18 @@ _BYTES_FOR_FOLDS_AT_ONCE = 1 << 29
 
 
 class HeldOut(NamedTuple):
-    """One fold's (test rows, classes) probabilities, and the genes that its model weighs."""
+    """One fold's (test rows, classes) probabilities, and the genes that its model weighs.
+
+    `at_cutoff` holds the classes called, where they are not simply the most probable.
+    """
 
     proba: Floats
     genes: Ints
+    at_cutoff: Ints | None = None
+
+    @property
+    def calls(self) -> Ints:
+        return self.proba.argmax(axis=1) if self.at_cutoff is None else self.at_cutoff
 
 
 def map_trainings(
@@ -46,6 +54,16 @@ def map_trainings(
     at_once = max(1, _BYTES_FOR_FOLDS_AT_ONCE // study.matrix.values.nbytes)
     starts = range(0, len(splits), at_once)
     return [result for start in starts for result in map_threads(run, splits[start:][:at_once])]
+
+
+def fit_and_predict(
+    model: BatchClassifier, training: Training, test: Ints, seed: int, labels: Ints | None = None
+) -> list[HeldOut]:
+    """One fit on a prepared training set, or one for each row of `labels`."""
+    resamples = training.resamples if labels is None else training.relabelled(labels)
+    committees = model._fit_batch(resamples, Ranking(), model_seed(model, seed))
+    probas = training.predict(committees, test)
+    return [HeldOut(proba, c.genes) for proba, c in zip(probas, committees, strict=True)]
 
 
 def model_seed(model: BatchClassifier, seed: int) -> int:
@@ -70,8 +88,7 @@ def predict_held_out(
     seed = model_seed(model, seed)
 
     def fit_prepared(training: Training, split: Split) -> HeldOut:
-        committees = model._fit_batch(training.resamples, Ranking(), seed)
-        return HeldOut(training.predict(committees, split.test)[0], committees[0].genes)
+        return fit_and_predict(model, training, split.test, seed)[0]
 
     with thread_limit(model.n_jobs):
         if (preparer := model._preparer()) is not None:

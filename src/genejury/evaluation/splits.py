@@ -7,8 +7,33 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 
 from genejury.arrays import Ints
 from genejury.errors import InputError, check_integer, listed
+from genejury.evaluation.design import settle_design
 from genejury.resampling.folds import Split, assign_folds, class_presence, splits_of
 from genejury.resampling.study import Study
+
+
+def plan_folds(
+    study: Study,
+    folds: int,
+    repeats: int,
+    seed: int,
+    cv: Any = None,
+    kind: str | None = None,
+    group_values: Any = None,
+) -> tuple[Study, list[Split], list[Ints]]:
+    """The study with copies of a sample tied together, its splits, and the sets of copies.
+
+    Where the splits of `cv` part two copies, the one that would be trained on is left out.
+    """
+    settled, copies = settle_design(study, kind, group_values)
+    if cv is None:
+        return settled, make_splits(settled, folds, repeats, seed), copies
+    splits = _given_splits(study, cv)
+    if copies and (tied := settled.groups) is not None:
+        splits = [Split(train[~np.isin(tied[train], tied[test])], test) for train, test in splits]
+        for number, split in enumerate(splits):
+            _check_split(settled, split, number)
+    return settled, splits, copies
 
 
 def make_splits(study: Study, folds: int, repeats: int, seed: int, cv: Any = None) -> list[Split]:

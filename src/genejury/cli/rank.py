@@ -1,0 +1,67 @@
+"""`genejury rank`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from genejury.cli.common import Force, Jobs, Seed
+from genejury.cli.console import progress_bar, say, show_table
+from genejury.cli.inputs import Inputs, Matrix, with_inputs
+from genejury.io.folder import check_file, write_whole
+from genejury.rankers.names import RANKERS
+
+_GENES_SHOWN = 20
+
+
+@with_inputs
+def rank(
+    matrix: Matrix,
+    inputs: Inputs,
+    ranker: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAMES",
+            help=f"One, or several to merge: {', '.join(RANKERS)}.",
+            show_default="chi2,info_gain,mrmr,relieff",
+        ),
+    ] = None,
+    aggregator: Annotated[
+        str, typer.Option(metavar="NAME", help="How to merge rankings.")
+    ] = "geomean",
+    resamples: Annotated[
+        int, typer.Option(metavar="N", help="Rank this many bootstrap samples.")
+    ] = 0,
+    prepare: Annotated[
+        bool, typer.Option("--prepare", help="Normalise and transform first, as discover does.")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="CSV file.", show_default="standard output"
+        ),
+    ] = None,
+    force: Force = False,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Rank all genes on all samples. For an estimate of prediction, use discover."""
+    if output is not None:
+        check_file(output, force)
+    with progress_bar("Ranking"):
+        from genejury.discovery.rank import ranking_table
+        from genejury.io.output import csv_text
+
+        cohort = inputs.read(matrix)
+        table, notes = ranking_table(cohort, ranker, aggregator, resamples, prepare, seed, jobs)
+    for note in (*cohort.notes, *notes):
+        say(note, stderr=True)
+    if output is None and not sys.stdout.isatty():
+        sys.stdout.write(csv_text(table))
+        return
+    if output is not None:
+        write_whole(output, csv_text(table), force)
+    show_table(table.head(_GENES_SHOWN).loc[:, ~table.columns.str.endswith("_score")])
+    where = "Add -o FILE to save" if output is None else f"{output} holds"
+    say(f"\n{where} the ranking of all {len(table):,} genes.")

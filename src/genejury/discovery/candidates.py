@@ -1,0 +1,87 @@
+"""Which genes may enter the signature."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from genejury.arrays import Ints
+from genejury.errors import InputError, listed
+from genejury.evaluation.settings import Settings
+from genejury.io.cohort import Cohort
+from genejury.io.lists import read_names
+
+_SEPARATORS = re.compile(r"\s*(?:///|;)\s*")
+_ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d+)\.\d+$")
+_NAMING_COLUMN = re.compile(r"symbol|name|description|^gene$|accession|_?ids?$", re.IGNORECASE)
+
+
+def _loose(name: Any) -> str:
+    return _ENSEMBL_VERSION.sub(r"\1", str(name).strip().casefold())
+
+
+def find_genes(cohort: Cohort, source: Any, option: str) -> tuple[Ints, list[str]]:
+    """The columns that a list names, and the names that match none.
+
+    A name matches an id; failing that, an id in another case or Ensembl version; failing that,
+    every gene with that symbol in its annotation.
+    """
+    names = list(dict.fromkeys(read_names(source)))
+    exact = {str(gene): column for column, gene in enumerate(cohort.X.columns)}
+    found = {name: [exact[name]] for name in names if name in exact}
+    naming = [cohort.features[c] for c in cohort.features if _NAMING_COLUMN.search(str(c))]
+    for spellings in [cohort.X.columns, *naming]:
+        if len(found) == len(names):
+            break
+        known = defaultdict(list)
+        for column, cell in enumerate(spellings.tolist()):
+            for spelling in _SEPARATORS.split(str(cell)):
+                known[_loose(spelling)].append(column)
+        found = {name: known[_loose(name)] for name in names if _loose(name) in known} | found
+    if not found:
+        raise InputError(
+            f"{option} names no gene of this matrix: it has {listed(names, 3) or 'no names'}, and "
+            f"the matrix has ids such as {listed(cohort.X.columns[:3])}. Use those ids, or give "
+            "their symbols with --annotation."
+        )
+    return np.unique(np.concatenate(list(found.values()))), [n for n in names if n not in found]
+
+
+def limit_genes(cohort: Cohort, settings: Settings) -> tuple[Cohort, list[Any]]:
+    """The cohort with its candidate genes alone, and the ids of the genes that are forced.
+
+    The rest are not even read for normalising, so the model needs none of them.
+    """
+    kept, notes = np.ones(cohort.X.shape[1], dtype=bool), list(cohort.notes)
+    for option, source, keeps in (
+        ("--features", settings.features, True),
+        ("--exclude-features", settings.exclude_features, False),
+    ):
+        if source is not None:
+            columns, absent = find_genes(cohort, source, option)
+            kept &= np.isin(np.arange(len(kept)), columns) == keeps
+            unmatched = f" Not in the matrix: {listed(absent)}." if absent else ""
+            notes.append(f"{option} left {kept.sum():,} of the {len(kept):,} genes.{unmatched}")
+    forced: list[Any] = []
+    if settings.force_genes is not None:
+        columns, absent = find_genes(cohort, settings.force_genes, "--force-genes")
+        if absent:
+            raise InputError(
+                f"--force-genes: the matrix has no gene {listed(absent)}. "
+                "Spell each name as the matrix does, or leave it out."
+            )
+        if not kept[columns].all():
+            raise InputError(
+                f"{listed(cohort.X.columns[columns[~kept[columns]]])} is forced into the signature "
+                "but left out by --features or --exclude-features. Take it off one of the lists."
+            )
+        forced = cohort.X.columns[columns].tolist()
+    if not kept.any():
+        raise InputError("--features and --exclude-features leave no gene. Allow at least one.")
+    if kept.all():
+        return replace(cohort, notes=notes), forced
+    return replace(
+        cohort, X=cohort.X.loc[:, kept], features=cohort.features[kept], notes=notes
+    ), forced

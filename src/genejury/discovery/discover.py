@@ -1,0 +1,220 @@
+"""The main job: a signature, an honest estimate of how well it predicts, and a model."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from genejury.discovery import folds
+from genejury.discovery.doubts import doubtful_samples
+from genejury.discovery.genes import count_perfect, gene_tables
+from genejury.discovery.methods import sized_models
+from genejury.discovery.plan import Plan, as_cohort, make_plan
+from genejury.discovery.provenance import describe_run
+from genejury.discovery.result import Discovery
+from genejury.errors import check_choice
+from genejury.estimators.base import BatchClassifier
+from genejury.estimators.export import export_model
+from genejury.estimators.training import Training, prepare_training
+from genejury.evaluation.batches import independent_sizes, leave_one_batch_out
+from genejury.evaluation.effects import gene_effects
+from genejury.evaluation.evaluate import Evaluation, mean_of_defined
+from genejury.evaluation.external import validate
+from genejury.evaluation.findings import verdict_of
+from genejury.evaluation.held_out import model_seed
+from genejury.evaluation.permutation import PermutationTest, permutation_test
+from genejury.evaluation.settings import Settings
+from genejury.learners.resolve import ForeignRule
+from genejury.metrics.interval import auc_interval
+from genejury.model.saved import Model
+from genejury.resampling.cluster import connect
+from genejury.resampling.shuffles import Shuffles, Units
+from genejury.resampling.threads import thread_limit
+
+Progress = Callable[[str, float], None]
+
+_SHUFFLES_FOR_STABILITY = 3
+_FITS_PER_FOLD = 25  # what a fold with all its yardsticks costs, in fits of a permutation
+
+
+def discover(
+    X: Any,
+    y: Any = None,
+    *,
+    groups: Any = None,
+    batch: Any = None,
+    n_jobs: int | None = None,
+    cluster: Any = None,
+    progress: Progress | None = None,
+    command: str | None = None,
+    **options: Any,
+) -> Discovery:
+    """Find a gene signature, and judge the whole procedure on samples that it has not seen.
+
+    Parameters
+    ----------
+    X, y, groups, batch : a Cohort from `read`; or a (samples, genes) table and its columns.
+    method : "signature", "select", "select-bagging", "select-boosting", "ensemble", or one of
+        the package's classifiers. `ranker`, `estimator` and `aggregator` set the papers' methods.
+    max_genes : the budget, 25 by default. In a bagged or boosted model it is each member's.
+    normalise, impute, kind, panel : as in `SignatureClassifier`.
+    features, exclude_features, force_genes : gene names, or a file of them.
+    folds, repeats, permutations, random_state : 5, 4, 199 and 0 by default.
+    positive : the case class. `sensitivity` or `specificity` sets the cut-off, and `prevalence`
+        the predictive values.
+    covariates : names of sample columns, or a table, to compare with and without the genes.
+    signature : a published gene list, or a file of one, to run on the same folds.
+    split, test_set : a sample column that says "train" or "test"; or a second Cohort.
+    cluster : a Dask scheduler's address or a Client, for the permutations.
+    progress : called with the current step and the share of the job that is done.
+    command : recorded with the results, as the way to repeat them.
+
+    Examples
+    --------
+    >>> from genejury import load_demo
+    >>> result = discover(load_demo(), max_genes=5, permutations=19)
+    >>> result.verdict, len(result.genes)
+    ('signal', 5)
+    """
+    for name in options:
+        check_choice("option of discover", name, [field.name for field in fields(Settings)])
+    settings = Settings(**options)
+    with thread_limit(n_jobs), connect(cluster) as connection:
+        plan = make_plan(as_cohort(X, y, groups, batch), settings)
+        return _Run(plan, connection, progress, command).discovery()
+
+
+class _Run:
+    def __init__(
+        self, plan: Plan, cluster: Any, progress: Progress | None, command: str | None
+    ) -> None:
+        self.plan, self.cluster, self.progress = plan, cluster, progress
+        self.permutations = 0 if plan.confounded else plan.settings.permutations
+        sources = [*plan.cohort.sources, *(plan.test.sources if plan.test else [])]
+        self.provenance = describe_run(plan.seed, sources, plan.study.matrix.values, command)
+        passes = (
+            1
+            + plan.settings.panel
+            + (plan.published is not None and plan.published[0] is not plan.study)
+        )
+        self._fits = (passes * len(plan.splits) + 3) * _FITS_PER_FOLD
+        self._fits += self.permutations * plan.settings.folds
+        self._fits_done, self._lock = 0, threading.Lock()
+
+    def _advance(self, step: str, fits: int = _FITS_PER_FOLD) -> None:
+        with self._lock:
+            self._fits_done += fits
+            if self.progress is not None:
+                self.progress(step, min(self._fits_done / self._fits, 1.0))
+
+    def discovery(self) -> Discovery:
+        plan, study = self.plan, self.plan.study
+        # The final fit comes first, so that a model that cannot be fitted or tested fails at once.
+        estimator = clone(plan.model).fit(
+            plan.cohort.X, plan.cohort.y, study.groups, plan.cohort.batch
+        )
+        if plan.test is not None and not plan.confounded:
+            validate(export_model(estimator), plan.test)
+        self._advance("Cross-validating")
+        results = self._cross_validate()
+        evaluation = results.evaluations[folds.SIGNATURE]
+        test = self._permute(evaluation)
+        batches = None if study.batch is None else leave_one_batch_out(plan.model, study, plan.seed)
+        self._advance("Describing the genes")
+        training = prepare_training(plan.model._preparer(), study, np.arange(len(study.labels)))
+        assert training.preparation is not None
+        seed = model_seed(plan.model, plan.seed)
+        positive = None if plan.rule is None else plan.rule.positive
+        cutoff = None if plan.rule is None else plan.rule.choose(plan.model, training, plan.seed)
+        effects = gene_effects(study, training.preparation, positive)
+        ranks = plan.model._rank(training.resamples, seed)
+        chosen = estimator.predictor_.genes[: 0 if plan.confounded else None]
+        signature, ranking = gene_tables(
+            ranks, chosen, effects, evaluation, training, plan.cohort.features
+        )
+        model = self._export(estimator, training, cutoff)
+        predicts = verdict_of(test, plan.confounded) == "signal" or (
+            test is None and auc_interval(evaluation.auc, independent_sizes(study))[0] > 0.5
+        )
+        return Discovery(
+            cohort=plan.cohort,
+            settings=plan.settings,
+            evaluation=evaluation,
+            permutation=test,
+            confounded=plan.confounded,
+            shuffled_stability=mean_of_defined(
+                [e.stability for e in results.named("shuffled").values()]
+            ),
+            positive=positive,
+            cutoff=cutoff,
+            estimator=estimator,
+            training=training,
+            model=model,
+            signature=signature,
+            ranking=ranking,
+            paired=effects.paired,
+            n_perfect=count_perfect(training),
+            comparisons=results.comparisons(),
+            random_aucs=[found.auc for found in results.named("random").values()],
+            size_curve=results.size_curve(),
+            batches=batches,
+            copies=[study.samples[rows].tolist() for rows in plan.copies],
+            doubtful=doubtful_samples(evaluation, plan.copies, training.preparation.kind, predicts),
+            external=None if plan.test is None or model is None else validate(model, plan.test),
+            provenance=self.provenance,
+        )
+
+    def _cross_validate(self) -> folds.FoldResults:
+        plan, model, seed, study = self.plan, self.plan.model, self.plan.seed, self.plan.study
+        tasks = [folds.signature_task(model, plan.rule, plan.covariates, seed)]
+        if self.permutations:
+            shuffles = Shuffles.of(Units.of(study.labels, study.groups, study.batch))
+            rng = np.random.default_rng([seed, 2])
+            labels = np.array([shuffles.draw(rng) for _ in range(_SHUFFLES_FOR_STABILITY)])
+            tasks.append(folds.shuffled_task(model, labels, seed))
+        passes = {(model._preparer(), study): tasks}
+        whole = clone(model).set_params(panel=False) if getattr(model, "panel", False) else model
+        others = passes.setdefault((whole._preparer(), study), [])
+        if whole is not model:
+            others.append(folds.model_task(("whole_profile", 0), whole, seed))
+        for size, sized in sized_models(
+            model, plan.settings.max_genes, study.matrix.n_genes
+        ).items():
+            others.append(folds.model_task(("size", size), sized, seed))
+        if plan.published is not None:
+            all_genes, columns = plan.published
+            passes.setdefault((whole._preparer(), all_genes), []).append(
+                folds.published_task(columns)
+            )
+        results = folds.FoldResults(study, plan.splits, lambda: self._advance("Cross-validating"))
+        for (preparer, genes), tasks in passes.items():
+            results.run(tasks, preparer, genes)
+        return results
+
+    def _permute(self, evaluation: Evaluation) -> PermutationTest | None:
+        if not self.permutations:
+            return None
+
+        def advance(shuffles: int) -> None:
+            self._advance("Shuffling the labels", shuffles * self.plan.settings.folds)
+
+        advance(0)
+        return permutation_test(
+            self.plan.model, evaluation, self.permutations, self.plan.seed, self.cluster, advance
+        )
+
+    def _export(
+        self, fitted: BatchClassifier, training: Training, cutoff: float | None
+    ) -> Model | None:
+        plan, members = self.plan, fitted.predictor_.committee.members
+        if plan.confounded or any(isinstance(member.rule, ForeignRule) for member in members):
+            return None
+        positive = None if plan.rule is None else plan.study.classes[plan.rule.positive]
+        # A command may name samples, and a model must not.
+        provenance = {key: value for key, value in self.provenance.items() if key != "command"}
+        return export_model(
+            fitted, plan.cohort, positive=positive, cutoff=cutoff, provenance=provenance
+        )

@@ -1,0 +1,129 @@
+"""From the settings of the main job to the classifier that it fits."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from genejury.consensus.size import FisherSize
+from genejury.errors import InputError, check_choice
+from genejury.estimators.base import BatchClassifier
+from genejury.estimators.boosting import SelectBoostingClassifier
+from genejury.estimators.prepared import PreparedClassifier
+from genejury.estimators.select import SelectBaggingClassifier, SelectClassifier
+from genejury.estimators.selector import EnsembleSelector
+from genejury.estimators.signature import SignatureClassifier
+from genejury.evaluation.settings import METHODS, Settings
+from genejury.resampling.draws import seeded_clone
+
+_ONE_RANKER = {
+    "select": SelectClassifier,
+    "select-bagging": SelectBaggingClassifier,
+    "select-boosting": SelectBoostingClassifier,
+}
+_OWN_OPTIONS = {
+    "signature": ("panel", "force_genes"),
+    **dict.fromkeys(_ONE_RANKER, ("ranker", "estimator")),
+    "ensemble": ("ranker", "estimator", "aggregator"),
+}
+_SIZES = (1, 2, 5, 10, 25, 50)
+
+
+@dataclass(frozen=True)
+class FisherSizeWithin:
+    """The Fisher threshold, held to a budget."""
+
+    most: int
+
+    def choose(self, inverse_fisher: ArrayLike) -> int:
+        return min(FisherSize().choose(inverse_fisher), self.most)
+
+
+def method_name(method: Any) -> str | None:
+    """One of `METHODS`, or None for a classifier object."""
+    if isinstance(method, BatchClassifier):
+        return None
+    if not isinstance(method, str):
+        raise InputError(
+            f"method must be a name ({', '.join(METHODS)}) or one of genejury's classifiers, not "
+            f"{method!r}. To cross-validate any other classifier, use genejury.evaluate."
+        )
+    name = method.strip().lower().replace("_", "-")
+    return check_choice(
+        "method", f"select-{name}" if f"select-{name}" in METHODS else name, METHODS
+    )
+
+
+def build_model(
+    settings: Settings, kind: str | None, forced: list[Any], seed: int
+) -> BatchClassifier:
+    """An unfitted classifier that prepares its own data."""
+    name = method_name(settings.method)
+    for option in ("panel", "force_genes", "ranker", "estimator", "aggregator"):
+        given = getattr(settings, option)
+        if (
+            given is not None
+            and given is not False
+            and option not in _OWN_OPTIONS.get(name or "", ())
+        ):
+            takers = ", ".join(m for m, options in _OWN_OPTIONS.items() if option in options)
+            raise InputError(
+                f"--{option.replace('_', '-')} would have no effect with this method. "
+                f"Leave it out, or use a --method that takes it: {takers}."
+            )
+    preparation: dict[str, Any] = {
+        "normalise": settings.normalise,
+        "impute": settings.impute,
+        "kind": kind,
+    }
+    if name == "signature":
+        return SignatureClassifier(
+            settings.max_genes,
+            force_genes=forced or None,
+            panel=settings.panel,
+            random_state=seed,
+            **preparation,
+        )
+    model = seeded_clone(settings.method if name is None else _papers_model(name, settings), seed)
+    if model._preparer() is not None:
+        return model
+    return PreparedClassifier(model, random_state=model.random_state, **preparation)
+
+
+def _papers_model(name: str, settings: Settings) -> BatchClassifier:
+    rankers = split_rankers(settings.ranker)
+    if name == "ensemble":
+        options: dict[str, Any] = {"rankers": rankers or None, "aggregator": settings.aggregator}
+        selector = EnsembleSelector(**{k: v for k, v in options.items() if v is not None})
+        size = FisherSizeWithin(settings.max_genes)
+        return SelectClassifier(
+            selector, size, "svm" if settings.estimator is None else settings.estimator
+        )
+    if len(rankers) > 1:
+        raise InputError(
+            f"--method {name} takes one ranker. To merge several, use --method ensemble."
+        )
+    options = {"ranker": rankers[0] if rankers else None, "estimator": settings.estimator}
+    chosen = {option: value for option, value in options.items() if value is not None}
+    return _ONE_RANKER[name](size=settings.max_genes, **chosen)
+
+
+def split_rankers(rankers: Any) -> tuple[Any, ...]:
+    """None, one ranker, names with commas, or a list of any of these."""
+    if isinstance(rankers, list | tuple):
+        return tuple(one for several in rankers for one in split_rankers(several))
+    if isinstance(rankers, str):
+        return tuple(name.strip().lower().replace("-", "_") for name in rankers.split(","))
+    return () if rankers is None else (rankers,)
+
+
+def sized_models(model: BatchClassifier, budget: int, n_genes: int) -> dict[int, BatchClassifier]:
+    """The same method at several fixed sizes, all with the same preprocessing."""
+    sizes = sorted({min(size, n_genes) for size in (*_SIZES, budget)})
+    if isinstance(model, SignatureClassifier):
+        fixed = {"exact_size": True, "force_genes": None, "panel": False}
+        return {size: clone(model).set_params(max_genes=size, **fixed) for size in sizes}
+    if isinstance(model, PreparedClassifier) and isinstance(model.model, SelectClassifier):
+        return {size: clone(model).set_params(model__size=size) for size in sizes}
+    return {}

@@ -1,0 +1,52 @@
+"""A table of all genes in order, by one ranker or by several merged."""
+
+from typing import Any
+
+import pandas as pd
+
+from genejury.discovery.genes import annotated, best_first
+from genejury.discovery.methods import split_rankers
+from genejury.estimators.selector import EnsembleSelector
+from genejury.estimators.training import prepare_training
+from genejury.io.cohort import Cohort
+from genejury.preprocess.learn import Preparer
+from genejury.rankers.ranking import Ranking
+from genejury.rankers.resolve import resolve_ranker
+from genejury.resampling.draws import as_seed
+from genejury.resampling.study import as_study
+from genejury.resampling.threads import thread_limit
+
+
+def ranking_table(
+    cohort: Cohort,
+    rankers: Any = None,
+    aggregator: str = "geomean",
+    n_resamples: int = 0,
+    prepare: bool = False,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> tuple[pd.DataFrame, list[str]]:
+    """`gene`, `rank` and, for each ranker, its score and rank on all samples; and notes.
+
+    With `prepare`, or with batches, the values are first preprocessed as `discover` does.
+    """
+    names = tuple(dict.fromkeys(split_rankers(rankers))) or EnsembleSelector().rankers
+    methods = [resolve_ranker(name) for name in names]
+    study = as_study(cohort)
+    preparer = Preparer(cohort.kind) if prepare or study.batch is not None else None
+    with thread_limit(n_jobs):
+        training = prepare_training(preparer, study, study.resamples().rows[0])
+        one = training.resamples
+        selector = EnsembleSelector(names, aggregator, n_resamples=n_resamples)
+        merged = -selector._score_batch(one, as_seed(random_state), 0)[0]
+        columns = {"gene": study.genes, "rank": merged}
+        if len(names) == 1:
+            columns["score"] = methods[0].score(one)[0]
+        else:
+            ranks = Ranking().ranks(methods, one)[:, 0]
+            for name, method, its_ranks in zip(names, methods, ranks, strict=True):
+                columns |= {f"{name}_score": method.score(one)[0], f"{name}_rank": its_ranks}
+    order = best_first(merged, study.matrix.genes)
+    table = pd.DataFrame(columns).iloc[order].reset_index(drop=True)
+    notes = [] if training.preparation is None else training.preparation.describe()
+    return annotated(table, cohort.features, order), notes

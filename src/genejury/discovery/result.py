@@ -1,0 +1,97 @@
+"""The result of the main job, and its files."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from genejury.evaluation.findings import Findings
+from genejury.evaluation.settings import Settings
+from genejury.io.folder import whole_folder
+from genejury.io.output import plain, write_csv, write_json
+from genejury.report import wording
+
+
+class Discovery(Findings):
+    """What `discover` found: see `Findings` for the attributes."""
+
+    def summary(self) -> dict[str, Any]:
+        """The content of ``summary.json``."""
+        evaluation, study, test = self.evaluation, self.study, self.permutation
+        assert self.training.preparation is not None
+        return plain(
+            {
+                "verdict": self.verdict,
+                "headline": wording.headline(self),
+                "n_samples": len(study.labels),
+                "n_features": study.matrix.n_genes,
+                "classes": self.class_sizes,
+                "n_groups": None if study.groups is None else len(set(study.groups.tolist())),
+                "positive": None if self.positive is None else str(study.classes[self.positive]),
+                "genes": self.genes,
+                "n_required_genes": 0 if self.confounded else len(self.estimator.required_genes_),
+                "auc": self.auc,
+                "auc_interval": None if self.confounded else self.auc_interval,
+                "pooled_auc": evaluation.pooled_auc,
+                "permutation_p": self.permutation_p,
+                "permutation": None if test is None else vars(test),
+                "stability": self.stability,
+                "shuffled_stability": self.shuffled_stability,
+                "error_rate": evaluation.error_rate,
+                "balanced_accuracy": evaluation.balanced_accuracy,
+                "mcc": evaluation.mcc,
+                "brier": evaluation.brier,
+                "recall": self.recalls,
+                "cutoff": self.cutoff,
+                **self.rates,
+                "paired": self.paired,
+                "n_perfect_genes": self.n_perfect,
+                "comparisons": _records(self.comparisons),
+                "size_curve": _records(self.size_curve),
+                "batches": _records(self.batches),
+                "external": None if self.external is None else self.external.to_dict(),
+                "copies": self.copies,
+                "doubtful_samples": _records(self.doubtful),
+                "worries": wording.worries(self),
+                "notes": self.cohort.notes,
+                "preprocessing": self.training.preparation.describe(),
+                "settings": _described(self.settings),
+                "provenance": self.provenance,
+            }
+        )
+
+    def save(self, folder: str | Path, force: bool = False) -> None:
+        """Write all results into `folder`, which appears whole or not at all.
+
+        `force` replaces earlier results, and touches no other file.
+        """
+        with whole_folder(folder, force) as fresh:
+            write_csv(self.signature, fresh / "signature.csv")
+            write_csv(self.ranking, fresh / "ranking.csv")
+            write_csv(self.predictions, fresh / "predictions.csv")
+            write_csv(self.evaluation.folds, fresh / "folds.csv")
+            if self.external is not None:
+                write_csv(self.external.predictions, fresh / "test_predictions.csv")
+            if self.model is not None:
+                (fresh / "model.json").write_text(self.model.to_json(), encoding="utf-8")
+            write_json(self.summary(), fresh / "summary.json")
+
+    def __repr__(self) -> str:
+        sentences = [wording.headline(self), *wording.prediction_sentences(self)]
+        return "\n".join([*sentences, wording.signature_sentence(self)])
+
+
+def _records(table: pd.DataFrame | None) -> list[Any] | None:
+    return None if table is None else table.to_dict("records")
+
+
+def _described(settings: Settings) -> dict[str, Any]:
+    """Tables and cohorts are named by their type, not spelt out."""
+    values = {field.name: getattr(settings, field.name) for field in fields(settings)}
+    return {
+        name: type(value).__name__
+        if hasattr(value, "X") or getattr(value, "ndim", False)
+        else value
+        for name, value in values.items()
+    }

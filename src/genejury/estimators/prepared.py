@@ -1,0 +1,42 @@
+"""Any of the package's classifiers, behind the automatic preprocessing."""
+
+from genejury.arrays import Floats
+from genejury.estimators.base import BatchClassifier
+from genejury.model.committee import Committee
+from genejury.preprocess.learn import Preparer
+from genejury.rankers.ranking import Ranking
+from genejury.resampling.draws import RandomState
+from genejury.resampling.resamples import Resamples
+
+
+class PreparedClassifier(BatchClassifier):
+    """Normalises, transforms, fills and corrects as `SignatureClassifier` does, then fits `model`.
+
+    `model` takes its seed and threads from here. The other parameters are those of
+    `SignatureClassifier`.
+    """
+
+    def __init__(
+        self,
+        model: BatchClassifier,
+        normalise: str = "auto",
+        impute: str = "auto",
+        kind: str | None = None,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.model = model
+        self.normalise = normalise
+        self.impute = impute
+        self.kind = kind
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _preparer(self) -> Preparer:
+        return Preparer(self.kind, self.normalise, self.impute)
+
+    def _fit_batch(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Committee]:
+        return self.model._fit_batch(resamples, ranking, seed)
+
+    def _rank(self, resamples: Resamples, seed: int) -> Floats:
+        return self.model._rank(resamples, seed)

@@ -1,0 +1,66 @@
+"""What batches allow a study to say."""
+
+import numpy as np
+import pandas as pd
+
+from genejury.arrays import Ints
+from genejury.estimators.base import BatchClassifier
+from genejury.evaluation.held_out import predict_held_out
+from genejury.evaluation.permutation import LEVEL
+from genejury.metrics import scores
+from genejury.resampling.folds import Split
+from genejury.resampling.shuffles import Shuffles, Units
+from genejury.resampling.study import Study
+
+
+def independent_sizes(study: Study) -> Ints:
+    """(batches, classes): the number of groups, or of samples where there are none."""
+    batch = np.zeros_like(study.labels) if study.batch is None else study.batch
+    unit = Units.of(study.labels, study.groups, None).of_sample
+    first = np.unique(unit, return_index=True)[1]
+    sizes = np.zeros((batch.max() + 1, len(study.classes)), dtype=int)
+    np.add.at(sizes, (batch[first], study.labels[first]), 1)
+    return sizes
+
+
+def is_confounded(study: Study) -> bool:
+    """Whether batch follows class so closely that no test could tell the two apart."""
+    if study.batch is None:
+        return False
+    within, ignoring = (
+        Shuffles.of(Units.of(study.labels, study.groups, batch)).smallest_p()
+        for batch in (study.batch, None)
+    )
+    return within == 1 or ignoring <= LEVEL < within
+
+
+def leave_one_batch_out(model: BatchClassifier, study: Study, seed: int) -> pd.DataFrame:
+    """A row for each batch: its classes, and its AUC under a model of the other batches."""
+    assert study.batch is not None
+    assert study.batch_names is not None
+    units = np.arange(len(study.labels)) if study.groups is None else study.groups
+    splits, notes = {}, {}
+    for number in range(len(study.batch_names)):
+        test = np.flatnonzero(study.batch == number)
+        train = np.flatnonzero(~np.isin(units, units[test]))
+        if len(np.unique(study.labels[test])) < 2:
+            notes[number] = f"holds only {study.classes[study.labels[test[0]]]}"
+        elif len(np.unique(study.labels[train])) < len(study.classes):
+            notes[number] = "the other batches lack a class"
+        else:
+            splits[number] = Split(train, test)
+    held_out = predict_held_out(model, study, list(splits.values()), seed)
+    aucs = {
+        number: scores.auc(study.labels[split.test], fold.proba)
+        for (number, split), fold in zip(splits.items(), held_out, strict=True)
+    }
+    counts = pd.crosstab(study.batch, study.labels).to_numpy()
+    numbers = range(len(study.batch_names))
+    return pd.DataFrame(
+        {
+            "batch": study.batch_names,
+            **{f"n_{name}": column for name, column in zip(study.classes, counts.T, strict=True)},
+            "auc": [aucs.get(number, np.nan) for number in numbers],
+            "note": [notes.get(number, "") for number in numbers],
+        }
+    )

@@ -1,0 +1,228 @@
+"""The findings in plain words, for the terminal and the page alike."""
+
+import numpy as np
+
+from genejury.errors import listed
+from genejury.evaluation.findings import Findings
+from genejury.evaluation.permutation import LEVEL
+from genejury.preprocess.outliers import suspect_classes
+
+_MANY_PERFECT = 10
+_UNSTABLE = 0.4
+_SMALL_CLASS = 10
+
+
+def count(number: float, noun: str) -> str:
+    """'1 gene', '1,200 genes'."""
+    return (
+        f"{number:,.0f} {noun}{'' if round(number) == 1 else 'es' if noun.endswith('ch') else 's'}"
+    )
+
+
+def p_text(p: float) -> str:
+    return f"{p:.3g}" if p < 0.1 else f"{p:.2f}"
+
+
+def headline(found: Findings) -> str:
+    """Whether there is a signal, none, or too few samples to tell."""
+    test = found.permutation
+    if found.confounded:
+        return (
+            "No signature: batch and class cannot be told apart (they are confounded), so any "
+            "difference between the classes may be a difference between batches."
+        )
+    if test is None:
+        return "Signal not tested: the permutation test was left out."
+    smallest = f"the smallest possible here is {p_text(test.smallest_p)}"
+    if found.verdict == "too_few":
+        lacking = "samples" if test.design_p > LEVEL else "permutations"
+        return (
+            f"Too few {lacking} to tell whether there is a signal: p = {p_text(test.p)}, and "
+            f"{smallest}."
+        )
+    if found.verdict == "signal":
+        return (
+            "There is a signal: the genes predict the class better than chance (permutation p = "
+            f"{p_text(test.p)}; {smallest})."
+        )
+    return (
+        "No signal was found: shuffled labels can be predicted about as well (permutation p = "
+        f"{p_text(test.p)}; {smallest})."
+    )
+
+
+def data_sentence(found: Findings) -> str:
+    study = found.study
+    classes = ", ".join(f"{name} {size:,}" for name, size in found.class_sizes.items())
+    design = [
+        count(len(np.unique(column)), noun)
+        for noun, column in (("group", study.groups), ("batch", study.batch))
+        if column is not None
+    ]
+    within = f" in {' and '.join(design)}" if design else ""
+    return (
+        f"{count(len(study.labels), 'sample')} ({classes}){within}, "
+        f"{count(study.matrix.n_genes, 'gene')}."
+    )
+
+
+def prediction_sentences(found: Findings) -> list[str]:
+    """How well the procedure predicts."""
+    evaluation, (low, high) = found.evaluation, found.auc_interval
+    if found.confounded:
+        return ["No AUC is given: there are too few pairs of different classes within a batch."]
+    first = f"Cross-validated AUC {found.auc:.3f} (95% interval {low:.2f} to {high:.2f})"
+    if found.study.batch is not None:
+        first += f" within batches, {evaluation.pooled_auc:.3f} pooled"
+    sentences = [f"{first}; MCC {evaluation.mcc:.2f}, Brier score {evaluation.brier:.3f}."]
+    if found.positive is None:
+        recalls = ", ".join(f"{name} {recall:.0%}" for name, recall in found.recalls.items())
+        return [*sentences, f"Recall by class: {recalls}."]
+    case, rates = found.study.classes[found.positive], found.rates
+    ppv, npv = ("undefined" if np.isnan(rates[k]) else f"{rates[k]:.0%}" for k in ("ppv", "npv"))
+    whose = "a" if found.settings.prevalence else "this study's"
+    return [
+        *sentences,
+        f"With {case} as the positive class (cut-off {found.cutoff:.3g}): sensitivity "
+        f"{rates['sensitivity']:.0%}, specificity {rates['specificity']:.0%}.",
+        f"At {whose} prevalence of {100 * rates['prevalence']:.3g}% {case}: positive predictive "
+        f"value {ppv}, negative {npv}.",
+    ]
+
+
+def stability_sentence(found: Findings) -> str:
+    if np.isnan(found.stability):
+        return "Stability is undefined: every fold kept all the genes."
+    shuffled = found.shuffled_stability
+    beside = "" if np.isnan(shuffled) else f", against {shuffled:.2f} with shuffled labels"
+    return f"Stability {found.stability:.2f} (1 is the same genes in every fold){beside}."
+
+
+def signature_sentence(found: Findings) -> str:
+    size, read = len(found.genes), len(found.estimator.required_genes_)
+    if not size:
+        return "No genes are put forward."
+    reads = f"; the model reads {read:,} in all, to normalise each sample" if read > size else ""
+    if found.verdict in ("no_signal", "too_few"):
+        return f"The {count(size, 'best gene')} may be chance findings, and not a signature{reads}."
+    return f"The signature has {count(size, 'gene')}{reads}."
+
+
+def comparison_sentences(found: Findings) -> list[str]:
+    """One for each other model on the same folds."""
+    sentences = []
+    for row in found.comparisons.dropna(subset="auc").itertuples():
+        lead = "the genes add" if row.name == "clinical_and_genes" else "the signature's lead is"
+        limits = "" if np.isnan(row.low) else f" (95% interval {row.low:+.3f} to {row.high:+.3f})"
+        sentences.append(f"{row.model}: AUC {row.auc:.3f}; {lead} {row.difference:+.3f}{limits}.")
+    return [] if found.confounded else sentences
+
+
+def batch_sentences(found: Findings) -> list[str]:
+    """One for each batch, as predicted by a model of the others."""
+    if found.batches is None:
+        return []
+    rows = found.batches[["batch", "auc", "note"]].itertuples(index=False)
+    return [
+        f"{name}: " + (f"no AUC ({note})." if note else f"AUC {auc:.3f}.")
+        for name, auc, note in rows
+    ]
+
+
+def external_sentences(found: Findings) -> list[str]:
+    """The one evaluation on the test samples."""
+    if (test := found.external) is None:
+        return []
+    said = []
+    if test.auc is not None and test.auc_interval is not None:
+        low, high = test.auc_interval
+        said.append(
+            f"AUC {test.auc:.3f} (95% interval {low:.2f} to {high:.2f}) on "
+            f"{count(test.n_scored, 'sample')}."
+        )
+    if test.auc_within_batches is not None:
+        said.append(f"AUC {test.auc_within_batches:.3f} within batches.")
+    right = ", ".join(f"{rate.right} of {rate.n} {name}" for name, rate in test.recall.items())
+    return [*said, f"Called right: {right}. Brier score {test.brier:.3f}.", *test.notes]
+
+
+def worries(found: Findings) -> list[str]:
+    """What a reviewer would ask about, the gravest first."""
+    return [*_of_design(found), *_of_genes(found), *_of_samples(found)]
+
+
+def _of_design(found: Findings) -> list[str]:
+    said = []
+    if found.verdict == "no_signal" and found.auc_interval[1] >= 0.75:
+        said.append(
+            "The study is too small to rule a signal out: the true AUC may be as high as "
+            f"{found.auc_interval[1]:.2f}."
+        )
+    name, size = min(found.class_sizes.items(), key=lambda item: item[1])
+    if size < _SMALL_CLASS:
+        said.append(f"Class {name} has only {count(size, 'sample')}, so its rates are rough.")
+    if suspects := suspect_classes(found.study.classes):
+        said.append(
+            f"{listed(suspects)} looks like quality controls, blanks or pools, which are easy to "
+            "tell apart and flatter the result. Leave such a class out with --classes."
+        )
+    if found.batches is not None and not found.confounded:
+        lone = found.batches[found.batches["note"].str.startswith("holds only")]
+        if len(lone):
+            said.append(f"Batch {listed(lone['batch'])} holds one class only, and gets no AUC.")
+    if found.model is None and not found.confounded:
+        said.append("There is no model.json: a classifier from another library cannot be saved.")
+    return said
+
+
+def _of_genes(found: Findings) -> list[str]:
+    if found.confounded:
+        return []
+    said = []
+    if found.n_perfect >= max(_MANY_PERFECT, len(found.genes) / 2) or found.n_perfect > len(
+        found.genes
+    ):
+        said.append(
+            f"{count(found.n_perfect, 'gene')} each separate a class perfectly, so the choice "
+            "among "
+            "them is largely arbitrary. Check that the classes were not processed apart."
+        )
+    if found.verdict in ("no_signal", "too_few"):
+        return said
+    if found.stability < _UNSTABLE:
+        said.append(
+            "The gene list changes much from fold to fold: rely on the genes that most folds "
+            "select."
+        )
+    others = found.comparisons.set_index("name")
+    if others.loc["random", "auc"] >= found.auc - 0.02:
+        said.append(
+            f"Random gene sets of this size reach an AUC of {others.loc['random', 'auc']:.2f}, so "
+            "predicting well does not make these genes special."
+        )
+    if "clinical" in others.index and not (
+        others.loc["clinical_and_genes", "p"] <= LEVEL
+        and others.loc["clinical_and_genes", "difference"] > 0
+    ):
+        said.append("The genes add nothing clear to the covariates.")
+    return said
+
+
+def _of_samples(found: Findings) -> list[str]:
+    said = []
+    if found.copies:
+        said.append(
+            f"{count(sum(map(len, found.copies)), 'sample')} are copies or near-copies of each "
+            "other, "
+            f"such as {listed(found.copies[0], 3)}. Each set was kept together, and counts once."
+        )
+    templates = {
+        "conflicting copy": "Copies with different labels: {}. Check these labels.",
+        "outlier": "Outlying samples: {}. They were kept; --exclude-samples leaves them out.",
+        "misclassified": "Misclassified in nearly every repeat: {}. Check their labels, but do not "
+        "drop a sample for this alone: that flatters the result.",
+    }
+    for doubt, template in templates.items():
+        if len(samples := found.doubtful.loc[found.doubtful["doubt"] == doubt, "sample"].unique()):
+            said.append(template.format(listed(samples)))
+    return said
