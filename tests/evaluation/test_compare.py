@@ -111,6 +111,14 @@ def test_inner_folds_keep_groups_whole():
             assert sorted([*train, *test]) == sorted(fold.outer.train)
 
 
+def test_copies_of_a_sample_never_meet_across_a_fold():
+    X, y = np.random.default_rng(0).normal(size=(20, 400)), np.arange(20) % 2
+    result = gj.compare(SMALL, np.tile(X, (2, 1)), np.tile(y, 2), **QUICK)
+    for train, test in result.trials["data"].splits:
+        assert not set(train % 20) & set(test % 20)
+    assert "'0 = 20'" in result.notes[0]
+
+
 def test_preparing_removes_a_difference_in_brightness():
     X, y = planted(effect=0)
     X = 2 ** (8 + X / 4 + np.linspace(0, 6, 50)) * (1 + y[:, None])
@@ -243,7 +251,7 @@ def test_one_model_needs_no_nesting():
         (gj.Grid(sizes=range(1, 200)), {}, "too many"),
         (gj.Grid(others={"roc 10 knn": GaussianNB()}), {}, "Two models"),
         (SMALL, {"metric": "accuracy"}, "Unknown metric"),
-        (SMALL, {"split": ["train", "holdout"] * 18}, "'holdout'"),
+        (SMALL, {"split": ["train", "other"] * 18}, "'other'"),
         (SMALL, {"split": "split"}, "only a Cohort"),
         (SMALL, {"split": ["train"] * 35 + ["test"]}, "no AUC"),
         (SMALL, {"split": ["train"] * 2 + ["test"] * 34}, "too small for the nested"),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from genejury.cli.common import Force, Jobs, Seed
 from genejury.cli.console import progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, with_inputs
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from genejury.discovery.comparison import Comparison
 
 _SHOWN = 10
+_MOST_ROWS = 40
 
 
 def _models(text: str, metavar: str = "LIST") -> Any:
@@ -26,10 +28,7 @@ Output = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="DIR", help="Folder for tables and figures."),
 ]
-Force = Annotated[bool, typer.Option("--force", help="Replace earlier results in that folder.")]
 Nested = Annotated[bool, _protocol("Also pick each fold's winner on inner folds, and test it.")]
-Seed = Annotated[int, _protocol("Seed of the folds and resamples.", metavar="N")]
-Jobs = Annotated[int | None, typer.Option(metavar="N", help="Threads; all cores by default.")]
 
 
 def _names(text: str | None) -> list[str]:
@@ -123,9 +122,11 @@ def show_comparison(result: "Comparison") -> None:
     columns = ["model", result.metric, "n_genes", "stability", "picked"]
     say(f"\nThe best {min(_SHOWN, len(result.summary))}:", "bold")
     show_table(result.summary.head(_SHOWN).filter(columns).dropna(axis=1, how="all"))
-    if result.table.shape[1] > 1:
+    if result.is_nested:
+        say("picked: the share of folds in which the inner folds chose this model.", "dim")
+    if result.table.shape[1] > 1 and len(table := result.flat_table(narrow=True)) <= _MOST_ROWS:
         say(f"\nMean {result.metric}:", "bold")
-        show_table(result.flat_table())
+        show_table(table)
     if len(result.nested) > 1:
         say("\nNested scores:", "bold")
         show_table(result.nested.dropna(axis=1, how="all"))

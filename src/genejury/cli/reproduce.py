@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from genejury.cli.compare import Force, Jobs, Nested, Output, Seed, show_comparison
+from genejury.cli.common import Force, Jobs, Seed
+from genejury.cli.compare import Nested, Output, show_comparison
 from genejury.cli.console import progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, with_inputs
 

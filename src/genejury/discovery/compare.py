@@ -71,8 +71,8 @@ def compare(
     protocol = Protocol(folds, repeats, cv, split, preset.holds_out, seed)
     datasets, jobs, notes = as_datasets(X, y, groups, batch), {}, []
     for name, (data, study) in datasets.items():
-        with naming(name, datasets):
-            splits, origin = protocol.splits(data, study)
+        with naming(name, datasets), thread_limit(n_jobs):
+            study, splits, origin = protocol.plan(data, study)
             refuse_unscorable(study, splits, metric)
             plan = [Fold(outer, []) for outer in splits]
             if nested and len(entries) > 1:

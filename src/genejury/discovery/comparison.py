@@ -36,10 +36,14 @@ class Comparison(ComparisonTables):
     def verdicts(self) -> list[str]:
         return verdicts(self)
 
-    def flat_table(self) -> pd.DataFrame:
-        """`table` with one row of headings, and its index as columns."""
-        headings = [c if isinstance(c, str) else " ".join(c) for c in self.table.columns]
-        return self.table.set_axis(headings, axis=1).reset_index(allow_duplicates=True)
+    def flat_table(self, narrow: bool = False) -> pd.DataFrame:
+        """`table` with plain headings and no index; if `narrow`, with one factor across."""
+        table = self.table
+        if narrow and table.columns.nlevels > 1:
+            outer = list(range(table.columns.nlevels - 1))
+            table = table.stack(outer, future_stack=True).dropna(how="all")
+        headings = [name if isinstance(name, str) else " ".join(name) for name in table.columns]
+        return table.set_axis(headings, axis=1).reset_index(allow_duplicates=True)
 
     def save(self, folder: str | Path, force: bool = False) -> None:
         """Write the tables, the figures and summary.json; `force` replaces earlier results."""

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints
+from genejury.arrays import Ints
 from genejury.errors import InputError
 from genejury.estimators.base import BatchClassifier
-from genejury.evaluation.evaluate import fold_aucs, mean_of_defined
+from genejury.evaluation.evaluate import mean_of_defined
 from genejury.evaluation.held_out import HeldOut, predict_held_out
 from genejury.evaluation.shared_ranking import SharedRanking
 from genejury.metrics import scores
@@ -119,20 +119,17 @@ def _prepared(task: Task) -> Study:
 
 
 def _outcome(task: Task, fold: Fold, outer: HeldOut, inner: list[HeldOut]) -> Outcome:
-    study, probas = task.study, [held_out.proba for held_out in inner]
+    pairs = zip(fold.inner, inner, strict=True)
+    score = mean_of_defined([_score(task, split.test, held_out) for split, held_out in pairs])
+    return Outcome(outer, score, mean_of_defined([len(held_out.genes) for held_out in inner]))
+
+
+def _score(task: Task, rows: Ints, held_out: HeldOut) -> float:
+    labels, batch = task.study.labels[rows], task.study.batch
     if task.metric == "auc":
-        by_fold = fold_aucs(study.labels, fold.inner, probas, study.batch).tolist()
-    else:
-        by_fold = [
-            _score_calls(task.metric, study.labels[split.test], proba)
-            for split, proba in zip(fold.inner, probas, strict=True)
-        ]
-    sizes = [len(held_out.genes) for held_out in inner]
-    return Outcome(outer, mean_of_defined(by_fold), mean_of_defined(sizes))
-
-
-def _score_calls(metric: str, labels: Ints, proba: Floats) -> float:
-    return getattr(scores, metric)(scores.confusion(labels, proba.argmax(axis=1), proba.shape[1]))
+        return scores.auc(labels, held_out.proba, None if batch is None else batch[rows])
+    table = scores.confusion(labels, held_out.calls, len(task.study.classes))
+    return getattr(scores, task.metric)(table)
 
 
 def by_merit(score: Any, n_genes: Any, metric: str) -> list[int]:

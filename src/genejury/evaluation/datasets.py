@@ -10,14 +10,19 @@ import pandas as pd
 
 from genejury import checks
 from genejury.errors import InputError, listed
+from genejury.evaluation.batches import is_confounded
 from genejury.evaluation.evaluate import fold_aucs
-from genejury.evaluation.splits import make_splits
+from genejury.evaluation.splits import plan_folds
 from genejury.io.cohort import Cohort
 from genejury.io.columns import sample_column
+from genejury.io.names import folded
 from genejury.resampling.folds import Split
 from genejury.resampling.study import Study, as_study
 
-_SIDES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_SIDES = {
+    **dict.fromkeys(("train", "training", "discovery", "development"), "train"),
+    **dict.fromkeys(("test", "testing", "validation", "holdout", "external"), "test"),
+}
 
 
 def as_datasets(X: Any, y: Any, groups: Any, batch: Any) -> dict[str, tuple[Any, Study]]:
@@ -72,22 +77,29 @@ class Protocol:
     def _cross_validates(self) -> bool:
         return self.folds is not None or self.repeats is not None
 
-    def splits(self, data: Any, study: Study) -> tuple[list[Split], str]:
-        """The splits, and a few words on where they came from."""
-        if self.cv is not None:
-            return make_splits(study, 0, 0, self.seed, self.cv), "the given splits"
-        if self.split is not None:
-            return _given_split(data, study, self.split), "the given split"
-        if self.holds_out and not self._cross_validates:
-            if isinstance(data, Cohort) and "split" in data.samples.columns.str.strip().str.lower():
-                return _given_split(data, study, "split"), "its own split column"
-            return make_splits(study, 3, 1, self.seed)[-1:], "a third held out at random"
+    def plan(self, data: Any, study: Study) -> tuple[Study, list[Split], str]:
+        """The study with copies tied together, its splits, and how they were made, in words."""
         folds = 5 if self.folds is None else self.folds
         repeats = 4 if self.repeats is None else self.repeats
-        return make_splits(study, folds, repeats, self.seed), f"{repeats} x {folds} folds"
+        cv, origin, kept = self.cv, f"{repeats} x {folds} folds", slice(None)
+        if cv is not None:
+            origin = "the given splits"
+        elif self.split is not None:
+            cv, origin = _given_split(data, self.split), "the given split"
+        elif self.holds_out and not self._cross_validates:
+            if isinstance(data, Cohort) and "split" in map(folded, map(str, data.samples.columns)):
+                cv, origin = _given_split(data, "split"), "its own split column"
+            else:
+                folds, repeats, kept, origin = 3, 1, slice(2, 3), "a third held out at random"
+        kind, named = (data.kind, data.groups) if isinstance(data, Cohort) else (None, None)
+        study, splits, copies = plan_folds(study, folds, repeats, self.seed, cv, kind, named)
+        if copies:
+            pairs = listed(" = ".join(map(str, study.samples[rows])) for rows in copies)
+            origin += f". No model was tested on a copy of a sample that it had seen: {pairs}"
+        return study, splits[kept], origin
 
 
-def _given_split(data: Any, study: Study, split: Any) -> list[Split]:
+def _given_split(data: Any, split: Any) -> list[Split]:
     if isinstance(split, str):
         if not isinstance(data, Cohort):
             raise InputError(
@@ -103,23 +115,18 @@ def _given_split(data: Any, study: Study, split: Any) -> list[Split]:
             f"The split holds {listed(marks.unique())}. It must say 'train' or 'test' for every "
             "sample, with some of each."
         )
-    rows = [(np.flatnonzero(sides == "train"), np.flatnonzero(sides == "test"))]
-    return make_splits(study, 0, 0, 0, rows)
+    return [Split(np.flatnonzero(sides == "train"), np.flatnonzero(sides == "test"))]
 
 
 def refuse_unscorable(study: Study, splits: list[Split], metric: str) -> None:
-    """Whatever the metric, classes that never meet in a batch cannot be told from batches."""
-    if metric != "auc" and study.batch is None:
-        return
-    guesses = [np.ones((len(split.test), len(study.classes))) for split in splits]
-    if not np.isnan(fold_aucs(study.labels, splits, guesses, study.batch)).all():
-        return
-    if study.batch is None:
+    if is_confounded(study):
         raise InputError(
-            "No test set holds two classes, so there is no AUC. Use larger test sets, or the "
-            "metric error_rate."
+            "Batch follows class so closely that a model that tells the classes apart may only be "
+            "telling the batches apart. A comparison needs batches that hold more than one class."
         )
-    raise InputError(
-        "No test set holds two classes from one batch, so a model that tells the classes apart "
-        "may only be telling the batches apart. Use batches that hold more than one class."
-    )
+    guesses = [np.ones((len(split.test), len(study.classes))) for split in splits]
+    if metric == "auc" and np.isnan(fold_aucs(study.labels, splits, guesses, study.batch)).all():
+        raise InputError(
+            f"No test set holds two classes{'' if study.batch is None else ' from one batch'}, so "
+            "there is no AUC. Use larger test sets, or the metric error_rate."
+        )

@@ -34,7 +34,7 @@ class Evidence(NamedTuple):
 def errors_by_unit(evaluation: Evaluation) -> Floats:
     """The errors on each test sample (or group) of one split; their mean is the error rate."""
     study, test = evaluation.study, evaluation.splits[0].test
-    wrong = evaluation.probas[0].argmax(axis=1) != study.labels[test]
+    wrong = evaluation.held_out[0].calls != study.labels[test]
     units = np.unique(test if study.groups is None else study.groups[test], return_inverse=True)[1]
     return np.bincount(units, wrong) * (units.max() + 1) / len(test)
 
