@@ -8,13 +8,15 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from genejury.errors import InputError, listed
 
 MANIFEST = ".genejury.json"
 """Lists the files that a run wrote, with their checksums."""
+
+_SCRATCH = ".genejury-partial-"
 
 
 def checksum(path: Path) -> str:
@@ -27,34 +29,35 @@ def check_folder(path: str | Path, force: bool = False) -> None:
     folder = _absolute(path)
     with _explained(path):
         _replaceable(folder, force)
-        _try_writing(folder.parent)
-        if folder.exists():
-            _try_writing(folder)
+        _try_writing(folder)
 
 
 def check_file(path: str | Path, force: bool = False) -> None:
     """Refuse, before any computing, a file that `write_whole` could not write."""
     file = _absolute(path)
     with _explained(path):
-        if file.is_dir():
-            raise InputError(f"'{path}' is a folder. Give the name of a file to write.")
-        if file.is_file() and not force:
-            raise InputError(f"'{path}' exists already. Choose another name, or add --force.")
         if not _is_stream(path):
+            _refuse_taken(path, force)
             _try_writing(file.parent)
 
 
 def write_whole(path: str | Path, text: str, force: bool = False) -> None:
     """Write one text file under another name, then move it into place."""
     check_file(path, force)
-    if _is_stream(path):
-        Path(path).write_text(text, encoding="utf-8", newline="")
-        return
     file = _absolute(path)
-    with _explained(path), _scratch_beside(file) as scratch:
-        (scratch / file.name).write_text(text, encoding="utf-8", newline="")
-        _flush(scratch / file.name)
-        (scratch / file.name).replace(file)
+    with _explained(path):
+        if _is_stream(path):
+            Path(path).write_text(text, encoding="utf-8", newline="")
+            return
+        with _scratch_in(file.parent) as scratch:
+            fresh = scratch / file.name
+            fresh.write_text(text, encoding="utf-8", newline="")
+            _flush(fresh)
+            with _one_run_at_a_time(file.parent):
+                _refuse_taken(path, force)
+                if file.exists():
+                    shutil.copymode(file, fresh)
+                fresh.replace(file)
 
 
 @contextmanager
@@ -65,7 +68,7 @@ def whole_folder(path: str | Path, force: bool = False) -> Iterator[Path]:
     """
     folder = _absolute(path)
     check_folder(path, force)
-    with _explained(path), _scratch_beside(folder) as scratch:
+    with _explained(path), _scratch_in(folder if _must_stay(folder) else folder.parent) as scratch:
         fresh = scratch / "new"
         fresh.mkdir()
         yield fresh
@@ -73,25 +76,40 @@ def whole_folder(path: str | Path, force: bool = False) -> Iterator[Path]:
         (fresh / MANIFEST).write_text(json.dumps({"files": written}, indent=1), encoding="utf-8")
         for name in [*written, MANIFEST]:
             _flush(fresh / name)
-        if folder.exists():
-            _replace_results(folder, fresh, _replaceable(folder, force))
-        else:
-            fresh.rename(folder)  # fails if another run got there first
+        with _one_run_at_a_time(folder.parent):
+            if folder.exists():
+                _replace_results(folder, fresh, _replaceable(folder, force))
+            else:
+                fresh.rename(folder)
+
+
+def _refuse_taken(path: str | Path, force: bool) -> None:
+    file = _absolute(path)
+    if file.is_dir():
+        raise InputError(f"'{path}' is a folder. Give the name of a file to write.")
+    if file.exists() and not force:
+        raise InputError(f"'{path}' exists already. Choose another name, or add --force.")
+
+
+def _must_stay(folder: Path) -> bool:
+    """Whether `folder` is in use as a place, or nothing can be moved into it from beside it."""
+    return folder.is_dir() and (
+        os.path.ismount(folder)
+        or Path.cwd().is_relative_to(folder)
+        or not os.access(folder.parent, os.W_OK)
+    )
 
 
 def _replace_results(folder: Path, fresh: Path, ours: set[str]) -> None:
-    theirs = [name for name in _files_in(folder) if name not in ours]
-    if clashes := [name for name in theirs if os.path.lexists(fresh / name)]:
-        raise InputError(
-            f"'{folder}' holds {listed(clashes)}, which genejury did not write or which was edited "
-            "since, and the results would overwrite it. Move it, or choose another folder."
-        )
-    if not theirs and not _holds_more_than_results(folder, ours) and _exchange(fresh, folder):
-        shutil.copymode(fresh, folder)
-        return
+    new = _files_in(fresh)
+    taken = (name for name in new if os.path.lexists(folder / name) or _is_linked(folder, name))
+    _refuse_overwriting(folder, [name for name in taken if name not in ours])
+    if _holds_only(folder, ours):  # and so not `fresh` either
+        shutil.copymode(folder, fresh)
+        if _exchange(fresh, folder):
+            return
     # The folder itself must stay. Old results go first, so that two runs are never mixed.
     old = fresh.with_name("old")
-    new = _files_in(fresh)
     moves = [(folder / name, old / name) for name in sorted(ours, key=lambda n: n == MANIFEST)]
     moves += [(fresh / name, folder / name) for name in sorted(new, key=lambda n: n != MANIFEST)]
     done = []
@@ -107,11 +125,22 @@ def _replace_results(folder: Path, fresh: Path, ours: set[str]) -> None:
         raise
 
 
-def _holds_more_than_results(folder: Path, ours: set[str]) -> bool:
-    """Whether `folder` has sub-folders of the user's, or is in use as a place."""
-    our_folders = {(folder / name).parent for name in ours}
-    has_own_folders = any(p.is_dir() and p not in our_folders for p in folder.rglob("*"))
-    return has_own_folders or folder.is_mount() or Path.cwd().is_relative_to(folder)
+def _refuse_overwriting(folder: Path, names: list[str]) -> None:
+    if names:
+        raise InputError(
+            f"'{folder}' holds {listed(names)}, which genejury did not write or which was edited "
+            "since, and the results would overwrite it. Move it, or choose another folder."
+        )
+
+
+def _holds_only(folder: Path, names: set[str]) -> bool:
+    known = {folder / part for name in names for part in (Path(name), *Path(name).parents)}
+    return all(path in known for path in folder.rglob("*"))
+
+
+def _is_linked(folder: Path, name: str) -> bool:
+    """Whether `name` leads elsewhere, by a link or by "..": what lies there is not ours."""
+    return _absolute(folder / name) != folder / name or not (folder / name).is_relative_to(folder)
 
 
 def _exchange(first: Path, second: Path) -> bool:
@@ -122,24 +151,32 @@ def _exchange(first: Path, second: Path) -> bool:
 
 
 def _replaceable(folder: Path, force: bool) -> set[str]:
-    """The files of an earlier run that are still as it wrote them."""
-    if not folder.exists():
+    """The files of an earlier run, which must still be as it wrote them."""
+    if not os.path.lexists(folder):
         return set()
     if not folder.is_dir():
         raise InputError(f"'{folder}' is a file. Give the name of a folder for the results.")
     manifest = folder / MANIFEST
-    if not force and any(folder.iterdir()):
+    if not force and any(not path.name.startswith(_SCRATCH) for path in folder.iterdir()):
         held = "earlier results" if manifest.exists() else "other files"
         raise InputError(
             f"'{folder}' already holds {held}. Choose another folder, or add --force (force=True "
             "in Python), which replaces earlier results and leaves all other files alone."
         )
+    if not os.path.lexists(manifest):
+        return set()
     try:
         written = dict(json.loads(manifest.read_bytes())["files"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return set()
-    present = (name for name in _files_in(folder) if name in written)
-    return {MANIFEST} | {name for name in present if checksum(folder / name) == written[name]}
+    except (ValueError, KeyError, TypeError):
+        written = {MANIFEST: "damaged"}
+
+    def is_intact(name: str) -> bool:
+        file = folder / name
+        return not _is_linked(folder, name) and file.is_file() and checksum(file) == written[name]
+
+    present = [name for name in written if os.path.lexists(folder / name)]
+    _refuse_overwriting(folder, [name for name in present if not is_intact(name)])
+    return {MANIFEST, *present}
 
 
 def _files_in(folder: Path) -> list[str]:
@@ -148,7 +185,7 @@ def _files_in(folder: Path) -> list[str]:
 
 
 def _absolute(path: str | Path) -> Path:
-    return Path(os.path.realpath(Path(path).expanduser()))
+    return Path(os.path.realpath(os.path.expanduser(path)))
 
 
 def _is_stream(path: str | Path) -> bool:
@@ -156,19 +193,33 @@ def _is_stream(path: str | Path) -> bool:
 
 
 def _try_writing(folder: Path) -> None:
-    nearest = next(place for place in [folder, *folder.parents] if place.exists())
-    with _scratch_beside(nearest / "probe"):
-        pass
+    nearest = next(place for place in [folder, *folder.parents] if os.path.lexists(place))
+    with _scratch_in(nearest) as scratch:
+        (scratch / folder.relative_to(nearest)).mkdir(parents=True, exist_ok=True)
 
 
 @contextmanager
-def _scratch_beside(target: Path) -> Iterator[Path]:
-    scratch = target.with_name(f".genejury-partial-{secrets.token_hex(4)}")
+def _scratch_in(folder: Path) -> Iterator[Path]:
+    scratch = folder / f"{_SCRATCH}{secrets.token_hex(4)}"
     try:
         scratch.mkdir(parents=True)
         yield scratch
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def _one_run_at_a_time(folder: Path) -> Iterator[None]:
+    """Keep two runs from both finding a name free, where the file system has locks."""
+    with ExitStack() as held:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):
+                descriptor = os.open(folder, os.O_RDONLY)
+                held.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 def _flush(file: Path) -> None:

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_HARMLESS = re.compile(r"[+-]((\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?)?")  # a number, or a lone sign
 
 
 def as_text_cell(value: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if isinstance(value, str) and _FORMULA_START.match(value) and not _NUMBER.fullmatch(value):
+    if isinstance(value, str) and _FORMULA_START.match(value) and not _HARMLESS.fullmatch(value):
         return "'" + value
     return value
 
@@ -45,9 +45,12 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, int | str) else str(value)
+    if value is None or value is pd.NA or value is pd.NaT:
+        return None
+    return value if isinstance(value, int | str) else str(value)
 
 
 def write_json(content: Any, path: Path) -> None:
     text = json.dumps(plain(content), indent=2, ensure_ascii=False)
-    path.write_text(text + "\n", encoding="utf-8")
+    # A file name that is not UTF-8 holds lone surrogates, which this writes as JSON's own escapes.
+    path.write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
