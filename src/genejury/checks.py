@@ -1,6 +1,7 @@
 """Turn what a caller passes as X, y, groups or counts into arrays, or say what is wrong."""
 
 from collections import Counter
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,14 @@ _CELLS_PER_STEP = 1 << 20
 
 
 def gene_names(X: Any) -> Labels | None:
-    """The column names of a frame, where they are text."""
+    """The column names of a frame as text, unless they merely number the columns."""
     if not hasattr(X, "columns"):
         return None
     names = np.asarray(X.columns, dtype=object)
     if pd.api.types.infer_dtype(names, skipna=False) != "string":
-        return None
+        names = np.array([str(name) for name in names], dtype=object)  # Entrez numbers, say
+        if all(name == str(column) for column, name in enumerate(names)):
+            return None
     if len(set(names.tolist())) < len(names):
         repeated = [name for name, times in Counter(names).items() if times > 1]
         raise InputError(
@@ -33,12 +36,17 @@ def sample_names(X: Any) -> pd.Index:
     return X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(np.shape(X)[0])
 
 
+def unmasked(X: Any) -> Any:
+    """NumPy would read the values under a mask as if they were there."""
+    return np.where(np.ma.getmaskarray(X), np.nan, X) if np.ma.isMaskedArray(X) else X
+
+
 def as_values(X: Any) -> Floats:
     """Samples x genes as C-ordered float32 or float64, copied only if need be."""
     if hasattr(X, "toarray"):
         raise InputError("X is a sparse matrix, which is not supported. Pass X.toarray().")
     try:
-        values = np.asarray(X.to_numpy() if hasattr(X, "to_numpy") else X)
+        values = np.asarray(X.to_numpy() if hasattr(X, "to_numpy") else unmasked(X))
         if values.dtype == object:
             values = np.where(pd.isna(values), np.nan, values)
         if values.dtype.kind in "cmM":
@@ -131,6 +139,8 @@ def encode(values: Labels, what: str, samples: Any = None) -> tuple[Labels, Ints
         distinct, codes = np.unique(values, return_inverse=True)
     except TypeError as error:
         raise InputError(f"{what} mixes text and numbers. Make all its values text.") from error
+    if distinct.dtype == object and isinstance(distinct[0], Real | np.bool_):
+        distinct = np.array(distinct.tolist())  # scikit-learn takes objects to be text
     return distinct, codes.astype(np.int32)
 
 
@@ -141,12 +151,17 @@ def encode_classes(y: Labels, samples: Any = None) -> tuple[Labels, Ints]:
             f"The labels hold only one class, {listed(classes)}. "
             "At least two classes are needed: check the label column."
         )
-    if y.dtype.kind == "f" and len(classes) > max(10, len(y) // 2):
+    if len(classes) > max(2 if has_fractions(classes) else 10, len(y) // 2):
         raise InputError(
-            f"The labels are {len(classes):,} different numbers, which is a continuous "
-            "measurement and not classes. Divide it into classes first."
+            f"The labels take {len(classes):,} different values in {len(y):,} samples, so they are "
+            "a continuous measurement or sample names, and not classes. Check the label column, "
+            "or divide the measurement into classes first."
         )
     return classes, labels
+
+
+def has_fractions(classes: Labels) -> bool:
+    return classes.dtype.kind == "f" and bool((classes != np.floor(classes)).any())
 
 
 def as_counts(counts: Any, n_samples: int) -> Ints:

@@ -93,7 +93,7 @@ def test_roc_and_signal_to_noise_on_colon_are_rs():
     assert_allclose(scores, abs(expected.signal_to_noise), rtol=0, atol=1e-12)
 
 
-@pytest.mark.parametrize("case", ["unequal_variances", "equal_variances", "gaps", "three_classes"])
+@pytest.mark.parametrize("case", reference_json("limma.json"))
 def test_moderated_t_is_limmas(case):
     # The values are the t of eBayes(lmFit(...)) in limma 3.54, each class against the rest.
     made_up = reference_json("limma.json")[case]

@@ -1,6 +1,7 @@
 """What the scikit-learn classes share: input checks, and fitting as a batch of one."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,22 +9,39 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from genejury import checks
 from genejury.arrays import Flags, Floats, Ints, Labels
-from genejury.errors import InputError
+from genejury.consensus.size import SizeRule, resolve_size
+from genejury.errors import InputError, check_choice, listed
 from genejury.estimators.training import prepare_training
+from genejury.io.cohort import Cohort
+from genejury.learners.resolve import resolve_learner
 from genejury.model.committee import Committee
 from genejury.model.predictor import Predictor
 from genejury.preprocess.learn import Preparer
-from genejury.rankers.ranker import UNRANKED, Ranker
+from genejury.rankers.ranker import UNRANKED, Formula, Ranker
 from genejury.rankers.ranking import Ranking
+from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.draws import RandomState, as_seed
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import Study, as_study
 from genejury.resampling.threads import thread_limit
+
+_NAMED_OBJECTS: dict[str, Callable[[Any], Any]] = {
+    "ranker": resolve_ranker,
+    "size": resolve_size,
+    "estimator": lambda name: resolve_learner(name, 0),
+}
+
+
+def _with_option(parameter: str, holder: Any, option: str, value: Any) -> Any:
+    """A copy of the object that `holder` is or names, with one option changed."""
+    options = _NAMED_OBJECTS[parameter](holder)
+    if isinstance(options, Formula):
+        raise InputError(f"The ranker {holder!r} has no options. Leave out ranker__{option}.")
+    return replace(options, **{check_choice("option", option, vars(options)): value})
 
 
 class BatchEstimator(BaseEstimator):
@@ -38,17 +56,37 @@ class BatchEstimator(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
+    def set_params(self, **params: Any) -> Self:
+        """Also reaches the options behind a name: ``estimator__ridge`` of "logistic"."""
+        for key in list(params):
+            parameter, _, option = key.partition("__")
+            holder = params.get(parameter, getattr(self, parameter, None))
+            if option and parameter in _NAMED_OBJECTS and isinstance(holder, str | SizeRule):
+                params[parameter] = _with_option(parameter, holder, option, params.pop(key))
+        return super().set_params(**params)
+
     def _values(self, X: Any, *, reset: bool) -> Floats:
         # scikit-learn checks a frame column by column, which outlasts the fit itself.
-        if hasattr(X, "columns"):
-            checks.gene_names(X)
-        else:
-            X = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
-        values = checks.as_values(X)
+        if not hasattr(X, "columns"):
+            X = check_array(
+                checks.unmasked(X), dtype=[np.float64, np.float32], ensure_all_finite=False
+            )
+        values, names = checks.as_values(X), checks.gene_names(X)
+        if isinstance(X, pd.DataFrame) and names is not None:
+            # scikit-learn would ignore names that are numbers, and so miss a change of order.
+            X = pd.DataFrame(values, columns=pd.Index(names, dtype=object), copy=False)
         validate_data(self, X, reset=reset, skip_check_array=True)
         return values
 
+    def _new_values(self, X: Any) -> Floats:
+        check_is_fitted(self, ["predictor_", "selected_"], all_or_any=any)
+        values = self._values(X, reset=False)
+        checks.refuse_infinite(values, X if hasattr(X, "columns") else values)
+        return values
+
     def _study(self, X: Any, y: Any, groups: Any, batch: Any = None) -> Study:
+        if isinstance(X, Cohort):
+            raise InputError("X is a whole Cohort. Give its parts: fit(cohort.X, cohort.y).")
         if y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -56,9 +94,9 @@ class BatchEstimator(BaseEstimator):
         values = self._values(X, reset=True)
         table = X if hasattr(X, "columns") else values
         checks.check_same_samples(table, y, "y")
-        y = column_or_1d(checks.as_labels(y), warn=True)
-        if y.dtype.kind == "f" and not np.isnan(y).any():
-            check_classification_targets(check_array(y, ensure_2d=False, input_name="y"))
+        y = checks.as_labels(y)
+        if y.shape[1:] == (1,):
+            y = column_or_1d(y, warn=True)
         return as_study(table, y, groups, batch, values=values)
 
     def _gene_names(self) -> Labels:
@@ -99,6 +137,10 @@ class BatchSelector(SelectorMixin, BatchEstimator):
             self.selected_ = self._fit_study(study, as_seed(self.random_state))
         self.genes_ = self._gene_names()[self.selected_]
         return self
+
+    def transform(self, X: Any) -> Floats:
+        """The chosen genes, in the order of the columns."""
+        return self._new_values(X)[:, self.get_support()]
 
     def _get_support_mask(self) -> Flags:
         check_is_fitted(self, "selected_")
@@ -151,16 +193,14 @@ class BatchClassifier(ClassifierMixin, BatchEstimator):
             (committee,) = self._fit_batch(training.resamples, Ranking(), seed)
         self.classes_, self.batch_names_ = study.classes, study.batch_names
         self.predictor_ = Predictor.of(training.preparation, committee)
-        self.genes_ = self._gene_names()[self.predictor_.genes]
         self.required_genes_ = self._gene_names()[self.predictor_.required]
+        self.genes_ = self.required_genes_[self.predictor_.committee.genes]
         return self
 
     def predict_proba(self, X: Any, batch: Any = None) -> Floats:
         """(samples, classes). A sample of an unnamed or unseen batch is left uncorrected."""
-        check_is_fitted(self, "predictor_")
-        values = self._values(X, reset=False)
+        values = self._new_values(X)
         table = X if hasattr(X, "columns") else values
-        checks.refuse_infinite(values, table)
         codes = None
         if batch is not None and self.batch_names_ is not None:
             codes = pd.Index(self.batch_names_).get_indexer(checks.as_column(batch, table, "batch"))
@@ -171,6 +211,17 @@ class BatchClassifier(ClassifierMixin, BatchEstimator):
         """The most probable class of each sample."""
         most_probable = self.predict_proba(X, batch).argmax(axis=1)
         return self.classes_[most_probable]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of samples that are called right."""
+        predicted = self.predict(X)
+        labels = checks.as_column(y, X if hasattr(X, "columns") else predicted, "y")
+        if not np.isin(checks.encode(labels, "The label y")[0], self.classes_).any():
+            raise InputError(
+                f"y holds none of the model's classes, {listed(self.classes_)}. "
+                "Write the labels as they were written for fit."
+            )
+        return float(np.average(predicted == labels, weights=sample_weight))
 
     def get_support(self, indices: bool = False) -> Flags | Ints:
         """Flags, or with `indices` the columns, of all the genes that the model weighs."""

@@ -11,7 +11,7 @@ from genejury.estimators.base import BatchSelector
 from genejury.rankers.moments import inverse_fisher
 from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import ForeignRanker, resolve_ranker
-from genejury.resampling.draws import as_seed
+from genejury.resampling.draws import as_seed, seeded_clone
 from genejury.resampling.resamples import Resamples
 
 
@@ -43,7 +43,7 @@ def cut_ranks(ranks: Floats, size: int | SizeRule, resamples: Resamples) -> list
 
 def _own_choice(selector: Any, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ints]:
     if isinstance(selector, BatchSelector):
-        own_seed = seed if selector.random_state is None else as_seed(selector.random_state)
+        own_seed = as_seed(seeded_clone(selector, seed).random_state)
         return selector._select_batch(resamples, ranking, own_seed)
     method = resolve_ranker(selector, seed)
     if isinstance(method, ForeignRanker) and hasattr(selector, "get_support"):

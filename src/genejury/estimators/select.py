@@ -1,5 +1,6 @@
 """Select genes and fit a classifier: once, or on each of several bootstrap samples."""
 
+from numbers import Integral
 from typing import Any
 
 from genejury.arrays import Floats
@@ -60,7 +61,7 @@ class SelectClassifier(BatchClassifier):
         return [Committee.equal([member], resamples.n_classes) for member in members]
 
     def _rank(self, resamples: Resamples, seed: int) -> Floats:
-        needed = self.size if isinstance(self.size, int) else 0
+        needed = int(self.size) if isinstance(self.size, Integral) else 0
         return Ranking().ranks([resolve_ranker(self.ranker, seed)], resamples, needed)[0, 0]
 
 

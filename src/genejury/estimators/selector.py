@@ -1,14 +1,15 @@
 """The ensemble of rankers of Seijo-Pardo, Bolón-Canedo and Alonso-Betanzos (2016)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.consensus.aggregate import consensus_keys
+from genejury.consensus.aggregate import AGGREGATORS, consensus_keys
 from genejury.consensus.size import resolve_size
-from genejury.errors import InputError, check_integer
+from genejury.errors import InputError, check_choice, check_integer
 from genejury.estimators.base import BatchSelector
 from genejury.estimators.choosing import cut_ranks
 from genejury.metrics.ranks import average_ranks
@@ -18,6 +19,31 @@ from genejury.resampling.draws import RandomState, bootstrap
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import Study
 from genejury.resampling.threads import map_threads
+
+
+def _merge(lists: Floats, aggregator: str) -> Floats:
+    """From (lists, genes) ranks to (genes,) ranks."""
+    return average_ranks(*consensus_keys(lists, aggregator))
+
+
+def _merge_parts(parts: Iterable[Floats], aggregator: str) -> Floats:
+    """`_merge` of all the parts' lists, without keeping them where the aggregator allows."""
+    if aggregator not in ("min", "mean", "geomean"):
+        return _merge(np.concatenate(list(parts)), aggregator)
+    n_lists, least, total, log_total = 0, np.array(np.inf), np.array(0.0), np.array(0.0)
+    for lists in parts:
+        n_lists += len(lists)
+        least, total = np.minimum(least, lists.min(axis=0)), total + lists.sum(axis=0)
+        log_total = log_total + np.log(lists).sum(axis=0)
+    summary = {"min": least, "mean": total / n_lists, "geomean": np.exp(log_total / n_lists)}
+    return average_ranks(consensus_keys(summary[aggregator][None], aggregator)[0], total)
+
+
+def _useful_bags(one: Resamples, n_bags: int, seed: int) -> Resamples:
+    """A bag of one class knows nothing, yet its ranking would put some gene first."""
+    bags = bootstrap(one, n_bags, seed)
+    mixed = [index for index, rows in enumerate(bags.rows) if np.ptp(one.labels[0, rows])]
+    return bags.take(mixed) if mixed else one
 
 
 class EnsembleSelector(BatchSelector):
@@ -68,19 +94,18 @@ class EnsembleSelector(BatchSelector):
         if not rankers:
             raise InputError("rankers is empty. Give at least one, such as 'info_gain'.")
         n_bags = check_integer("n_resamples", self.n_resamples, 0)
-
-        def merge(lists: Floats) -> Floats:
-            keys = consensus_keys(lists.reshape(-1, lists.shape[-1]), self.aggregator)
-            return average_ranks(*keys)
-
+        aggregator = check_choice("aggregator", self.aggregator, AGGREGATORS)
         if n_bags:
             for index in range(len(resamples)):
                 one = resamples.take([index])
-                yield one, merge(ranking.ranks(rankers, bootstrap(one, n_bags, seed), needed))[None]
+                chunks = _useful_bags(one, n_bags, seed).chunks()
+                ranks = (ranking.ranks(rankers, chunk, needed) for chunk in chunks)
+                parts = (lists for of_chunk in ranks for lists in of_chunk)
+                yield one, _merge_parts(parts, aggregator)[None]
         else:
             for chunk in resamples.chunks():
                 lists = ranking.ranks(rankers, chunk, needed).swapaxes(0, 1)
-                yield chunk, np.array(map_threads(merge, lists))
+                yield chunk, np.array(map_threads(partial(_merge, aggregator=aggregator), lists))
 
     def _ranks_and_genes(
         self, resamples: Resamples, ranking: Ranking, seed: int

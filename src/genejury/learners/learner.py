@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints
+from genejury.arrays import Floats, Ints, Labels
 from genejury.model.committee import Member
 from genejury.model.rules import Linear, Rule
 from genejury.resampling.resamples import Resamples
+from genejury.resampling.study import class_targets
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,7 @@ class Lesson:
 
     `values` is (distinct rows, genes) of float64 with NaN for a gap, `labels` number the classes
     that are present, and `listed` gives the rows as the resample lists them, copies included.
+    `targets` holds the caller's own label for each class that is present.
     """
 
     values: Floats
@@ -24,6 +26,7 @@ class Lesson:
     counts: Ints
     n_classes: int
     listed: Ints
+    targets: Labels
 
     def means(self) -> Floats:
         """Each gene's mean over the values present; 0 if there is none."""
@@ -60,6 +63,7 @@ def fit_members(learner: Learner, resamples: Resamples, gene_sets: Sequence[Ints
     members: dict[int, Member] = {}
     lessons: dict[int, Lesson] = {}
     known: dict[int, Ints] = {}
+    targets = class_targets(resamples)
     for index, genes in enumerate(gene_sets):
         rows, counts = resamples.distinct_rows(index)
         labels = resamples.labels[index, rows]
@@ -70,7 +74,7 @@ def fit_members(learner: Learner, resamples: Resamples, gene_sets: Sequence[Ints
             place[rows] = np.arange(len(rows))
             values, labels = resamples.matrix.cells(rows, genes), np.searchsorted(classes, labels)
             listed = place[resamples.rows[index]]
-            lessons[index] = Lesson(values, labels, counts, len(classes), listed)
+            lessons[index] = Lesson(values, labels, counts, len(classes), listed, targets[classes])
         else:
             shares = Linear(np.empty(0), np.empty((len(classes), 0)), np.log(sizes[classes]))
             members[index] = Member(np.empty(0, dtype=int), classes, shares)

@@ -42,11 +42,34 @@ def is_sklearn_classifier(model: Any) -> bool:
 
 def foreign_proba(fitted: Any, X: Any) -> Floats:
     """Probabilities of any fitted classifier, in the order of its `classes_`."""
+    proba: Floats
     if hasattr(fitted, "predict_proba"):
-        return np.asarray(fitted.predict_proba(X), dtype=np.float64)
-    if hasattr(fitted, "decision_function"):
-        return sigmoid_proba(np.reshape(fitted.decision_function(X), (len(X), -1)))
-    return (np.asarray(fitted.predict(X))[:, None] == fitted.classes_).astype(np.float64)
+        proba = np.asarray(fitted.predict_proba(X), dtype=np.float64)
+    elif hasattr(fitted, "decision_function") and not _decides_by_pairs(fitted):
+        decision = np.asarray(fitted.decision_function(X), dtype=np.float64)
+        proba = sigmoid_proba(decision.reshape(len(X), -1))
+    else:
+        proba = (np.asarray(fitted.predict(X))[:, None] == fitted.classes_).astype(np.float64)
+    if not np.isfinite(proba).all():
+        raise InputError(
+            f"{type(fitted).__name__} gave probabilities that are not numbers, as some classifiers "
+            "do when a gene is constant within a class. Regularise it, or choose another."
+        )
+    return proba
+
+
+def _decides_by_pairs(fitted: Any) -> bool:
+    """Whether its decision values are for pairs of classes, and not one for each class."""
+    return len(fitted.classes_) > 2 and any(
+        name.endswith("decision_function_shape") and value == "ovo"
+        for name, value in fitted.get_params().items()
+    )
+
+
+def _takes_gaps(estimator: Any) -> bool:
+    # A pipeline's tags refuse gaps even when it has a step to fill them.
+    imputes = any(name.endswith("missing_values") for name in estimator.get_params())
+    return imputes or get_tags(estimator).input_tags.allow_nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +89,12 @@ class ForeignLearner(Learner):
     seed: int
 
     def fit(self, lessons: Sequence[Lesson]) -> list[ForeignRule]:
-        takes_gaps = get_tags(self.estimator).input_tags.allow_nan
+        takes_gaps = _takes_gaps(self.estimator)
         rules = []
         for lesson in lessons:
             fill = lesson.means() + (np.nan if takes_gaps else 0.0)
             values = np.where(np.isnan(lesson.values), fill, lesson.values)[lesson.listed]
             model = seeded_clone(self.estimator, self.seed)
-            rules.append(ForeignRule(model.fit(values, lesson.labels[lesson.listed]), fill))
+            model.fit(values, lesson.targets[lesson.labels[lesson.listed]])
+            rules.append(ForeignRule(model, fill))
         return rules

@@ -66,7 +66,12 @@ class Committee:
             member.proba(values[column, member.genes].astype(np.float64), self.n_classes)
             for member in self.members
         ]
-        return combine(np.array(probas), self.weights, self.vote)
+        proba = combine(np.array(probas), self.weights, self.vote)
+        if self.vote == "hard":  # its softmax leaves a share to a class that no member has seen
+            seen = np.concatenate([member.classes for member in self.members])
+            proba *= np.isin(np.arange(self.n_classes), seen)
+            proba /= proba.sum(axis=1, keepdims=True)
+        return proba
 
     def take(self, columns: Ints) -> "Committee":
         """The same committee for a matrix that holds only the sorted `columns`."""

@@ -11,7 +11,7 @@ from genejury.io.cohort import Cohort
 from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.study import as_matrix, as_study
+from genejury.resampling.study import NamedResamples, as_matrix, as_study
 from genejury.resampling.threads import thread_limit
 
 
@@ -63,7 +63,8 @@ def rank_genes(
 
 
 def _as_resamples(X: Any, y: Any, counts: Any) -> tuple[Resamples, bool]:
-    X = X.X if isinstance(X, Cohort) else X
+    if isinstance(X, Cohort):
+        X, y = X.X, X.y if y is None else y
     labels = checks.as_labels(y)
     has_rows = labels.ndim == 2 and labels.shape[1] > 1
     if counts is None and not has_rows:
@@ -91,4 +92,4 @@ def _as_resamples(X: Any, y: Any, counts: Any) -> tuple[Resamples, bool]:
     codes = np.zeros(labels.shape, dtype=np.int32)
     classes, codes[read] = checks.encode_classes(labels[read], np.nonzero(read)[1])
     rows = [np.repeat(np.arange(n_samples), row) for row in counts]
-    return Resamples(matrix, rows, codes, len(classes)), is_batch
+    return NamedResamples(matrix, rows, codes, len(classes), classes=classes), is_batch

@@ -10,6 +10,8 @@ from genejury.resampling.threads import map_threads
 
 # Past this the prior outweighs any sample, and a finite value keeps the formulas whole.
 _LARGEST_PRIOR_DF = 1e12
+# Of the median, as in limma: one gene that barely varies must not undo the shrinkage of all.
+_LEAST_VARIANCE = 1e-5
 
 
 def _inverse_trigamma(target: float) -> float:
@@ -30,6 +32,7 @@ def variance_prior(within: Floats, df: Floats) -> tuple[float, float]:
     if varies.sum() < 2:
         return 0.0, 0.0
     variance, whole_df = within[varies] / df[varies], df[varies].astype(int)
+    variance = np.maximum(variance, _LEAST_VARIANCE * np.median(variance))
     genes_with = np.bincount(whole_df)
     half = np.flatnonzero(genes_with) / 2
     bias = np.zeros(len(genes_with))

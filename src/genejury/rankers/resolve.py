@@ -12,6 +12,7 @@ from genejury.rankers.names import RANKERS
 from genejury.rankers.ranker import UNRANKED, Formula, Ranker
 from genejury.resampling.draws import seeded_clone
 from genejury.resampling.resamples import Resamples
+from genejury.resampling.study import class_names, class_targets
 
 
 def resolve_ranker(ranker: Any, seed: int = 0) -> Ranker:
@@ -31,37 +32,54 @@ def resolve_ranker(ranker: Any, seed: int = 0) -> Ranker:
             return ForeignRanker(ranker)
     raise InputError(
         f"{ranker!r} is not a ranker. Give a name ({', '.join(RANKERS)}), an object such as "
-        "MRMR(depth=500), a function (X, y) -> scores, or a scikit-learn selector."
+        "MRMR(depth=500), a function (X, y) -> scores, or an instance of a scikit-learn selector. "
+        "Wrap a model in SelectFromModel, and several rankers in EnsembleSelector."
     )
 
 
 @dataclass(frozen=True)
 class ForeignRanker(Ranker):
-    """A user's function or scikit-learn selector, run on each resample's rows written out."""
+    """A user's function or scikit-learn selector, run on each resample's rows written out.
+
+    Many selectors tie all the genes that they keep, so the F statistic parts ties here too.
+    """
 
     method: Any
-    ties_by_effect = False
 
     def score(self, resamples: Resamples, needed: int = 0) -> Floats:
         scores = np.zeros((len(resamples), resamples.matrix.n_genes))
         for index in range(len(resamples)):
-            X, y = resamples.written_out(index)
-            if y.min() < y.max():
-                scores[index] = self._checked(self._raw_scores(X, y), X.shape[1])
+            if np.ptp(resamples.labels[index, resamples.rows[index]]):
+                scores[index] = self._checked(self._raw_scores(resamples, index), scores.shape[1])
         return scores
 
     def support(self, resamples: Resamples, index: int) -> Ints:
         """The genes that a selector keeps when left to itself."""
-        X, y = resamples.written_out(index)
-        if y.min() == y.max():
+        if not np.ptp(resamples.labels[index, resamples.rows[index]]):
             return np.empty(0, dtype=int)
-        return np.flatnonzero(seeded_clone(self.method, 0).fit(X, y).get_support())
+        return np.flatnonzero(self._fitted(resamples, index).get_support())
 
-    def _raw_scores(self, X: Floats, y: Ints) -> Any:
+    def _fitted(self, resamples: Resamples, index: int) -> Any:
+        from sklearn.impute import SimpleImputer
+        from sklearn.utils import get_tags
+
+        X, y = resamples.written_out(index)
+        if np.isnan(X).any() and not get_tags(self.method).input_tags.allow_nan:
+            X = (
+                SimpleImputer(keep_empty_features=True)
+                .fit(X)
+                .set_output(transform="default")
+                .transform(X)
+            )
+        return seeded_clone(self.method, 0).fit(X, class_targets(resamples)[y])
+
+    def _raw_scores(self, resamples: Resamples, index: int) -> Any:
         if not hasattr(self.method, "get_support"):
-            scores = self.method(X, y)
-            return scores[0] if isinstance(scores, tuple) else scores  # as f_classif returns
-        fitted = seeded_clone(self.method, 0).fit(X, y)
+            X, y = resamples.written_out(index)
+            scores = self.method(X, class_names(resamples)[y])
+            with_p_values = isinstance(scores, tuple) and np.ndim(scores[0]) > 0  # as f_classif
+            return scores[0] if with_p_values else scores
+        fitted = self._fitted(resamples, index)
         if hasattr(fitted, "scores_"):
             return fitted.scores_
         if hasattr(fitted, "ranking_"):

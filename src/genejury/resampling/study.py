@@ -1,7 +1,7 @@
 """A checked matrix with its labels and design, as numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,26 @@ from genejury.arrays import Floats, Ints, Labels
 from genejury.io.cohort import Cohort
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
+
+
+@dataclass(eq=False)
+class NamedResamples(Resamples):
+    """Knows the caller's label for each class number."""
+
+    classes: Labels = field(kw_only=True)
+
+
+def class_names(resamples: Resamples) -> Labels:
+    """What a user's own code calls each class."""
+    if isinstance(resamples, NamedResamples):
+        return resamples.classes
+    return np.arange(resamples.n_classes)
+
+
+def class_targets(resamples: Resamples) -> Labels:
+    """`class_names` for scikit-learn, which would take 0.5 and 1.5 for a measurement."""
+    names = class_names(resamples)
+    return np.arange(len(names)) if checks.has_fractions(names) else names
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +54,9 @@ class Study:
     def resamples(self, rows: Sequence[Ints] | None = None) -> Resamples:
         """The given training sets, or the whole study as a batch of one."""
         rows = [np.arange(len(self.labels))] if rows is None else rows
-        return Resamples(self.matrix, rows, self.labels, len(self.classes), self.groups)
+        return NamedResamples(
+            self.matrix, rows, self.labels, len(self.classes), self.groups, classes=self.classes
+        )
 
 
 def as_matrix(X: Any, values: Floats | None = None) -> GeneMatrix:
