@@ -1,7 +1,9 @@
 """All that a saved model holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from genejury.arrays import Floats, Ints, Labels
 from genejury.model.predictor import Predictor
@@ -17,9 +19,10 @@ class TrainingSummary:
     typical : each gene's usual value, as it would stand in a file.
     centre, spread : its mean and standard deviation after any transform; 0 for an unknown spread.
     far : the distance from `centre`, in standard deviations, beyond which a sample is marked.
-    brightness : the least and the most that a sample's mean size may be without a mark, for a
-        model that reads unlogged values and does not normalise them; else empty.
     least_measured : the share of the normalisation genes that a sample must have a value for.
+    brightness : the limits of a sample's mean log ratio to `centre`, outside which it is marked
+        too. Empty for a model that normalises.
+    fewest_negative : the fewest negative values that any training sample had.
     """
 
     kind: str
@@ -27,8 +30,9 @@ class TrainingSummary:
     centre: Floats
     spread: Floats
     far: float
-    brightness: Floats
-    least_measured: float
+    least_measured: float = 0.0
+    brightness: Floats = field(default_factory=lambda: np.empty(0))
+    fewest_negative: int = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -215,8 +215,9 @@ def _training(section: Fields, n_genes: int) -> TrainingSummary:
         section.array("centre", (n_genes,)),
         section.array("spread", (n_genes,), least=0),
         section.number("far", _ABOVE_ZERO),
-        section.array("brightness", (None,), least=0),
         section.number("least_measured", 0, 1),
+        section.array("brightness", (None,)),
+        section.integer("fewest_negative", 0),
     )
     if len(summary.brightness) not in (0, 2):
         section.refuse("brightness", "two numbers, or none")

@@ -4,7 +4,7 @@ import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.errors import InputError, listed
-from genejury.model.contents import Contents
+from genejury.model.contents import Contents, TrainingSummary
 from genejury.model.matching import NewSamples
 
 LARGEST_LOG = 40.0  # log2 of 10^12, more than any instrument reports
@@ -14,7 +14,7 @@ MARKS = {
     "far": "far from the training data, so the prediction is an extrapolation",
     "another_kind": "on another scale than the training data (logged against unlogged)",
     "mostly_missing": "no value for most signature genes, or for most normalisation genes",
-    "genes_filled": "signature genes that the data does not measure were given their training average",
+    "genes_filled": "unmeasured signature genes were given their training average",
     "batch_uncorrected": "the batch is not named or has no correction in the model",
     "adapted": "re-standardised on the cohort, so the prediction depends on the other samples",
 }
@@ -35,8 +35,8 @@ def screen(model: Contents, new: NewSamples, batch: Ints) -> tuple[Floats, dict[
     distance = distances(model, values, batch)
     far = (distance > model.training.far) | another_kind
     if len(model.training.brightness):
-        size, (dimmest, brightest) = mean_size(model, values), model.training.brightness
-        far |= ((size < dimmest) | (size > brightest)) & ~new.absent.any()
+        level, (dimmest, brightest) = levels(model, values, batch), model.training.brightness
+        far |= (level < dimmest) | (level > brightest)
     gaps = np.isnan(values[:, model.signature]).sum(axis=1)
     sparse = measured < 2.5 * model.training.least_measured
     # Adapting gives a gene that does not vary in the cohort its training average, too.
@@ -68,8 +68,13 @@ def distances(model: Contents, values: Floats, batch: Ints | None) -> Floats:
     return np.sqrt(_row_means((deviations / spread) ** 2))
 
 
-def mean_size(model: Contents, values: Floats) -> Floats:
-    return _row_means(np.abs(values[:, model.signature]))
+def levels(model: Contents, values: Floats, batch: Ints | None) -> Floats:
+    """How much brighter than in training the signature is on average, on the log scale."""
+    own, usual = transformed(model, values, batch), model.training.centre
+    if model.predictor.preparation is not None or model.training.kind == "logs":
+        return _row_means(own - usual)
+    sizes = _row_means(np.abs(own)), _row_means(np.where(np.isnan(own), np.nan, np.abs(usual)))
+    return np.subtract(*np.log2(np.maximum(sizes, np.finfo(float).tiny)))
 
 
 def measured_share(model: Contents, values: Floats) -> Floats:
@@ -103,14 +108,21 @@ def _typical(model: Contents) -> Floats:
 def _of_another_kind(model: Contents, values: Floats) -> Flags:
     typical = _typical(model)
     if model.training.kind == "logs" and len(typical):
-        reach = np.abs(typical).max() + 3 * model.training.spread.max(initial=0)
-        too_large = _row_quantiles(np.abs(values), 0.9) > reach + max(reach, _BRIGHTER_LOGS)
-        return too_large & (np.abs(typical).max() <= LARGEST_LOG)
+        return _look_unlogged(values, np.abs(typical).max(), model.training)
     if not (typical > 0).any():
         return np.zeros(len(values), dtype=bool)
     small = _row_quantiles(np.abs(values), 1) <= LARGEST_LOG
     small[small] = _look_logged(values[small][:, typical > 0], typical[typical > 0])
     return small
+
+
+def _look_unlogged(values: Floats, largest: float, training: TrainingSummary) -> Flags:
+    """Whether values are far too large for logs, or lie between 0 and 1 where logs are negative."""
+    reach = largest + 3 * training.spread.max(initial=0)
+    too_large = _row_quantiles(np.abs(values), 0.9) > reach + max(reach, _BRIGHTER_LOGS)
+    fractions = ((values >= 0) & (values < 0.7)).sum(axis=1)
+    ratios = ~(values < 0).any(axis=1) & (fractions >= training.fewest_negative)
+    return (too_large | ratios & (training.fewest_negative > 2)) & (largest <= LARGEST_LOG)
 
 
 def _look_logged(values: Floats, typical: Floats) -> Flags:
@@ -123,7 +135,7 @@ def _look_logged(values: Floats, typical: Floats) -> Flags:
     usual_span = np.log(usual_top / _row_quantiles(usual, 0.5))
     enough = present.sum(axis=1) >= _FEWEST_FOR_SHAPE
     has_shape = enough & (usual_span > 0.3)
-    dim = (usual_top > LARGEST_LOG) & (usual_top > 10 * top)
+    dim = (usual_top > LARGEST_LOG) & (top < 2 * np.log2(usual_top))
     flat = np.where(has_shape, span < usual_span / 2, dim)
     negative = (4 * (values < 0).sum(axis=1) > present.sum(axis=1)) & (usual_top > LARGEST_LOG)
     whole = enough & ((values == np.rint(values)) | ~present).all(axis=1)

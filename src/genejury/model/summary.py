@@ -13,13 +13,13 @@ from genejury.model.screening import (
     LARGEST_DEVIATION,
     LARGEST_LOG,
     distances,
-    mean_size,
+    levels,
     measured_share,
 )
 
 _LEAST_MEASURED = 0.2
 _DISTANCE_MARGIN = 1.2
-_BRIGHTNESS_MARGIN = 1.5
+_BRIGHTNESS_MARGIN = 0.25  # of the range in training
 
 
 def outline_training(predictor: Predictor) -> TrainingSummary:
@@ -30,12 +30,12 @@ def outline_training(predictor: Predictor) -> TrainingSummary:
     if preparation is None:
         centre, spread = _moments_in_rules(predictor)
         kind = "logs" if np.abs(centre).max(initial=0) <= LARGEST_LOG else "intensities"
-        return TrainingSummary(kind, centre, centre, spread, far, np.empty(0), 0.0)
+        return TrainingSummary(kind, centre, centre, spread, far)
     centre, spread = preparation.centre[genes], (preparation.spread * preparation.usable)[genes]
     typical = _untransformed(centre, preparation)
     # Totals are for data in which most genes are not detected.
     least = 0.0 if preparation.normalise == "total" else _LEAST_MEASURED
-    return TrainingSummary(preparation.kind, typical, centre, spread, far, np.empty(0), least)
+    return TrainingSummary(preparation.kind, typical, centre, spread, far, least)
 
 
 def _untransformed(values: Floats, preparation: Preparation) -> Floats:
@@ -78,14 +78,14 @@ def measure_training(
         least = min(_LEAST_MEASURED, measured_share(model, values).min() / 3)
         summary = replace(summary, least_measured=float(least))
 
-    sizes = mean_size(model, values)
-    normalises = preparation is not None and len(preparation.reference)
-    if kind != "logs" and not normalises and not np.isnan(sizes).all():
-        limits = np.nanmin(sizes) / _BRIGHTNESS_MARGIN, np.nanmax(sizes) * _BRIGHTNESS_MARGIN
-        summary = replace(summary, brightness=np.array(limits))
-
-    own = np.nan_to_num(distances(replace(model, training=summary), values, batch))
+    model = replace(model, training=summary)
     # New samples stray further than those that the mean and the spread were taken from.
     fresh = np.sqrt((len(values) + 1) / max(len(values) - 3, 1))
-    far = fresh * max(summary.far, _DISTANCE_MARGIN * np.quantile(own, 0.95))
-    return replace(summary, far=float(min(far, LARGEST_DEVIATION - 1)))
+    usual = np.quantile(np.nan_to_num(distances(model, values, batch)), 0.95)
+    far = min(fresh * max(summary.far, _DISTANCE_MARGIN * usual), LARGEST_DEVIATION - 1)
+    summary = replace(summary, far=float(far), fewest_negative=int((values < 0).sum(axis=1).min()))
+    if preparation is not None and len(preparation.reference):
+        return summary
+    dimmest, brightest = np.quantile(np.nan_to_num(levels(model, values, batch)), [0.01, 0.99])
+    margin = fresh**2 * _BRIGHTNESS_MARGIN * (brightest - dimmest)
+    return replace(summary, brightness=np.array([dimmest - margin, brightest + margin]))

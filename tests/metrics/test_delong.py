@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from reference import reference_json
+from scipy.stats import binomtest, norm
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import roc_auc_score
+
+from genejury.metrics.calibration import calibration_table, wilson_interval
+from genejury.metrics.delong import delong, paired_delong
+from genejury.model.rules import softmax
+
+CASES = reference_json("delong.json")
+
+
+def near(value):
+    return pytest.approx(value, abs=1e-10)
+
+
+def two_classes(score):
+    return np.column_stack([np.negative(score), score])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_areas_and_the_paired_test_match_proc(name):
+    case, labels = CASES[name], np.array(CASES[name]["y"])
+    scores = {side: two_classes(case[f"score_{side}"]) for side in "ab"}
+    for side, proba in scores.items():
+        area = delong(labels, proba)
+        assert (area.auc, area.variance) == near((case[side]["auc"], case[side]["variance"]))
+        if area.auc < 1:
+            assert area.interval == near(case[side]["ci95"])
+    paired = paired_delong(labels, scores["a"], scores["b"])
+    expected = [case["covariance"], case["z"], case["p_two_sided"], *case["difference_ci95"]]
+    assert [paired.covariance, paired.z, paired.p, *paired.interval] == near(expected)
+
+
+def test_no_interval_is_without_width():
+    labels = np.repeat([0, 1], [20, 8])
+    perfect = delong(labels, two_classes(labels))
+    exact = binomtest(8, 8).proportion_ci()
+    assert (perfect.method, perfect.interval) == ("hoeffding", near((exact.low, 1)))
+    assert delong(labels, two_classes(-labels)).interval == near((0, 1 - exact.low))
+    low, high = delong(labels, two_classes(np.zeros(28))).interval
+    assert 0 < low == near(1 - high)
+    assert low < 0.3
+    assert delong(np.array([0, 0, 1]), two_classes([1, 3, 2])).method == "hoeffding"
+
+
+def test_the_variance_of_several_classes_is_that_seen_over_many_cohorts():
+    rng, labels = np.random.default_rng(0), np.repeat([0, 1, 2], [30, 15, 20])
+    probas = softmax(np.eye(3)[labels] + rng.normal(size=(1500, 65, 3)))
+    areas = [delong(labels, proba) for proba in probas]
+    assert areas[0].auc == near(roc_auc_score(labels, probas[0], multi_class="ovr"))
+    seen = np.var([area.auc for area in areas])
+    assert np.mean([area.variance for area in areas]) == pytest.approx(seen, rel=0.15)
+
+
+def test_copies_of_a_patient_do_not_narrow_the_interval():
+    rng, labels = np.random.default_rng(0), np.repeat([0, 1], 90)
+    groups, truth = np.arange(180) // 3, norm.cdf(1 / np.sqrt(2))
+    scores = labels + rng.normal(size=(300, 60))[:, groups]
+    limits = np.array([delong(labels, two_classes(s), groups).interval for s in scores])
+    assert 0.9 < np.mean((limits[:, 0] <= truth) & (truth <= limits[:, 1])) < 0.99
+
+
+@pytest.mark.parametrize(("right", "n"), [(0, 5), (3, 10), (24, 25), (7, 7)])
+def test_wilson_matches_scipy(right, n):
+    expected = binomtest(right, n).proportion_ci(method="wilson")
+    assert wilson_interval(right / n, n) == near(tuple(expected))
+
+
+def test_calibration_matches_scikit_learn_and_counts_repeats_once():
+    rng = np.random.default_rng(0)
+    probability = rng.random(50)
+    is_case = rng.random(50) < probability
+    table = calibration_table(is_case, probability)
+    expected = calibration_curve(is_case, probability, n_bins=5, strategy="quantile")
+    np.testing.assert_allclose([table["observed"], table["predicted"]], expected)
+    thrice = calibration_table(np.tile(is_case, 3), np.tile(probability, 3), repeats=3)
+    np.testing.assert_allclose(thrice, table)
+    assert calibration_table(is_case, np.full(50, 0.5))["n"].tolist() == [50]
