@@ -75,7 +75,7 @@ class Neighbours:
 
     def proba(self, values: Floats) -> Floats:
         queries = (values - self.low) * self.scale
-        step = max(1, _PAIRS_PER_STEP // len(self.points))
+        step = min(max(1, _PAIRS_PER_STEP // len(self.points)), 2**16)
         starts = range(0, len(queries), step)
         votes = np.concatenate([self._votes(queries[start : start + step]) for start in starts])
         votes += 1 / self.votes.sum()
@@ -83,17 +83,17 @@ class Neighbours:
 
     def _votes(self, queries: Floats) -> Floats:
         query, point, squared = self._shortlist(queries)
-        # Lay each query's shortlist out in a row, nearest first.
-        order = np.lexsort((squared, query))
-        point, squared = point[order], squared[order]
+        # Each query's shortlist, nearest first. Two such sorts are faster than one lexsort.
+        order = np.argsort(squared)
+        order = order[np.argsort(query[order].astype(np.uint16), kind="stable")]
         first = np.searchsorted(query, np.arange(len(queries)))
         counts = self.votes.sum(axis=1)
-        reached = np.concatenate([[0], np.cumsum(counts[point])])
+        reached = np.concatenate([[0], np.cumsum(counts[point[order]])])
         wanted = min(self.neighbours, counts.sum())
-        farthest = squared[np.searchsorted(reached, reached[first] + wanted) - 1]
+        farthest = squared[order[np.searchsorted(reached, reached[first] + wanted) - 1]]
         is_near = squared <= farthest[query] * (1 + 1e-12)  # ties with the last one vote too
         weight = is_near / (np.sqrt(squared / queries.shape[1]) + _DISTANCE_FLOOR)
-        return np.add.reduceat(weight[:, None] * self.votes[point], first)
+        return np.add.reduceat(weight[:, None] * self.votes.take(point, axis=0), first)
 
     def _shortlist(self, queries: Floats) -> tuple[Ints, Ints, Floats]:
         """Pairs that may be neighbours, by a matrix product, and their exact squared distances."""
@@ -109,8 +109,10 @@ class Neighbours:
             rough += (np.abs(queries - 0.5) + 0.25) @ point_gaps.T
         last = min(self.neighbours, len(points)) - 1
         bar = np.partition(rough, last, axis=1)[:, last : last + 1]
-        query, point = np.nonzero(~(rough > bar + 1e-9 * (bar + queries.shape[1])))
-        differences = queries[query] - points[point]
+        is_far = rough > bar + 1e-9 * (bar + queries.shape[1])
+        query, point = np.divmod(np.flatnonzero(~is_far), len(points))
+        differences = queries.take(query, axis=0)
+        differences -= points.take(point, axis=0)
         if has_gaps:
             differences = np.abs(differences) + query_gaps[query] / 2 + point_gaps[point] / 2
         return query, point, np.einsum("ij,ij->i", differences, differences)

@@ -1,189 +1,185 @@
 """Supervised discretisation (Fayyad and Irani 1993), with WEKA's "better encoding"."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.rankers.boundaries import Tallies, mark_boundaries, pack_tallies, tally_boundaries
 from genejury.rankers.entropy import xlogx_table
-from genejury.rankers.order import SortedBlock, accumulate, class_lanes, sort_genes
+from genejury.rankers.order import SortedBlock, sort_genes
 from genejury.resampling.kernels import kernel
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.threads import map_threads
 
-_LARGEST_PAIR_TABLE = 1 << 19
+_WIDEST_PAIRED_FIELD = 10
 
 Index: TypeAlias = Any  # an unsigned integer, inside a kernel
 
 
-class CutSearch(NamedTuple):
-    """What the search needs for a few resamples. A cost is samples x entropy, as a whole number.
+class Costs(NamedTuple):
+    """A cost is samples x entropy, as a whole number.
 
     Attributes
     ----------
-    lanes : `class_lanes`; with `pair_costs`, one more channel, whose sums index that table.
-    xlogx : n log2 n. Its low bits are zero, so that a cost can carry its level in them.
-    pair_costs : for two classes, the cost of every pair of counts; else empty.
-    level_mask, bit : those low bits, and the size of one bit of entropy.
+    xlogx : n log2 n. Its low bits are zero, so that a cost can carry a place in them.
+    of_pair : for two classes, the cost of every pair of counts, by their two fields; else empty.
+    place_mask, bit : those low bits, and the size of one bit of entropy.
     log2, partition_bits : log2(n), and log2(3 ** n - 2).
     """
 
-    lanes: Ints
-    n_classes: int
     xlogx: Ints
-    pair_costs: Ints
-    level_mask: int
+    of_pair: Ints
+    place_mask: int
     bit: float
     log2: Floats
     partition_bits: Floats
 
 
-def plan_search(counts: Ints, labels: Ints, n_classes: int) -> CutSearch:
-    n_samples = counts.shape[1]
-    lanes = class_lanes(counts, labels, n_classes)
-    most = lanes.sum(axis=0, dtype=np.int64).max(axis=1)
-    size_bits = int(most[0]).bit_length()
-    level_bits = n_samples.bit_length()
-    fraction_bits = 60 - level_bits - size_bits - size_bits.bit_length()
-    xlogx = xlogx_table(2 << size_bits, fraction_bits) << level_bits
-    pair_costs = np.empty(0, dtype=np.int64)
-    if n_classes == 2 and (most[1] + 1) * (most[2] + 1) <= _LARGEST_PAIR_TABLE:
-        first, second = np.ogrid[: most[1] + 1, : most[2] + 1]
-        pair_costs = (xlogx[first + second] - xlogx[first] - xlogx[second]).ravel()
-        index = lanes[:, 1:2] * np.uint32(most[2] + 1) + lanes[:, 2:3]
-        lanes = np.concatenate([lanes, index], axis=1)
+@lru_cache(maxsize=4)
+def _costs(n_classes: int, field_bits: int, place_bits: int) -> Costs:
+    fraction_bits = 60 - place_bits - field_bits - field_bits.bit_length()
+    xlogx = xlogx_table(2 << field_bits, fraction_bits) << place_bits
+    sizes = np.arange(1 << field_bits)
+    of_pair = np.empty(0, dtype=np.int64)
+    if n_classes == 2 and field_bits <= _WIDEST_PAIRED_FIELD:
+        of_pair = (xlogx[sizes[:, None] + sizes] - xlogx[sizes, None] - xlogx[sizes]).ravel()
     present = np.maximum(np.arange(n_classes + 1), 1)
-    return CutSearch(
-        lanes,
-        n_classes,
+    return Costs(
         xlogx,
-        pair_costs,
-        2**level_bits - 1,
-        2.0 ** (fraction_bits + level_bits),
-        np.log2(np.maximum(np.arange(most[0] + 1), 1)),
+        of_pair,
+        2**place_bits - 1,
+        2.0 ** (fraction_bits + place_bits),
+        np.log2(np.maximum(sizes, 1)),
         present * np.log2(3) + np.log2(1 - 2 * (1 / 3) ** present),
     )
 
 
-@kernel
-def find_edges(
-    search: CutSearch, running: Ints, n_levels: int, distinct: Ints, stack: Ints, edges: Ints
-) -> None:
-    """Cut one gene for every lane, given its `running` counts.
+def plan_search(counts: Ints, labels: Ints, n_classes: int) -> tuple[Tallies, Costs]:
+    """What the search needs for up to `MOST_LANES` resamples."""
+    field_bits = max(int(counts.sum(axis=1).max()).bit_length(), 1)
+    place_bits = (counts.shape[1] + 1).bit_length()
+    tallies = pack_tallies(counts, labels, n_classes, field_bits)
+    return tallies, _costs(n_classes, field_bits, place_bits)
 
-    Bin b of a lane covers the levels after ``edges[lane, b]`` up to ``edges[lane, b + 1]``. The
-    first edge is 0 and the last is `n_levels`. `distinct` and `stack` are scratch.
+
+@kernel
+def find_bins(
+    tallies: Tallies, costs: Costs, points: Ints, ends: Ints, queue: Ints, bins: Ints
+) -> int:
+    """Cut one gene for every lane, and give the number of `bins` filled in.
+
+    A bin is a lane and two places in `points`. A lane with no cut has none. `queue` is scratch.
     """
     # The steps are closures because passing arrays, even inline, costs reference counting.
-    # Indices are unsigned, which spares each lookup its test for a negative one.
-    _, n_classes, xlogx, pair_costs, level_mask, bit, log2, partition_bits = search
-    n_lanes, one = np.uint64(len(edges)), np.uint64(1)
+    _, _, word, shift, mask = tallies
+    xlogx, of_pair, place_mask, bit, log2, partition_bits = costs
+    n_classes, one, pair_mask = len(word) - 2, np.uint64(1), np.uint64(len(of_pair) - 1)
 
-    def describe(lane: Index, low: Index, high: Index) -> tuple[int, float, Index]:
-        """A segment's cost, its size, and the number of classes in it."""
-        size = running[high, lane] - running[low, lane]
-        cost, k, at = xlogx[size], np.uint64(0), lane
-        for _ in range(n_classes):
-            at += n_lanes
-            count = running[high, at] - running[low, at]
-            cost -= xlogx[count]
-            k += np.uint64(count > 0)
-        return cost, float(size), k
+    def count(field: int, low: Index, high: Index) -> Index:
+        return (points[word[field], high] - points[word[field], low]) >> shift[field] & mask
 
-    def cheapest_cut(lane: Index, low: Index, high: Index) -> Index:
-        # The level rides in the low bits, so a plain minimum finds the leftmost of the best.
-        best = np.int64(2**63 - 1)
-        if len(pair_costs):
-            at = lane + np.uint64(3) * n_lanes
-            before, through = running[low, at], running[high, at]
-            for level in range(low + one, high):
-                here = running[level, at]
-                cost = pair_costs[here - before] + pair_costs[through - here]
-                best = min(best, cost + np.int64(level))
+    def describe(low: Index, high: Index) -> tuple[Any, Index]:
+        """A segment's cost, and the number of classes in it."""
+        if len(of_pair):
+            cost = of_pair[(points[0, high] - points[0, low]) & pair_mask]
+            return cost, one + np.uint64(cost > 0)
+        cost, k = xlogx[count(n_classes, low, high)], np.uint64(0)
+        for c in range(n_classes):
+            cost -= xlogx[count(c, low, high)]
+            k += np.uint64(count(c, low, high) > 0)
+        return cost, k
+
+    def cheapest_cut(low: Index, high: Index, best: Any) -> Index:
+        """`low` if no cut costs less than `best`."""
+        # The place rides in the low bits, so a plain minimum finds the leftmost of the best.
+        if len(of_pair):
+            before, through = points[0, low], points[0, high]
+            for step in range(one, high - low):
+                here = points[0, low + step]
+                cost = of_pair[(here - before) & pair_mask] + of_pair[(through - here) & pair_mask]
+                best = min(best, cost + np.int64(step))
         else:
-            for level in range(low + one, high):
-                at, here = lane, running[level, lane]
-                cost = xlogx[here - running[low, at]] + xlogx[running[high, at] - here]
-                for _ in range(n_classes):
-                    at += n_lanes
-                    here = running[level, at]
-                    cost -= xlogx[here - running[low, at]] + xlogx[running[high, at] - here]
-                best = min(best, cost + np.int64(level))
-        return np.uint64(best & level_mask)
+            for step in range(one, high - low):
+                cut = low + step
+                cost = xlogx[count(n_classes, low, cut)] + xlogx[count(n_classes, cut, high)]
+                for c in range(n_classes):
+                    cost -= xlogx[count(c, low, cut)] + xlogx[count(c, cut, high)]
+                best = min(best, cost + np.int64(step))
+        return low + np.uint64(best & place_mask)
 
-    def accepted_cut(lane: Index, low: Index, high: Index) -> Index:
-        """The level after which to cut a segment, or 0 if no cut pays for its description."""
-        n_values = distinct[high, lane] - distinct[low, lane]
-        cost, size, k = describe(lane, low, high)
-        if n_values < 2 or k < 2:
-            return np.uint64(0)
-        cut = cheapest_cut(lane, low, high)
-        left, n_left, k_left = describe(lane, low, cut)
-        right, n_right, k_right = describe(lane, cut, high)
-        gain = cost - left - right
-        saved = k * (cost / size) - k_left * (left / n_left) - k_right * (right / n_right)
-        price = (log2[n_values - one] + partition_bits[k]) * bit - saved
-        return cut if gain > 0 and gain > price else np.uint64(0)
+    def entropies(cost: int, k: Index, low: Index, high: Index) -> float:
+        return np.int64(k) * (cost / np.int64(count(n_classes, low, high)))
 
-    stack[:n_lanes] = 0
-    for level in range(n_levels):  # a level of uncounted rows is no candidate for a cut
-        for lane in range(n_lanes):
-            stack[lane] += running[level + 1, lane] != running[level, lane]
-            distinct[level + 1, lane] = stack[lane]
+    n_lanes = np.uint64(len(ends))
     for lane in range(n_lanes):
-        low, depth, n_bins = np.uint64(0), 0, 0
-        stack[0] = n_levels
-        while depth >= 0:
-            high = np.uint64(stack[depth])
-            cut = accepted_cut(lane, low, high)
-            if cut > 0:
-                depth += 1
-                stack[depth] = cut
-            else:
-                n_bins += 1
-                edges[lane, n_bins] = high
-                low = high
-                depth -= 1
+        queue[lane, 0], queue[lane, 2] = lane, ends[lane]
+        queue[lane, 1] = lane * np.uint64(tallies.weights.shape[1] + 2)
+    # Both outcomes are written down and one is kept: a branch here would be guessed wrong.
+    head, tail, n_bins = np.uint64(0), n_lanes, np.uint64(0)
+    while head < tail:
+        lane, low, high = queue[head, 0], queue[head, 1], queue[head, 2]
+        cost, k = describe(low, high)
+        cut = cheapest_cut(low, high, cost)
+        (left, k_left), (right, k_right) = describe(low, cut), describe(cut, high)
+        gain = cost - left - right
+        saved = entropies(cost, k, low, high) - entropies(left, k_left, low, cut)
+        saved -= entropies(right, k_right, cut, high)
+        n_places = (count(n_classes + 1, low, high) - one) & mask
+        pays = (gain > 0) & (gain > (log2[n_places] + partition_bits[k]) * bit - saved)
+        queue[tail, 0], queue[tail, 1], queue[tail, 2] = lane, low, cut
+        queue[tail + one, 0], queue[tail + one, 1], queue[tail + one, 2] = lane, cut, high
+        bins[n_bins, 0], bins[n_bins, 1], bins[n_bins, 2] = lane, low, high
+        tail += np.uint64(2 * pays)
+        n_bins += np.uint64((not pays) & (head >= n_lanes))
+        head += one
+    return int(np.int64(n_bins))
 
 
-@kernel
-def workspace(search: CutSearch) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints]:
-    """`weights`, `total` and `running` for `accumulate`; the rest for `find_edges`."""
-    n_samples, n_channels, n_lanes = search.lanes.shape
-    width = n_channels * n_lanes
+def workspace(tallies: Tallies) -> tuple[Ints, ...]:
+    """`marks`, `points`, `ends`, `total`, `queue` and `bins`, for one gene after another."""
+    n_words, n_samples, n_lanes = tallies.weights.shape
+    places = n_lanes * (n_samples + 2)
     return (
-        search.lanes.reshape(n_samples, width),
-        np.zeros(width, np.uint32),
-        np.zeros((n_samples + 1, width), np.uint32),
-        np.zeros((n_samples + 1, n_lanes), np.uint32),
-        np.zeros(n_samples + n_lanes, np.uint32),
-        np.zeros((n_lanes, n_samples + 2), np.int32),
+        np.zeros((3, max(n_samples, tallies.lanes_of.shape[1])), np.uint64),
+        np.zeros((n_words, places), np.uint64),
+        np.empty(n_lanes, np.uint64),
+        np.empty(n_lanes, np.uint64),
+        np.empty((2 * places, 3), np.uint64),
+        np.empty((places, 3), np.uint64),
     )
 
 
 @kernel
-def _bin_numbers(rows: Ints, ends_level: Flags, n_present: Ints, search: CutSearch) -> Ints:
-    weights, total, running, distinct, stack, edges = workspace(search)
-    bins = np.full(rows.shape, -1, np.int16)
+def _bin_numbers(
+    rows: Ints, ends_level: Flags, n_present: Ints, tallies: Tallies, costs: Costs, space: Any
+) -> Ints:
+    marks, points, ends, total, queue, bins = space
+    word, shift = tallies.word[-2], tallies.shift[-2]
+    numbers = np.full(rows.shape, -1, np.int16)
+    starts_bin = np.zeros(rows.shape[1], np.bool_)
     for g in range(len(rows)):
-        n_levels = accumulate(rows[g], ends_level[g], n_present[g], weights, total, running)
-        find_edges(search, running, n_levels, distinct, stack, edges)
-        level, number = 0, 0
+        mark_boundaries(rows[g], ends_level[g], n_present[g], tallies.lanes_of, marks)
+        tally_boundaries(rows[g], n_present[g], marks, tallies, points, ends, total)
+        for b in range(find_bins(tallies, costs, points, ends, queue, bins)):
+            rows_before = points[word, bins[b, 1]] >> shift & tallies.mask
+            starts_bin[rows_before] = rows_before > 0
+        number = 0
         for i in range(n_present[g]):
-            number += level == edges[0, number + 1]
-            bins[g, rows[g, i]] = number
-            level += ends_level[g, i]
-    return bins
+            number += starts_bin[i]
+            numbers[g, rows[g, i]], starts_bin[i] = number, False
+    return numbers
 
 
 def discretise(resamples: Resamples, index: int) -> Ints:
     """(genes, rows) of int16 bin numbers for one resample's rows as listed; -1 is a gap."""
     values, labels = resamples.written_out(index)
     matrix = GeneMatrix(values, resamples.matrix.genes)
-    search = plan_search(np.ones_like(labels)[None], labels[None], resamples.n_classes)
+    tallies, costs = plan_search(np.ones_like(labels)[None], labels[None], resamples.n_classes)
 
     def number(block: SortedBlock) -> Ints:
-        return _bin_numbers(*block[1:], search)
+        return _bin_numbers(*block[1:], tallies, costs, workspace(tallies))
 
     return np.concatenate(map_threads(number, sort_genes(matrix)))

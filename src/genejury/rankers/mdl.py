@@ -1,16 +1,17 @@
 """Information gain, gain ratio, symmetric uncertainty and chi-squared, on supervised bins."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import entr
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.rankers.cuts import CutSearch, find_edges, plan_search, workspace
-from genejury.rankers.order import LANES, SortedBlock, accumulate, sort_genes
+from genejury.rankers.boundaries import MOST_LANES, Tallies, mark_boundaries, tally_boundaries
+from genejury.rankers.cuts import Costs, Index, find_bins, plan_search, workspace
+from genejury.rankers.order import SortedBlock, sort_genes
 from genejury.resampling.kernels import kernel
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import blocks, map_threads
+from genejury.resampling.threads import even_blocks, map_threads
 
 
 class BinScores(NamedTuple):
@@ -24,65 +25,71 @@ class BinScores(NamedTuple):
 
 def score_bins(resamples: Resamples) -> BinScores:
     """One discretisation serves all four scores: use as ``resamples.shared(score_bins)``."""
+    counts, labels, n_classes = resamples.counts, resamples.labels, resamples.n_classes
     scores = np.empty((3, len(resamples), resamples.matrix.n_genes))
-    steps = []
-    for some in blocks(len(resamples), -(-len(resamples) // -(-len(resamples) // (2 * LANES)))):
-        search = plan_search(resamples.counts[some], resamples.labels[some], resamples.n_classes)
-        class_sizes = search.lanes[:, 1 : 1 + resamples.n_classes].sum(axis=0, dtype=float)
-        steps.append((some, search, np.ascontiguousarray(class_sizes.T)))
+    sizes = np.column_stack([(counts * (labels == c)).sum(axis=1) for c in range(n_classes)])
+    sizes = sizes.astype(float)
+    steps = [
+        (some, plan_search(counts[some], labels[some], n_classes))
+        for some in even_blocks(len(resamples), MOST_LANES)
+    ]
 
     def fill(block: SortedBlock) -> None:
-        for some, search, class_sizes in steps:
-            scores[:, some, block.genes] = _score_block(*block[1:], search, class_sizes)
+        for some, (tallies, costs) in steps:
+            of_block = _score_block(*block[1:], tallies, costs, workspace(tallies), sizes[some])
+            scores[:, some, block.genes] = of_block.T
 
     map_threads(fill, resamples.matrix.shared(sort_genes))
-    sizes = np.concatenate([class_sizes for _, _, class_sizes in steps])
     class_entropy = entr(sizes / sizes.sum(axis=1, keepdims=True)).sum(axis=1) / np.log(2)
     return BinScores(scores[0], scores[1], scores[2], class_entropy[:, None])
 
 
 @kernel
 def _score_block(
-    rows: Ints, ends_level: Flags, n_present: Ints, search: CutSearch, class_sizes: Floats
+    rows: Ints,
+    ends_level: Flags,
+    n_present: Ints,
+    tallies: Tallies,
+    costs: Costs,
+    space: Any,
+    class_sizes: Floats,
 ) -> Floats:
-    weights, total, running, distinct, stack, edges = workspace(search)
+    """(genes, lanes, 3). Each class's gaps are spread over the bins, by the bins' sizes."""
+    marks, points, ends, total, queue, bins = space
+    _, lanes_of, word, shift, mask = tallies
     n_lanes, n_classes = class_sizes.shape
-    scores = np.zeros((3, n_lanes, len(rows)))
-    log2 = search.log2
+    scores, log2 = np.zeros((len(rows), n_lanes, 3)), costs.log2
+    sizes, of_classes = np.zeros(n_lanes), np.zeros(n_lanes)
 
     def xlogx(count: float) -> float:
-        # Counts are whole unless gaps were spread over the bins.
-        return count * (log2[int(count)] if count == int(count) else np.log2(count))
+        return count * (log2[np.uint32(count)] if count == int(count) else np.log2(count))
 
+    def up_to(field: int, place: Index) -> np.int64:
+        return np.int64(points[word[field], place] >> shift[field] & mask)
+
+    for lane in range(n_lanes):
+        for c in range(n_classes):
+            sizes[lane] += class_sizes[lane, c]
+            of_classes[lane] += xlogx(class_sizes[lane, c])
     for g in range(len(rows)):
-        last = accumulate(rows[g], ends_level[g], n_present[g], weights, total, running)
-        find_edges(search, running, last, distinct, stack, edges)
-        for lane in range(n_lanes):
-            if edges[lane, 1] == last:
-                continue
-            size, of_classes, of_bins, of_cells, chi_squared = 0.0, 0.0, 0.0, 0.0, 0.0
+        mark_boundaries(rows[g], ends_level[g], n_present[g], lanes_of, marks)
+        tally_boundaries(rows[g], n_present[g], marks, tallies, points, ends, total)
+        for b in range(find_bins(tallies, costs, points, ends, queue, bins)):
+            lane, low, high = bins[b, 0], bins[b, 1], bins[b, 2]
+            size, last = sizes[lane], ends[lane]
+            share = (up_to(n_classes, high) - up_to(n_classes, low)) / up_to(n_classes, last)
+            bin_size, of_cells, chi_squared = 0.0, 0.0, 0.0
             for c in range(n_classes):
-                size += class_sizes[lane, c]
-                of_classes += xlogx(class_sizes[lane, c])
-            b = 0
-            while edges[lane, b] < last:
-                low, high = edges[lane, b], edges[lane, b + 1]
-                share = (running[high, lane] - running[low, lane]) / running[last, lane]
-                bin_size = 0.0
-                for c in range(n_classes):
-                    at = (c + 1) * n_lanes + lane
-                    gaps = class_sizes[lane, c] - running[last, at]
-                    cell = running[high, at] - running[low, at] + gaps * share
-                    expected = share * class_sizes[lane, c]
-                    chi_squared += (cell - expected) ** 2 / expected if expected > 0 else 0.0
-                    of_cells += xlogx(cell)
-                    bin_size += cell
-                of_bins += xlogx(bin_size)
-                b += 1
-            bin_cost = xlogx(size) - of_bins
-            scores[0, lane, g] = max(bin_cost + of_cells - of_classes, 0.0) / size
-            scores[1, lane, g] = bin_cost / size
-            scores[2, lane, g] = chi_squared
+                gaps = class_sizes[lane, c] - up_to(c, last)
+                cell = up_to(c, high) - up_to(c, low) + gaps * share
+                expected = share * class_sizes[lane, c]
+                chi_squared += (cell - expected) ** 2 / expected if expected > 0 else 0.0
+                of_cells += xlogx(cell)
+                bin_size += cell
+            bin_cost = share * xlogx(size) - xlogx(bin_size)
+            scores[g, lane, 0] += (bin_cost + of_cells - share * of_classes[lane]) / size
+            scores[g, lane, 1] += bin_cost / size
+            scores[g, lane, 2] += chi_squared
     return scores
 
 

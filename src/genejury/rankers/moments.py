@@ -13,7 +13,8 @@ from genejury.resampling.threads import blocks, map_threads
 # difference this small beside the spread is rounding error and scores 0. It is a ratio of squares.
 NEGLIGIBLE = 1e-24
 
-_GENES_PER_BLOCK = 512
+_CELLS_PER_BLOCK = 1 << 16
+_FEWEST_GENES, _MOST_GENES = 128, 512
 _CLASS_ROWS_PER_CALL = 64
 
 Statistic = Callable[[Floats, Floats, Floats], Floats]
@@ -32,7 +33,8 @@ def map_moments(resamples: Resamples, statistic: Statistic, n_outputs: int = 1) 
             moments = _moments(block, has_gaps, counts[some], labels[some], resamples.n_classes)
             results[:, some, genes] = statistic(*moments)
 
-    map_threads(fill, blocks(values.shape[1], _GENES_PER_BLOCK))
+    width = _CELLS_PER_BLOCK // len(values) // _FEWEST_GENES * _FEWEST_GENES
+    map_threads(fill, blocks(values.shape[1], min(max(width, _FEWEST_GENES), _MOST_GENES)))
     return results
 
 
@@ -58,10 +60,7 @@ def _moments(
             if n_rows == 0:
                 continue
             n, first, second = size[r, c], mean[r, c], squares[r, c]
-            if has_gaps:
-                _sum_with_gaps(block, rows, weights, n_rows, anchor, n, first, second)
-            else:
-                _sum_complete(block, rows, weights, n_rows, anchor, n, first, second)
+            _add_rows(block, has_gaps, rows, weights, n_rows, anchor, n, first, second)
             for g in range(n_genes):
                 origin[g] = anchor[g] if np.isnan(origin[g]) else origin[g]
                 offset = first[g] / max(n[g], 1.0)
@@ -71,8 +70,9 @@ def _moments(
 
 
 @kernel
-def _sum_complete(
+def _add_rows(
     block: Floats,
+    has_gaps: bool,
     rows: Ints,
     weights: Floats,
     n_rows: int,
@@ -81,6 +81,15 @@ def _sum_complete(
     first: Floats,
     second: Floats,
 ) -> None:
+    """A gene's sums are the same to the last bit, wherever it stands and beside any gaps."""
+
+    def deviation(row: int, g: int) -> float:
+        difference = block[row, g] - anchor[g]
+        return 0.0 if has_gaps and np.isnan(difference) else difference
+
+    def absent(row: int, g: int, weight: float) -> float:
+        return weight if np.isnan(block[row, g]) else 0.0
+
     total = 0.0
     for i in range(n_rows):
         total += weights[i]
@@ -88,38 +97,22 @@ def _sum_complete(
         rows[i], weights[i] = rows[0], 0.0
     for g in range(len(anchor)):
         anchor[g], n[g] = block[rows[0], g], total
+    for i in range(1, n_rows if has_gaps else 0):
+        row, unanchored = rows[i], 0
+        for g in range(len(anchor)):
+            about = block[row, g] if np.isnan(anchor[g]) else anchor[g]
+            anchor[g], unanchored = about, unanchored + np.isnan(about)
+        if not unanchored:
+            break
     for i in range(0, n_rows, 4):  # four rows a pass: the sums are loaded and stored less often
         r0, r1, r2, r3 = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
         w0, w1, w2, w3 = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
         for g in range(len(anchor)):
-            d0, d1 = block[r0, g] - anchor[g], block[r1, g] - anchor[g]
-            d2, d3 = block[r2, g] - anchor[g], block[r3, g] - anchor[g]
+            d0, d1, d2, d3 = deviation(r0, g), deviation(r1, g), deviation(r2, g), deviation(r3, g)
             first[g] += (w0 * d0 + w1 * d1) + (w2 * d2 + w3 * d3)
             second[g] += (w0 * d0 * d0 + w1 * d1 * d1) + (w2 * d2 * d2 + w3 * d3 * d3)
-
-
-@kernel
-def _sum_with_gaps(
-    block: Floats,
-    rows: Ints,
-    weights: Floats,
-    n_rows: int,
-    anchor: Floats,
-    n: Floats,
-    first: Floats,
-    second: Floats,
-) -> None:
-    anchor[:] = np.nan
-    for i in range(n_rows):
-        row, weight = rows[i], weights[i]
-        for g in range(len(anchor)):
-            value = block[row, g]
-            about = value if np.isnan(anchor[g]) else anchor[g]
-            anchor[g] = about
-            deviation = 0.0 if np.isnan(value) else value - about
-            n[g] += 0.0 if np.isnan(value) else weight
-            first[g] += weight * deviation
-            second[g] += weight * deviation * deviation
+        for g in range(len(anchor) if has_gaps else 0):
+            n[g] -= absent(r0, g, w0) + absent(r1, g, w1) + absent(r2, g, w2) + absent(r3, g, w3)
 
 
 @kernel
@@ -166,6 +159,11 @@ def _f_ratio(size: Floats, mean: Floats, squares: Floats) -> Floats:
 def anova(resamples: Resamples) -> Floats:
     """The F statistic of a one-way analysis of variance."""
     return map_moments(resamples, _f_ratio)[0]
+
+
+def total_squares(resamples: Resamples) -> Floats:
+    """The sum of squared deviations from the mean: exactly 0 for a constant or absent gene."""
+    return map_moments(resamples, lambda *moments: variance_parts(*moments)[:2].sum(axis=0))[0]
 
 
 @kernel

@@ -103,6 +103,8 @@ def _states(values: Floats, rows: Ints, start: int, stop: int, midrange: bool) -
         else:
             reach = np.sqrt(squares[g] / (n[g] - 1)) * (1 + 1e-12)
             below[g], above[g] = mean[g] - reach, mean[g] + reach
+            if below[g] <= least[g] < most[g] <= above[g]:  # two values, about equally common
+                below[g], above[g] = -np.inf, mean[g]
     states = np.zeros((width, 2, (len(rows) + 63) // 64), np.uint64)
     low, high, zero = np.empty(width, np.uint64), np.empty(width, np.uint64), np.uint64(0)
     for word in range(states.shape[2]):

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from genejury.arrays import Flags, Ints
+from genejury.arrays import Flags, Floats, Ints
 from genejury.resampling.kernels import kernel
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.threads import blocks, map_threads
@@ -35,17 +35,46 @@ def sort_genes(matrix: GeneMatrix) -> list[SortedBlock]:
     """Use as ``matrix.shared(sort_genes)``."""
     n_samples = matrix.n_samples
     row_type: Any = np.uint16 if n_samples <= 2**16 else np.uint32
+    row_mask = 2 ** n_samples.bit_length() - 1
 
     def sort(genes: slice) -> SortedBlock:
-        # NaN would push NumPy off its vectorised sort.
-        block = np.fmin(matrix.values[:, genes].T, np.inf, order="C")
-        rows = np.argsort(block, axis=1).astype(row_type)
-        block.sort(axis=1)
-        ends_level = np.ones(block.shape, dtype=bool)
-        np.not_equal(block[:, 1:], block[:, :-1], out=ends_level[:, :-1])
+        block = np.fmin(matrix.values[:, genes].T, np.inf, order="C", dtype=np.float64)
+        rows, ends_level = np.empty(block.shape, row_type), np.empty(block.shape, bool)
+        # NumPy sorts plain numbers several times faster than it finds an order, so each value
+        # gives up its last bits to its row. Values that differ only there need the slow way.
+        keys = _keys_with_rows(block.view(np.int64), row_mask)
+        keys.sort(axis=1)
+        if not _read_order(keys, row_mask, block, rows, ends_level):
+            _read_order(np.argsort(block, axis=1), row_mask, block, rows, ends_level)
         return SortedBlock(genes, rows, ends_level, np.count_nonzero(block < np.inf, axis=1))
 
-    return map_threads(sort, blocks(matrix.n_genes, _CELLS_PER_BLOCK // n_samples))
+    return map_threads(sort, blocks(matrix.n_genes, max(_CELLS_PER_BLOCK // n_samples, 32)))
+
+
+@kernel
+def _keys_with_rows(bits: Ints, row_mask: int) -> Ints:
+    """Whole numbers in the order of the floats that have these `bits`, each ending in its row."""
+    keys = np.empty(bits.shape, np.int64)
+    for g in range(len(bits)):
+        for row in range(bits.shape[1]):
+            rising = bits[g, row] ^ (bits[g, row] >> 63 & (2**63 - 1))
+            keys[g, row] = rising & ~row_mask | row
+    return keys
+
+
+@kernel
+def _read_order(keys: Ints, row_mask: int, block: Floats, rows: Ints, ends_level: Flags) -> bool:
+    """Fill `rows` and `ends_level` from sorted `keys`, and tell whether the values are in order."""
+    in_order = True
+    for g in range(len(keys)):
+        following = np.inf
+        for i in range(keys.shape[1] - 1, -1, -1):
+            row = np.uint64(keys[g, np.uint64(i)] & row_mask)
+            value = block[g, row]
+            rows[g, np.uint64(i)], ends_level[g, np.uint64(i)] = row, value < following
+            in_order &= value <= following
+            following = value
+    return in_order
 
 
 def class_lanes(counts: Ints, labels: Ints, n_classes: int) -> Ints:

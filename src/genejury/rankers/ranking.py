@@ -1,21 +1,23 @@
 """From scores to ranks and to the top genes, under one rule for ties."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from genejury.arrays import Floats, Ints
 from genejury.metrics.ranks import average_ranks
-from genejury.rankers.moments import anova
-from genejury.rankers.ranker import UNRANKED, Ranker
+from genejury.rankers.moments import anova, total_squares
+from genejury.rankers.ranker import UNRANKED, Formula, Ranker
 from genejury.resampling.kernels import kernel
-from genejury.resampling.matrix import GeneNames
+from genejury.resampling.matrix import GeneMatrix, GeneNames
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.threads import blocks, map_threads
 
 _SPLITTER = 2.0**16 + 1
-_ROWS_PER_CALL = 16
+_SCORES_PER_CALL = 1 << 17
+_BELOW_ANY_SCORE = -2.0  # a signed ranker scores from -1 to 1
 
 
 def rounded(score: Floats) -> Floats:
@@ -48,14 +50,35 @@ class Ranking:
         """Each resample's best genes, best first: `size` of them, if that many are ranked."""
         tops: list[Ints] = []
         for chunk in resamples.chunks():
-            score, tie = scores_and_ties(ranker.for_top(size), chunk, size)
+            score, tie = _for_top(ranker.for_top(size), chunk, size)
             tops += top_of(score, tie, chunk.matrix.genes, size)
         return tops
 
 
 def scores_and_ties(ranker: Ranker, resamples: Resamples, needed: int = 0) -> tuple[Floats, Floats]:
     score = ranker.score(resamples, needed)
-    return score, resamples.shared(anova) if ranker.ties_by_effect else score
+    tie = resamples.shared(anova) if ranker.ties_by_effect else score
+    if ranker.signed and not tie.all():
+        score = np.where(total_squares(resamples) > 0, score, _BELOW_ANY_SCORE)
+    return score, tie
+
+
+def _for_top(ranker: Ranker, resamples: Resamples, size: int) -> tuple[Floats, Floats]:
+    """As `scores_and_ties`, but ties are settled only among genes that can reach the top."""
+    n_genes = resamples.matrix.n_genes
+    if not isinstance(ranker, Formula) or ranker.function is anova or not 0 < size < n_genes:
+        return scores_and_ties(ranker, resamples, size)
+    score = ranker.score(resamples, size)
+    last = _tops(score, score, resamples.matrix.genes, size)[:, -1:]
+    bar = np.take_along_axis(score, last, axis=1)
+    rivals = np.flatnonzero((score >= bar - 1e-9 * np.abs(bar)).any(axis=0))
+    if len(rivals) > n_genes // 4:
+        return score, resamples.shared(anova)
+    tie = np.zeros(score.shape)
+    tie[:, rivals] = anova(
+        replace(resamples, matrix=GeneMatrix.of(resamples.matrix.values[:, rivals]))
+    )
+    return score, tie
 
 
 def ranks_of(score: Floats, tie: Floats) -> Floats:
@@ -65,16 +88,15 @@ def ranks_of(score: Floats, tie: Floats) -> Floats:
 
 def top_of(score: Floats, tie: Floats, genes: GeneNames, size: int) -> list[Ints]:
     """The `size` best columns, best first, of each row of float64 (resamples, genes) scores."""
-    size, places = min(size, genes.count), genes.places
-
-    def cut(some: slice) -> Ints:
-        return _top(
-            np.ascontiguousarray(score[some]), np.ascontiguousarray(tie[some]), places, size
-        )
-
-    tops = np.concatenate(map_threads(cut, blocks(len(score), _ROWS_PER_CALL)))
+    tops = _tops(score, tie, genes, min(size, genes.count))
     ranked = np.take_along_axis(score, tops, axis=1) > UNRANKED
     return list(tops) if ranked.all() else [t[kept] for t, kept in zip(tops, ranked, strict=True)]
+
+
+def _tops(score: Floats, tie: Floats, genes: GeneNames, size: int) -> Ints:
+    score, tie, places = np.ascontiguousarray(score), np.ascontiguousarray(tie), genes.places
+    parts = blocks(len(score), _SCORES_PER_CALL // score.shape[1])
+    return np.concatenate(map_threads(lambda s: _top(score[s], tie[s], places, size), parts))
 
 
 @kernel

@@ -1,18 +1,46 @@
 """The one way in which the package compiles a kernel."""
 
+import hashlib
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def _ingredients(module: str, found: dict[str, bytes]) -> dict[str, bytes]:
+    """A module's source and numbers, and those of the modules whose kernels and tuples it uses."""
+    names = vars(sys.modules[module])
+    numbers = [(name, value) for name, value in names.items() if isinstance(value, int | float)]
+    found[module] = repr([pair for pair in numbers if pair[0].isupper()]).encode()
+    with suppress(KeyError, OSError):  # without a source file Numba caches nothing
+        found[module] += Path(names["__file__"]).read_bytes()
+    for value in list(names.values()):
+        is_compiled_in = is_jitted(value) or (isinstance(value, type) and issubclass(value, tuple))
+        if is_compiled_in and value.__module__ not in found:
+            _ingredients(value.__module__, found)
+    return found
+
+
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     # Without Python's check for division by zero, loops that divide can be vectorised.
-    jit = numba.njit(nogil=True, cache=True, error_model="numpy", **options)
-    return cast("Callable[[Function], Function]", jit)
+    options.update(nogil=True, error_model="numpy")
+
+    def compile_on_first_use(function: Function) -> Function:
+        # Numba's cache watches the kernel's own file alone, but is filed under this name.
+        sources = _ingredients(function.__module__, {__name__: Path(__file__).read_bytes()})
+        function.__qualname__ += "_" + hashlib.sha256(b"".join(sources.values())).hexdigest()[:12]
+        try:
+            return cast("Function", numba.njit(cache=True, **options)(function))
+        except RuntimeError:  # neither the package's folder nor the user's cache can be written to
+            return cast("Function", numba.njit(**options)(function))
+
+    return compile_on_first_use
 
 
 kernel = _compiler()

@@ -7,12 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints
+from genejury.arrays import Floats, Ints, Labels
 from genejury.resampling.matrix import GeneMatrix, Sharing
-from genejury.resampling.threads import blocks
+from genejury.resampling.threads import even_blocks
 
 _SCORES_PER_CHUNK = 1 << 20
-_RESAMPLES_PER_STEP = 32
+_MOST_SCORES_PER_CHUNK = 1 << 23
+_RESAMPLES_PER_STEP = 64  # fewer leave vector lanes idle
 
 
 @dataclass(eq=False)
@@ -27,6 +28,7 @@ class Resamples(Sharing):
     rows : for each resample, its rows of the matrix; a row drawn twice is listed twice.
     labels : (resamples, samples) of int32 class numbers below `n_classes`.
     groups : a number for each sample, shared by samples that must be drawn together.
+    classes : the caller's label for each class number, for code that is not ours.
     """
 
     matrix: GeneMatrix
@@ -34,6 +36,7 @@ class Resamples(Sharing):
     labels: Ints
     n_classes: int
     groups: Ints | None = None
+    classes: Labels | None = None
 
     def __post_init__(self) -> None:
         shape = (len(self.rows), self.matrix.n_samples)
@@ -67,6 +70,7 @@ class Resamples(Sharing):
 
     def chunks(self) -> Iterator[Self]:
         """A few resamples at a time, so that memory does not grow with resamples x genes."""
-        steps = max(1, _SCORES_PER_CHUNK // (_RESAMPLES_PER_STEP * self.matrix.n_genes))
-        for chunk in blocks(len(self), steps * _RESAMPLES_PER_STEP):
+        width = max(self.matrix.values.shape)
+        most = max(_SCORES_PER_CHUNK // width // _RESAMPLES_PER_STEP, 1) * _RESAMPLES_PER_STEP
+        for chunk in even_blocks(len(self), min(most, max(_MOST_SCORES_PER_CHUNK // width, 1))):
             yield self.take(range(chunk.start, chunk.stop))

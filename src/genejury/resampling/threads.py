@@ -1,11 +1,12 @@
 """Run fixed blocks of work on threads, within the caller's limit on cores."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, lru_cache
 from numbers import Integral
 from typing import TypeVar
 
@@ -32,6 +33,12 @@ def usable_cores() -> int:
     return min([_machine_cores(), *(int(n) for n in limits if n.isdecimal() and int(n) > 0)])
 
 
+@lru_cache(maxsize=1)
+def _libraries(_n_modules: int) -> ThreadpoolController:
+    """The loaded BLAS and OpenMP libraries. Finding them is slow, and only an import adds one."""
+    return ThreadpoolController()
+
+
 class _SerialBlas:
     """Holds BLAS to one thread while any caller is inside: its setting is process-wide."""
 
@@ -39,23 +46,25 @@ class _SerialBlas:
         self._lock = threading.Lock()
         self._callers = 0
         self._restore = ExitStack()
-        self._controller: ThreadpoolController | None = None
+        self._held: ThreadpoolController | None = None
 
     def renew_lock(self) -> None:
         self._lock = threading.Lock()
 
-    def __enter__(self) -> None:
+    @contextmanager
+    def hold(self, libraries: ThreadpoolController) -> Iterator[None]:
         with self._lock:
-            if self._callers == 0:
-                self._controller = self._controller or ThreadpoolController()
-                self._restore.enter_context(self._controller.limit(limits=1, user_api="blas"))
             self._callers += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._callers -= 1
-            if self._callers == 0:
-                self._restore.close()
+            if self._callers == 1 or libraries is not self._held:
+                self._restore.enter_context(libraries.select(user_api="blas").limit(limits=1))
+                self._held = libraries
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._callers -= 1
+                if self._callers == 0:
+                    self._restore.close()
 
 
 _serial_blas = _SerialBlas()
@@ -80,9 +89,15 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
         threads = outer or usable_cores()
     else:
         threads = n_jobs if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs)
-    token = _limit.set(min(threads, outer or threads))
+    threads = int(min(threads, outer or threads))
+    libraries = _libraries(len(sys.modules))
+    token = _limit.set(threads)
     try:
-        with _serial_blas:
+        # OpenMP serves a caller's own scikit-learn models. Its setting is this thread's alone.
+        with (
+            _serial_blas.hold(libraries),
+            libraries.select(user_api="openmp").limit(limits=threads),
+        ):
             yield
     finally:
         _limit.reset(token)
@@ -92,6 +107,12 @@ def blocks(total: int, size: int) -> list[slice]:
     """Cut `range(total)` into slices of `size`."""
     size = max(1, size)
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def even_blocks(total: int, most: int) -> list[slice]:
+    """Cut `range(total)` into the fewest slices of at most `most`, of about equal size."""
+    n_blocks = max(1, -(-total // most))
+    return blocks(total, -(-total // n_blocks))
 
 
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
