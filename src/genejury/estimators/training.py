@@ -1,6 +1,6 @@
 """One training set, prepared once for every model and permutation that uses it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Training:
         """The same training set under each row of `labels`, which covers the whole study."""
         one = self.resamples
         labels = labels if self.preparation is None else labels[:, self.rows]
-        return Resamples(one.matrix, [one.rows[0]] * len(labels), labels, one.n_classes, one.groups)
+        return replace(one, rows=[one.rows[0]] * len(labels), labels=labels)
 
     def predict(self, committees: list[Committee], rows: Ints) -> list[Floats]:
         """Each committee's probabilities for `rows` of the study."""
@@ -55,6 +55,11 @@ def prepare_training(preparer: Preparer | None, study: Study, rows: Ints) -> Tra
         prepared[start : start + step] = preparation.apply(values[some], batch)
     matrix = GeneMatrix(prepared, study.matrix.genes)
     groups = None if study.groups is None else study.groups[rows]
-    labels = study.labels[rows]
-    resamples = Resamples(matrix, [np.arange(len(rows))], labels, len(study.classes), groups)
+    resamples = replace(
+        study.resamples(),
+        matrix=matrix,
+        rows=[np.arange(len(rows))],
+        labels=study.labels[rows],
+        groups=groups,
+    )
     return Training(study, rows, preparation, resamples)

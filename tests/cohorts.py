@@ -1,0 +1,24 @@
+"""Made-up cohorts in which the truth is known."""
+
+import numpy as np
+import pandas as pd
+
+import genejury as gj
+
+QUICK = {"repeats": 1, "permutations": 0}
+
+
+def planted(n=40, genes=120, effect=2.0, seed=0):
+    """Cases and controls in turn. g0 and g2 are higher in cases, and g1 and g3 lower."""
+    rng = np.random.default_rng([seed, n])
+    samples = pd.Index([f"sample{row:02}" for row in range(n)], name="sample")
+    names = [f"g{column}" for column in range(genes)]
+    is_case = np.arange(n) % 2 == 0
+    values = rng.normal(size=(n, genes))
+    values[:, :4] += effect * np.outer(is_case, [1, -1, 1, -1])
+    return gj.Cohort(
+        X=pd.DataFrame(values, samples, names),
+        y=pd.Series(np.where(is_case, "case", "control"), samples, name="label"),
+        samples=pd.DataFrame({"age": rng.normal(60, 10, n)}, samples),
+        features=pd.DataFrame({"symbol": [f"SYM{column}" for column in range(genes)]}, names),
+    )
