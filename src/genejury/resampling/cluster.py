@@ -7,12 +7,12 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from genejury import __version__
 from genejury.errors import InputError
 from genejury.resampling.threads import thread_limit
 
@@ -83,15 +83,7 @@ def _client_of(cluster: Any, stack: ExitStack) -> Any:
             f"No Dask scheduler answers at {cluster!r} ({error}). Check that it is running and "
             "give the address that it printed, such as tcp://node1:8786."
         ) from error
-    return stack.enter_context(_closing(client))
-
-
-@contextmanager
-def _closing(client: Any) -> Iterator[Any]:
-    try:
-        yield client
-    finally:
-        client.close()
+    return stack.enter_context(closing(client))
 
 
 @dataclass
@@ -113,22 +105,31 @@ class _Delivery:
     """One shared object, and the futures that keep each worker's own copy alive."""
 
     shared: Any
-    name: str = field(default_factory=lambda: f"genejury-{uuid.uuid4().hex}")
     held: dict[str, Any] = field(default_factory=dict)
+
+    def keys(self) -> dict[str, str]:
+        return {worker: future.key for worker, future in self.held.items()}
 
 
 @dataclass
 class _NotDelivered:
-    """The answer of a worker that joined after the shared object was sent."""
+    """The answer of a worker that joined late, or lost the copy under `key`."""
+
+    worker: str
+    key: str | None
 
 
-def _run(work: Callable[[Any, Any], Any], name: str, item: Any) -> Any:
+def _new_key() -> str:
+    return f"genejury-{uuid.uuid4().hex}"
+
+
+def _run(work: Callable[[Any, Any], Any], keys: dict[str, str], item: Any) -> Any:
     from distributed import get_worker
 
     worker = get_worker()
-    parcel = worker.data.get(f"{name}-{worker.address}")
-    if parcel is None:
-        return _NotDelivered()
+    key = keys.get(worker.address)
+    if (parcel := worker.data.get(key)) is None:
+        return _NotDelivered(worker.address, key)
     with thread_limit(1):  # a worker runs as many tasks at once as it has threads
         return work(parcel.open(), item)
 
@@ -158,12 +159,13 @@ class Connection:
                 time.sleep(0.1)
             found = self._client.get_versions(packages=["genejury"])
         workers = {f"worker at {address}": info for address, info in found["workers"].items()}
+        ours = found["client"]["packages"]["genejury"]
         for who, info in {"scheduler": found["scheduler"], **workers}.items():
-            if (version := info["packages"].get("genejury")) != __version__:
+            if (version := info["packages"].get("genejury")) != ours:
                 has = "no genejury" if version is None else f"genejury {version}"
                 raise InputError(
-                    f"The Dask {who} has {has}, but this machine has {__version__}. Install "
-                    f"genejury[dask]=={__version__} for the scheduler and every worker, and "
+                    f"The Dask {who} has {has}, but this machine has {ours}. Install "
+                    f"genejury[dask]=={ours} for the scheduler and every worker, and "
                     "restart them."
                 )
         return threads
@@ -176,10 +178,10 @@ class Connection:
         todo, running = enumerate(items), deque[tuple[int, Any, Any]]()
 
         def submit(place: int, item: Any) -> tuple[int, Any, Any]:
+            # As arguments, Dask would take keys for dependencies, and rebuild an item's containers.
+            call = partial(_run, work, delivery.keys(), item)
             with self._while_reachable():
-                task = self._client.submit(
-                    _run, work, delivery.name, item, pure=False, priority=-place
-                )
+                task = self._client.submit(call, key=_new_key(), priority=-place)
             return place, item, task
 
         try:
@@ -190,7 +192,9 @@ class Connection:
                 place, item, task = running[0]
                 result = self._result(task)
                 if isinstance(result, _NotDelivered):
-                    window = self._deliver(delivery)
+                    if delivery.keys().get(result.worker) == result.key:
+                        delivery.held.pop(result.worker, None)
+                        window = self._deliver(delivery)
                     running[0] = submit(place, item)
                 else:
                     running.popleft()
@@ -212,21 +216,21 @@ class Connection:
 
         threads = self.check_workers(_REPLACEMENT_SECONDS)
         held = delivery.held
-        lacking = [w for w in threads if w not in held or held[w].status != "finished"]
+        lacking = [w for w in threads if w not in held]
         parcel = _Parcel(cloudpickle.dumps(delivery.shared)) if lacking else None
         for worker in lacking:
-            key = f"{delivery.name}-{worker}"
-            with suppress(OSError):  # it has just died, or will ask again
+            key = _new_key()
+            with suppress(OSError, KeyError):  # it has just died, or will ask again
                 held[worker] = self._client.scatter({key: parcel}, workers=[worker], timeout=2)[key]
         return _TASKS_PER_THREAD * sum(threads.values())
 
     def _result(self, task: Any) -> Any:
-        from distributed import KilledWorker, wait
+        from distributed import KilledWorker
 
         with self._while_reachable():
             while not task.done():
                 with suppress(TimeoutError):
-                    wait([task], timeout=_POLL_SECONDS)
+                    task.exception(timeout=_POLL_SECONDS)  # waits, and raises nothing of the task
                 if not task.done() and not self._client.nthreads():
                     self.check_workers(_REPLACEMENT_SECONDS)
         try:
@@ -238,6 +242,11 @@ class Connection:
             ) from error
         except CancelledError as error:
             raise self._lost() from error
+        except ModuleNotFoundError as error:
+            raise InputError(
+                f"A Dask worker lacks the module {error.name!r}, which this job uses. Install it "
+                "for every worker, and restart them."
+            ) from error
 
     def _cancel(self, futures: list[Any]) -> None:
         if futures and self._client.status == "running":
