@@ -1,0 +1,1 @@
+"""genejury's speed beside its peers: ``python -m benchmarks.speed --help``."""

@@ -1,0 +1,86 @@
+"""Time genejury beside its peers. Tables are printed as Markdown; progress goes to stderr."""
+
+import argparse
+import json
+import platform
+import re
+import sys
+from importlib.metadata import PackageNotFoundError, version
+from itertools import chain, product
+from pathlib import Path
+
+from . import commands, data, rates, scale, versus
+from .cases import CASES
+from .peers import CORES
+from .tables import markdown, overview, text
+
+PARTS = ("peers", "commands", "start-up", "scaling", "memory", "giants", "rates")
+_PACKAGES = ("genejury", "numpy", "numba", "scipy", "scikit-learn", "fast-select", "skrebate")
+
+
+def _arguments():
+    parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
+    add = parser.add_argument
+    add("--part", nargs="+", choices=PARTS, default=PARTS, help="default: all")
+    add("--work", default="", metavar="REGEX", help="only work whose name matches")
+    add("--skip", default="^$", metavar="REGEX", help="leave out work whose name matches")
+    add("--shape", nargs="+", metavar="SAMPLESxGENES", help=f"default: {' '.join(data.SHAPES)}")
+    add("--variant", nargs="+", choices=data.VARIANTS, default=data.VARIANTS, help="default: all")
+    add("--data", nargs="+", type=Path, help="real data sets with a column 'label', for the shapes")
+    add(
+        "--cap", type=float, default=10, metavar="SECONDS", help="for one run of a peer; default 10"
+    )
+    add("--all-peers", action="store_true", help="time every peer, not only the fastest")
+    add("--json", type=Path, metavar="FILE", help="save the results too, after every row")
+    return parser.parse_args()
+
+
+def _machine():
+    def installed(package):
+        try:
+            return f"{package} {version(package)}"
+        except PackageNotFoundError:
+            return f"no {package}"
+
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    hardware = f"{model[1] if model else platform.machine()}, {CORES} cores"
+    return f"{hardware}; Python {platform.python_version()}, {', '.join(map(installed, _PACKAGES))}"
+
+
+def main():
+    options = _arguments()
+    cases = [c for c in CASES if re.search(options.work, c.name)]
+    cases = [c for c in cases if not re.search(options.skip, c.name)]
+
+    def datasets():
+        if options.data:
+            return map(data.read, options.data)
+        return (data.simulate(*p) for p in product(options.shape or data.SHAPES, options.variant))
+
+    parts = {
+        "peers": lambda: versus.compare(cases, datasets(), options.cap, options.all_peers),
+        "commands": lambda: chain.from_iterable(map(commands.commands, datasets())),
+        "start-up": commands.start_up,
+        "scaling": lambda: scale.scaling(cases),
+        "memory": scale.memory,
+        "giants": lambda: scale.giants(options.shape or scale.GIANTS),
+        "rates": rates.rates,
+    }
+    results = {"machine": _machine(), "arguments": sys.argv[1:]}
+    print(results["machine"])
+    for part in options.part:
+        rows = results[part] = []
+        try:
+            for row in parts[part]():
+                rows.append(row)
+                print(*map(text, row.values()), sep=" | ", file=sys.stderr, flush=True)
+                if options.json:
+                    options.json.write_text(json.dumps(results, indent=1) + "\n")
+        finally:  # an interrupted run still prints what it has
+            is_grid = part == "peers" and len({row["data"] for row in rows}) > 1
+            table = overview(rows) if is_grid and not options.all_peers else rows
+            print(f"\n{markdown(table)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+"""Rows as Markdown."""
+
+import numpy as np
+
+
+def text(value):
+    if isinstance(value, float):
+        return np.format_float_positional(value, 3, fractional=False, trim="-")
+    return str(value)
+
+
+def more_than(value):
+    return f"more than {text(float(value))}"
+
+
+def markdown(rows):
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    cells = [[text(row.get(column, "")) for column in columns] for row in rows]
+    lines = [columns, ["---"] * len(columns), *cells]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def overview(rows):
+    """Work by data set: genejury's seconds, then how many times faster than the peer that is."""
+    table = {}
+    for row in rows:
+        cell = f"{text(row['genejury s'])} s"
+        if "times faster" in row:
+            cell += f", {text(row['times faster']).replace('more than ', '>')}x"
+            cell += " (differs)" * row["same work"].startswith("DIFFERS")
+            cell = f"**{cell}**" if row["target"].endswith("missed") else cell
+        table.setdefault(row["work"], {"work": row["work"]})[row["data"]] = cell
+    return list(table.values())
