@@ -18,7 +18,7 @@ PLAIN = {"min": np.min, "median": np.median, "mean": np.mean, "geomean": gmean}
 
 
 @pytest.mark.parametrize("aggregator", PLAIN)
-@pytest.mark.parametrize(("n_resamples", "n_genes"), [(0, 30), (5, 30), (33, 16_400)])
+@pytest.mark.parametrize(("n_resamples", "n_genes"), [(0, 30), (5, 30), (65, 8300)])
 def test_the_ranking_is_the_merged_ranks_with_ties_parted_by_the_mean(
     aggregator, n_resamples, n_genes
 ):
@@ -68,9 +68,9 @@ def test_a_bag_of_one_class_puts_no_gene_first():
 
 
 def test_memory_does_not_grow_with_the_resamples():
-    X, y = made_up(12, 16_400)
+    X, y = made_up(12, 8300)
     peaks = []
-    for n_resamples in (1, 64, 192):
+    for n_resamples in (1, 128, 384):
         tracemalloc.start()
         gj.EnsembleSelector("anova", n_resamples=n_resamples, random_state=0, n_jobs=1).fit(X, y)
         peaks.append(tracemalloc.get_traced_memory()[1])

@@ -72,8 +72,8 @@ class BatchEstimator(BaseEstimator):
                 checks.unmasked(X), dtype=[np.float64, np.float32], ensure_all_finite=False
             )
         values, names = checks.as_values(X), checks.gene_names(X)
-        if isinstance(X, pd.DataFrame) and names is not None:
-            # scikit-learn would ignore names that are numbers, and so miss a change of order.
+        if names is not None:
+            # scikit-learn ignores some frames' names, such as numbers, and so a change of order.
             X = pd.DataFrame(values, columns=pd.Index(names, dtype=object), copy=False)
         validate_data(self, X, reset=reset, skip_check_array=True)
         return values

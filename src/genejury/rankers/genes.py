@@ -11,7 +11,7 @@ from genejury.io.cohort import Cohort
 from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.study import NamedResamples, as_matrix, as_study
+from genejury.resampling.study import as_matrix, as_study
 from genejury.resampling.threads import thread_limit
 
 
@@ -92,4 +92,4 @@ def _as_resamples(X: Any, y: Any, counts: Any) -> tuple[Resamples, bool]:
     codes = np.zeros(labels.shape, dtype=np.int32)
     classes, codes[read] = checks.encode_classes(labels[read], np.nonzero(read)[1])
     rows = [np.repeat(np.arange(n_samples), row) for row in counts]
-    return NamedResamples(matrix, rows, codes, len(classes), classes=classes), is_batch
+    return Resamples(matrix, rows, codes, len(classes), classes=classes), is_batch

@@ -14,6 +14,8 @@ from genejury.resampling.draws import seeded_clone
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import class_names, class_targets
 
+_CONSTANT = UNRANKED / 2  # after every gene that varies, whatever the sign of its score
+
 
 def resolve_ranker(ranker: Any, seed: int = 0) -> Ranker:
     """`seed` goes to a selector that has none of its own."""
@@ -51,6 +53,9 @@ class ForeignRanker(Ranker):
         for index in range(len(resamples)):
             if np.ptp(resamples.labels[index, resamples.rows[index]]):
                 scores[index] = self._checked(self._raw_scores(resamples, index), scores.shape[1])
+                values = resamples.matrix.values[resamples.rows[index]]
+                flat = ~(np.fmax.reduce(values) > np.fmin.reduce(values))
+                scores[index, flat] = np.minimum(scores[index, flat], _CONSTANT)
         return scores
 
     def support(self, resamples: Resamples, index: int) -> Ints:

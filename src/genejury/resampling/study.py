@@ -1,7 +1,7 @@
 """A checked matrix with its labels and design, as numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,18 +14,9 @@ from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
 
 
-@dataclass(eq=False)
-class NamedResamples(Resamples):
-    """Knows the caller's label for each class number."""
-
-    classes: Labels = field(kw_only=True)
-
-
 def class_names(resamples: Resamples) -> Labels:
     """What a user's own code calls each class."""
-    if isinstance(resamples, NamedResamples):
-        return resamples.classes
-    return np.arange(resamples.n_classes)
+    return np.arange(resamples.n_classes) if resamples.classes is None else resamples.classes
 
 
 def class_targets(resamples: Resamples) -> Labels:
@@ -54,8 +45,8 @@ class Study:
     def resamples(self, rows: Sequence[Ints] | None = None) -> Resamples:
         """The given training sets, or the whole study as a batch of one."""
         rows = [np.arange(len(self.labels))] if rows is None else rows
-        return NamedResamples(
-            self.matrix, rows, self.labels, len(self.classes), self.groups, classes=self.classes
+        return Resamples(
+            self.matrix, rows, self.labels, len(self.classes), self.groups, self.classes
         )
 
 
