@@ -21,8 +21,7 @@ _DEPTH = 3.0  # times more or less than the typical total
 _DETECTED = 0.8  # of the typical number
 
 _NOT_BIOLOGY = re.compile(
-    r"(?<![a-z])([a-z]?qcs?|quality[ _-]?controls?|blanks?|blk|pool(s|ed)?|ntc|solvent|buffer)"
-    r"(?![a-z])"
+    r"(?<![a-z])(qcs?|quality[ _-]?controls?|blanks?|blk|pool(s|ed)?|ntc)(?![a-z])"
 )
 
 
@@ -45,7 +44,7 @@ def flag_samples(values: Floats, kind: str | None = None) -> pd.DataFrame:
 def suspect_classes(classes: Iterable[Any]) -> list[str]:
     """The class names that look like quality controls, blanks or pools."""
     names = dict.fromkeys(str(name) for name in classes)
-    words = {name: re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=QC)(?=[A-Za-z])", " ", name) for name in names}
+    words = {name: re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=QC)(?=[a-z])", " ", name) for name in names}
     return [name for name in names if _NOT_BIOLOGY.search(words[name].lower())]
 
 

@@ -73,7 +73,8 @@ def _fingerprints(values: Floats, genes: Ints) -> Floats:
     weights = np.sin(np.arange(1, len(values) + 1))[:, None]
     marks = np.empty(len(genes))
     for span in spans(len(genes), len(values)):
-        marks[span] = np.nansum(values.take(genes[span], axis=1) * weights, axis=0)
+        block = values.take(genes[span], axis=1)
+        marks[span] = (np.where(np.isnan(block), -np.pi, block) * weights).sum(axis=0)
     return marks
 
 
