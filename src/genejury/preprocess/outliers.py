@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,8 @@ _UNLIKE = 2.0  # times the typical shortfall of the correlation from 1
 _DEPTH = 3.0  # times more or less than the typical total
 _DETECTED = 0.8  # of the typical number
 
+_Flag: TypeAlias = tuple[int | np.integer[Any], str]
+
 _NOT_BIOLOGY = re.compile(
     r"(?<![a-z])(qcs?|quality[ _-]?controls?|blanks?|blk|pool(s|ed)?|ntc)(?![a-z])"
 )
@@ -27,7 +29,7 @@ _NOT_BIOLOGY = re.compile(
 
 def flag_samples(values: Floats, kind: str | None = None) -> pd.DataFrame:
     """One line for each flag: the sample's `row` in `values`, and the `reason` with its figures."""
-    flags: list[tuple[int, str]] = []
+    flags: list[_Flag] = []
     if len(values) >= _FEWEST_SAMPLES and values.shape[1] >= FEWEST_SHARED:
         with thread_limit(None):
             sketch = draw_sketch(values, kind)
@@ -37,7 +39,7 @@ def flag_samples(values: Floats, kind: str | None = None) -> pd.DataFrame:
             else:
                 depth = _depth(totals, sketch.kind)
             flags = [*_unlike(sketch), *depth, *_sparse(detected)]
-    flags.sort(key=lambda flag: flag[0])
+    flags.sort(key=lambda flag: int(flag[0]))
     return pd.DataFrame(flags, columns=["row", "reason"]).astype({"row": int})
 
 
@@ -69,7 +71,7 @@ def _stand_out(measure: Floats, least: float) -> Flags:
     return far
 
 
-def _unlike(sketch: Sketch) -> Iterator[tuple[int, str]]:
+def _unlike(sketch: Sketch) -> Iterator[_Flag]:
     """Judged by a sample's closest few, so that another class or batch does not count."""
     if sketch.scaled.shape[1] < FEWEST_SHARED:
         return
@@ -85,8 +87,8 @@ def _unlike(sketch: Sketch) -> Iterator[tuple[int, str]]:
         )
 
 
-def _depth(totals: Floats, kind: str) -> Iterator[tuple[int, str]]:
-    typical = np.median(totals)
+def _depth(totals: Floats, kind: str) -> Iterator[_Flag]:
+    typical = float(np.median(totals))
     if typical <= 0:
         return
     logs = np.log(np.maximum(totals / typical, 1e-6))
@@ -95,7 +97,7 @@ def _depth(totals: Floats, kind: str) -> Iterator[tuple[int, str]]:
         yield row, f"has a {what} of {_figure(totals[row])}, where {_figure(typical)} is typical"
 
 
-def _level(values: Floats, totals: Floats, detected: Floats) -> Iterator[tuple[int, str]]:
+def _level(values: Floats, totals: Floats, detected: Floats) -> Iterator[_Flag]:
     """Depth on a log scale. Its base is unknown, so the spread of a sample's values is the unit."""
     rows = np.flatnonzero(detected)
     if not len(rows):
@@ -107,8 +109,8 @@ def _level(values: Floats, totals: Floats, detected: Floats) -> Iterator[tuple[i
         yield rows[place], f"has a mean value of {means[place]:.3g}, where {typical:.3g} is typical"
 
 
-def _sparse(detected: Floats) -> Iterator[tuple[int, str]]:
-    typical = np.median(detected)
+def _sparse(detected: Floats) -> Iterator[_Flag]:
+    typical = float(np.median(detected))
     for row in np.flatnonzero(_stand_out(-detected, (1 - _DETECTED) * typical)):
         yield row, f"has {detected[row]:,.0f} features detected, where {typical:,.0f} is typical"
 

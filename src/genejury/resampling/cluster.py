@@ -126,7 +126,7 @@ def _new_key() -> str:
 def _run(work: Callable[[Any, Any], Any], keys: dict[str, str], item: Any) -> Any:
     from distributed import get_worker
 
-    worker = get_worker()
+    worker: Any = get_worker()
     key = keys.get(worker.address)
     if (parcel := worker.data.get(key)) is None:
         return _NotDelivered(worker.address, key)
