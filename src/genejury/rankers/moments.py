@@ -1,6 +1,7 @@
 """Scores built on each class's mean and variance."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from genejury.resampling.threads import blocks, map_threads
 # difference this small beside the spread is rounding error and scores 0. It is a ratio of squares.
 NEGLIGIBLE = 1e-24
 
-_CELLS_PER_BLOCK = 1 << 16
+_CELLS_PER_BLOCK = 1 << 17
 _FEWEST_GENES, _MOST_GENES = 128, 512
+_GENES_READ_ONCE = 2048
 _CLASS_ROWS_PER_CALL = 64
 
 Statistic = Callable[[Floats, Floats, Floats], Floats]
@@ -25,27 +27,32 @@ def map_moments(resamples: Resamples, statistic: Statistic, n_outputs: int = 1) 
     """(outputs, resamples, genes) of `statistic`, block by block."""
     values, counts, labels = resamples.matrix.values, resamples.counts, resamples.labels
     results = np.empty((n_outputs, len(resamples), values.shape[1]))
+    steps = blocks(len(resamples), _CLASS_ROWS_PER_CALL // resamples.n_classes)
 
     def fill(genes: slice) -> None:
-        block = np.array(values[:, genes], dtype=np.float64)
-        has_gaps = bool(np.isnan(block.min()))
-        for some in blocks(len(resamples), _CLASS_ROWS_PER_CALL // resamples.n_classes):
-            moments = _moments(block, has_gaps, counts[some], labels[some], resamples.n_classes)
+        block, start, width = values, genes.start, genes.stop - genes.start
+        if len(resamples) > 2:  # read many times, so it pays to have it together in the cache
+            block, start = values[:, genes].copy(), 0
+            block.flags.writeable = False
+        for some in steps:
+            moments = _moments(block, start, width, counts[some], labels[some], resamples.n_classes)
             results[:, some, genes] = statistic(*moments)
 
     width = _CELLS_PER_BLOCK // len(values) // _FEWEST_GENES * _FEWEST_GENES
-    map_threads(fill, blocks(values.shape[1], min(max(width, _FEWEST_GENES), _MOST_GENES)))
+    width = min(max(width, _FEWEST_GENES), _MOST_GENES) if len(resamples) > 2 else _GENES_READ_ONCE
+    map_threads(fill, blocks(values.shape[1], width))
     return results
 
 
 @kernel
 def _moments(
-    block: Floats, has_gaps: bool, counts: Ints, labels: Ints, n_classes: int
+    block: Floats, start: int, n_genes: int, counts: Ints, labels: Ints, n_classes: int
 ) -> tuple[Floats, Floats, Floats]:
     # Sums run over counted rows alone and are taken about a value of the class itself, so they
     # cannot cancel, and a constant has a spread of exactly 0. Means are given about one of those
     # values too: only their differences are meaningful.
-    n_samples, n_genes = block.shape
+    n_samples = len(block)
+    has_gaps: Any = np.bool_(False)  # for a literal, Numba would compile `_add_rows` twice
     size = np.zeros((len(counts), n_classes, n_genes))
     mean, squares = np.zeros(size.shape), np.zeros(size.shape)
     anchor, origin = np.empty(n_genes), np.empty(n_genes)
@@ -60,7 +67,11 @@ def _moments(
             if n_rows == 0:
                 continue
             n, first, second = size[r, c], mean[r, c], squares[r, c]
-            _add_rows(block, has_gaps, rows, weights, n_rows, anchor, n, first, second)
+            # The quick way first: a gap shows itself by making a sum NaN.
+            while not _add_rows(
+                block, start, has_gaps, rows, weights, n_rows, anchor, n, first, second
+            ):
+                has_gaps = np.bool_(True)
             for g in range(n_genes):
                 origin[g] = anchor[g] if np.isnan(origin[g]) else origin[g]
                 offset = first[g] / max(n[g], 1.0)
@@ -72,6 +83,7 @@ def _moments(
 @kernel
 def _add_rows(
     block: Floats,
+    start: int,
     has_gaps: bool,
     rows: Ints,
     weights: Floats,
@@ -80,15 +92,21 @@ def _add_rows(
     n: Floats,
     first: Floats,
     second: Floats,
-) -> None:
-    """A gene's sums are the same to the last bit, wherever it stands and beside any gaps."""
+) -> bool:
+    """Fill the last four arrays, unless a gap comes unannounced.
+
+    A gene's sums are the same to the last bit, wherever it stands and beside any gaps.
+    """
+
+    def value(row: int, g: int) -> float:
+        return np.float64(block[row, np.uint64(start + g)])
 
     def deviation(row: int, g: int) -> float:
-        difference = block[row, g] - anchor[g]
+        difference = value(row, g) - anchor[g]
         return 0.0 if has_gaps and np.isnan(difference) else difference
 
     def absent(row: int, g: int, weight: float) -> float:
-        return weight if np.isnan(block[row, g]) else 0.0
+        return weight if np.isnan(value(row, g)) else 0.0
 
     total = 0.0
     for i in range(n_rows):
@@ -96,11 +114,11 @@ def _add_rows(
     for i in range(n_rows, n_rows + 3):
         rows[i], weights[i] = rows[0], 0.0
     for g in range(len(anchor)):
-        anchor[g], n[g] = block[rows[0], g], total
+        anchor[g], n[g], first[g], second[g] = value(rows[0], g), total, 0.0, 0.0
     for i in range(1, n_rows if has_gaps else 0):
         row, unanchored = rows[i], 0
         for g in range(len(anchor)):
-            about = block[row, g] if np.isnan(anchor[g]) else anchor[g]
+            about = value(row, g) if np.isnan(anchor[g]) else anchor[g]
             anchor[g], unanchored = about, unanchored + np.isnan(about)
         if not unanchored:
             break
@@ -113,6 +131,10 @@ def _add_rows(
             second[g] += (w0 * d0 * d0 + w1 * d1 * d1) + (w2 * d2 * d2 + w3 * d3 * d3)
         for g in range(len(anchor) if has_gaps else 0):
             n[g] -= absent(r0, g, w0) + absent(r1, g, w1) + absent(r2, g, w2) + absent(r3, g, w3)
+    n_spoilt = 0
+    for g in range(len(anchor)):
+        n_spoilt += np.isnan(first[g])
+    return has_gaps or n_spoilt == 0
 
 
 @kernel

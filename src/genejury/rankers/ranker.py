@@ -17,9 +17,6 @@ class Ranker:
     ties_by_effect: ClassVar[bool] = True
     """Whether genes with equal scores are then ordered by their F statistic."""
 
-    signed: ClassVar[bool] = False
-    """Whether a gene can score below a constant one, which must still rank last."""
-
     def score(self, resamples: Resamples, needed: int = 0) -> Floats:
         """(resamples, genes), never NaN. At least the top `needed` are ranked in earnest."""
         raise NotImplementedError

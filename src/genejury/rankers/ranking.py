@@ -17,7 +17,6 @@ from genejury.resampling.threads import blocks, map_threads
 
 _SPLITTER = 2.0**16 + 1
 _SCORES_PER_CALL = 1 << 17
-_BELOW_ANY_SCORE = -2.0  # a signed ranker scores from -1 to 1
 
 
 def rounded(score: Floats) -> Floats:
@@ -57,10 +56,13 @@ class Ranking:
 
 def scores_and_ties(ranker: Ranker, resamples: Resamples, needed: int = 0) -> tuple[Floats, Floats]:
     score = ranker.score(resamples, needed)
-    tie = resamples.shared(anova) if ranker.ties_by_effect else score
-    if ranker.signed and not tie.all():
-        score = np.where(total_squares(resamples) > 0, score, _BELOW_ANY_SCORE)
-    return score, tie
+    if not ranker.ties_by_effect:
+        return score, score
+    effect = resamples.shared(anova)
+    # The formulas give a constant gene their lowest score. ReliefF and a user's ranker need not.
+    if not isinstance(ranker, Formula) and not effect.all():
+        score = np.where(total_squares(resamples) > 0, score, np.minimum(score, UNRANKED / 2))
+    return score, effect
 
 
 def _for_top(ranker: Ranker, resamples: Resamples, size: int) -> tuple[Floats, Floats]:

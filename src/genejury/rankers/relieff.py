@@ -30,7 +30,6 @@ class ReliefF(Options, Ranker):
     for agreeing at those of its own."""
 
     neighbours: int = 10
-    signed = True
 
     def score(self, resamples: Resamples, needed: int = 0) -> Floats:
         neighbours = check_integer("neighbours", self.neighbours, 1)
