@@ -1,9 +1,9 @@
 import json
-import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
+from loopback import loopback_cluster
 from scipy import stats
 from sklearn.feature_selection import SelectKBest
 from sklearn.naive_bayes import GaussianNB
@@ -128,23 +128,20 @@ def test_preparing_removes_a_difference_in_brightness():
     assert raw > 0.95 > 0.75 > prepared
 
 
-def test_tasks_sent_through_pickle_give_the_same_result(monkeypatch):
-    def sent(thing):
-        return pickle.loads(pickle.dumps(thing))
-
-    def elsewhere(function, tasks):
-        assert len(tasks) == 6
-        return [sent(sent(function)(sent(task))) for task in tasks]
-
-    here = gj.compare(SMALL, *planted(), **QUICK)
-    monkeypatch.setattr(contest, "_TRAINING_SETS_PER_TASK", 1)
-    steps = []
-    there = gj.compare(
-        SMALL, *planted(), map_tasks=elsewhere, progress=lambda *s: steps.append(s), **QUICK
-    )
+def test_a_cluster_gives_the_same_result_however_the_work_is_cut(monkeypatch, tmp_path):
+    pytest.importorskip("distributed")
+    sets, steps = {"first": planted(0), "second": planted(1)}, []
+    here = gj.compare(SMALL, sets, progress=lambda *step: steps.append(step), **QUICK)
+    monkeypatch.setattr(contest, "_TRAINING_SETS_PER_PIECE", 1)
+    with loopback_cluster(tmp_path, workers=1) as cluster:
+        there = gj.compare(
+            SMALL, sets, cluster=cluster.address, progress=lambda *step: steps.append(step), **QUICK
+        )
+        tasks_run = cluster.client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert sum(tasks_run.values()) >= 12
     pd.testing.assert_frame_equal(here.folds, there.folds)
     pd.testing.assert_frame_equal(here.nested_folds, there.nested_folds)
-    assert (steps[0], steps[-1]) == ((0, 24), (24, 24))
+    assert steps.count((0, 48)) == steps.count((48, 48)) == 2
 
 
 def test_tables_agree_with_the_folds(grid_result):

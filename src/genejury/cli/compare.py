@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from genejury.cli.common import Force, Jobs, Seed
+from genejury.cli.common import Force, Jobs, Scheduler, Seed
 from genejury.cli.console import progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, with_inputs
 
@@ -76,6 +76,7 @@ def compare(
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     force: Force = False,
 ) -> None:
     """Find which ranker, size, classifier and ensemble suit your data."""
@@ -106,6 +107,7 @@ def compare(
             prepare=preset is None if prepare is None else prepare,
             random_state=seed,
             n_jobs=jobs,
+            cluster=scheduler,
             progress=lambda done, total: advance("Fitting the models", done / total),
         )
     if output is not None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from genejury.cli.common import Force, Jobs, Seed
+from genejury.cli.common import Force, Jobs, Scheduler, Seed
 from genejury.cli.compare import Nested, Output, show_comparison
 from genejury.cli.console import progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, with_inputs
@@ -22,6 +22,7 @@ def reproduce(
     nested: Nested = False,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     force: Force = False,
 ) -> None:
     """Rerun the studies of Dittman et al. (2015) and Seijo-Pardo et al. (2016) on a folder."""
@@ -33,7 +34,9 @@ def reproduce(
         check_folder(output, force)
     with progress_bar("Reading") as advance:
         cohorts = {name: inputs.read(path) for name, path in files_of(folder).items()}
-        results = run_studies(cohorts, advance, nested=nested, random_state=seed, n_jobs=jobs)
+        results = run_studies(
+            cohorts, advance, nested=nested, random_state=seed, n_jobs=jobs, cluster=scheduler
+        )
     if output is not None:
         save_studies(results, output, force)
     for study, result in results.items():

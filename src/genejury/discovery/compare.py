@@ -1,12 +1,12 @@
 """Compare models on the same folds, and say what picking the best is really worth."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from genejury.discovery.comparison import Comparison
 from genejury.errors import InputError, check_choice, check_integer
 from genejury.evaluation.comparison import Trial
-from genejury.evaluation.contest import METRICS, Fold, Outcome, Task, nest, run_task
+from genejury.evaluation.contest import METRICS, Fold, Task, nest, run_tasks
 from genejury.evaluation.datasets import Protocol, as_datasets, naming, refuse_unscorable
 from genejury.evaluation.grid import Entry, Grid, named_entries
 from genejury.evaluation.presets import PRESETS, Preset
@@ -17,8 +17,6 @@ from genejury.resampling.study import Study
 from genejury.resampling.threads import thread_limit
 
 _MOST_MODELS = 1000  # every pair of them is tested
-
-TaskMap = Callable[[Callable[[Task], Any], list[Task]], Iterable[Any]]
 
 
 def compare(
@@ -39,7 +37,7 @@ def compare(
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
-    map_tasks: TaskMap | None = None,
+    cluster: Any = None,
 ) -> Comparison:
     """Evaluate several models on the same folds, and test their differences.
 
@@ -55,7 +53,7 @@ def compare(
     prepare : normalise, transform, fill and correct for batch, as learnt in each training fold,
         for the models that do not do so themselves.
     progress : called with the work done and the work in all.
-    map_tasks : a function like `map`, to run the independent tasks elsewhere.
+    cluster : a Dask scheduler's address or a Client, to run blocks of folds on.
 
     Examples
     --------
@@ -69,7 +67,7 @@ def compare(
     metric = check_choice("metric", preset.metric if metric is None else metric, METRICS)
     inner_folds, seed = check_integer("inner_folds", inner_folds, 2), as_seed(random_state)
     protocol = Protocol(folds, repeats, cv, split, preset.holds_out, seed)
-    datasets, jobs, notes = as_datasets(X, y, groups, batch), {}, []
+    datasets, tasks, notes = as_datasets(X, y, groups, batch), {}, []
     for name, (data, study) in datasets.items():
         with naming(name, datasets), thread_limit(n_jobs):
             study, splits, origin = protocol.plan(data, study)
@@ -78,18 +76,14 @@ def compare(
             if nested and len(entries) > 1:
                 plan = nest(study, splits, inner_folds, seed)
         preparer = _preparer(prepare, data)
-        jobs[name] = Task(study, plan, [entry.model for entry in entries], metric, preparer, seed)
+        tasks[name] = Task(study, plan, [entry.model for entry in entries], metric, preparer, seed)
         notes.append(_describe(name, study, origin, metric))
         notes += [f"{name}: {note}" for note in data.notes] if isinstance(data, Cohort) else []
     with thread_limit(n_jobs):
-        outcomes = iter(
-            _run([t for job in jobs.values() for t in job.pieces()], progress, map_tasks)
-        )
+        outcomes = run_tasks(tasks, cluster, progress)
     trials = {
-        name: Trial(
-            job.study, [fold.outer for fold in job.folds], [next(outcomes) for _ in job.folds]
-        )
-        for name, job in jobs.items()
+        name: Trial(task.study, [fold.outer for fold in task.folds], outcomes[name])
+        for name, task in tasks.items()
     }
     if prepare:
         notes.append("Normalisation, transform and filling were learnt in each training fold.")
@@ -131,25 +125,3 @@ def _describe(name: str, study: Study, origin: str, metric: str) -> str:
         if metric != "auc":
             note += f" The {metric} does not allow for batches, which may flatter it."
     return note
-
-
-def _run(
-    tasks: list[Task], progress: Callable[[int, int], None] | None, map_tasks: TaskMap | None
-) -> list[list[Outcome]]:
-    """Each fold's outcomes, in the order of the tasks."""
-    total, done = sum(task.cost for task in tasks), 0
-
-    def advance(cost: int) -> None:
-        nonlocal done
-        done += cost
-        if progress:
-            progress(done, total)
-
-    advance(0)
-    if map_tasks is None:
-        return [fold for task in tasks for fold in run_task(task, advance)]
-    outcomes = []
-    for task, of_task in zip(tasks, map_tasks(run_task, tasks), strict=True):
-        outcomes += of_task
-        advance(task.cost)
-    return outcomes

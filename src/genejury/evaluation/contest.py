@@ -1,11 +1,13 @@
 """Run every model on the same folds, and on the inner folds that pick each fold's winner.
 
-The work is cut into independent tasks that can be pickled, and their results do not depend on
+The work is cut into independent pieces that can be pickled, and their results do not depend on
 how it is cut or where it runs.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ from genejury.evaluation.held_out import HeldOut, predict_held_out
 from genejury.evaluation.shared_ranking import SharedRanking
 from genejury.metrics import scores
 from genejury.preprocess.learn import Preparer
+from genejury.resampling.cluster import spread
 from genejury.resampling.folds import Split, inner_folds, splits_of
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.study import Study
@@ -26,7 +29,7 @@ from genejury.resampling.threads import blocks, thread_limit
 METRICS = {"auc": 1, "balanced_accuracy": 1, "mcc": 1, "error_rate": -1}
 """Each metric's sign: 1 where higher is better."""
 
-_TRAINING_SETS_PER_TASK = 40
+_TRAINING_SETS_PER_PIECE = 40
 
 
 class Fold(NamedTuple):
@@ -46,7 +49,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """All `models` on some `folds`; on one fold if the matrix is to be prepared."""
+    """All `models` on the `folds` of one data set."""
 
     study: Study
     folds: Sequence[Fold]
@@ -55,14 +58,10 @@ class Task:
     preparer: Preparer | None
     seed: int
 
-    @property
-    def cost(self) -> int:
-        return len(self.folds) * len(self.models)
-
-    def pieces(self) -> list["Task"]:
-        """Enough training sets in each to fill the rankers' batches."""
-        size = 1 if self.preparer else _TRAINING_SETS_PER_TASK // (1 + len(self.folds[0].inner))
-        return [replace(self, folds=self.folds[some]) for some in blocks(len(self.folds), size)]
+    def pieces(self) -> list[slice]:
+        """Blocks of folds, with enough training sets in each to fill the rankers' batches."""
+        size = 1 if self.preparer else _TRAINING_SETS_PER_PIECE // (1 + len(self.folds[0].inner))
+        return blocks(len(self.folds), size)
 
 
 def nest(study: Study, splits: Sequence[Split], most: int, seed: int) -> list[Fold]:
@@ -82,8 +81,35 @@ def nest(study: Study, splits: Sequence[Split], most: int, seed: int) -> list[Fo
     return folds
 
 
-def run_task(task: Task, advance: Callable[[int], None] | None = None) -> list[list[Outcome]]:
-    """For each fold, each model's outcome. `advance` is told of each part of the task's cost."""
+def run_tasks(
+    tasks: Mapping[str, Task], cluster: Any, progress: Callable[[int, int], None] | None
+) -> dict[str, list[list[Outcome]]]:
+    """For each task and fold, each model's outcome. `progress` counts those outcomes."""
+    total, done = sum(len(task.folds) * len(task.models) for task in tasks.values()), 0
+
+    def advance(outcomes: int) -> None:
+        nonlocal done
+        done += outcomes
+        if progress:
+            progress(done, total)
+
+    advance(0)
+    pieces = [(name, folds) for name, task in tasks.items() for folds in task.pieces()]
+    work = partial(_run_piece, advance=advance if cluster is None else None)
+    outcomes: dict[str, list[list[Outcome]]] = {name: [] for name in tasks}
+    with closing(spread(work, tasks, pieces, cluster)) as results:
+        for (name, _), of_piece in zip(pieces, results, strict=True):
+            outcomes[name] += of_piece
+            if cluster is not None:
+                advance(sum(map(len, of_piece)))
+    return outcomes
+
+
+def _run_piece(
+    tasks: Mapping[str, Task], piece: tuple[str, slice], advance: Callable[[int], None] | None
+) -> list[list[Outcome]]:
+    name, folds = piece
+    task = replace(tasks[name], folds=tasks[name].folds[folds])
     splits = [split for fold in task.folds for split in (fold.outer, *fold.inner)]
     ranking, outcomes = SharedRanking(), {}
     with thread_limit(None):
