@@ -12,9 +12,7 @@ from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 import genejury as gj
-from genejury.evaluation.batches import independent_sizes
 from genejury.evaluation.permutation import permutation_test
-from genejury.metrics.interval import auc_interval
 
 N_GENES = 500
 DESIGNS = ("independent", "three samples a patient", "pairs", "undeclared replicates", "batch")
@@ -62,8 +60,7 @@ def true_auc(data, effect, planted):
 def interval_and_truth(seed, effect, n, planted):
     data = simulate("independent", seed, effect, n, planted)
     found = gj.evaluate(gj.SignatureClassifier(), data.X, data.y)
-    low, high = auc_interval(found.auc, independent_sizes(found.study))
-    return found.auc, low, high, true_auc(data, effect, planted)
+    return found.auc, *found.auc_interval, true_auc(data, effect, planted)
 
 
 def gene_errors(design, seed, effect):
@@ -135,8 +132,12 @@ def gene_rows(sets):
 
 
 # Effects at which the final model's true AUC is about 0.85, and about 0.5, 0.75 and 0.95.
-POWER = [(10, 0.72), (2, 1.3)]
-INTERVALS = [(20, 10, 0.0)]
+POWER = [(10, 0.76), (2, 1.27)]
+INTERVALS = [
+    *[(20, 10, 0.0), (20, 10, 0.98), (20, 10, 1.4), (20, 2, 1.55), (20, 2, 2.25)],
+    *[(60, 10, 0.0), (60, 10, 0.64), (60, 10, 1.0), (60, 2, 1.02), (60, 2, 1.75)],
+    *[(200, 10, 0.0), (200, 10, 0.44), (200, 10, 0.78), (200, 2, 0.75), (200, 2, 1.66)],
+]
 PARTS = {"null": null_rows, "power": power_rows, "interval": interval_rows, "genes": gene_rows}
 
 

@@ -15,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
+    KFold,
     RepeatedStratifiedKFold,
     cross_validate,
 )
@@ -163,3 +164,17 @@ def test_noise_gives_an_auc_of_one_half(model):
     noise = (made_up(60, 5000, seed=seed, shift=0) for seed in range(16))
     aucs = [gj.evaluate(model, X, y, repeats=1).auc for X, y in noise]
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.07)  # about 2.5 standard errors
+
+
+def test_a_grid_search_keeps_groups_whole_in_its_own_folds():
+    groups, straddled = np.arange(40) // 2, []
+
+    class Watching(GaussianNB):
+        def score(self, X, y):
+            straddled.append((np.bincount(X[:, 0].astype(int)) == 1).any())
+            return 0.0
+
+    X = np.column_stack([groups, np.random.default_rng(0).normal(size=40)])
+    search = GridSearchCV(Watching(), {"var_smoothing": [1e-9]}, cv=KFold(3, shuffle=True))
+    gj.evaluate(search, X, groups % 2, groups=groups, folds=2, repeats=1)
+    assert straddled == [False] * 6

@@ -107,7 +107,7 @@ def test_the_variance_is_that_of_a_fixed_scores_auc():
 
 
 def test_a_perfect_auc_gets_an_interval_that_narrows_with_more_samples():
-    few, many = (auc_interval(1.0, np.array([[n, n]])) for n in (5, 100))
+    few, many = (auc_interval(1.0, np.array([[n, n]]), 0.5) for n in (5, 100))
     assert few[0] < 0.7 < many[0] < few[1] == many[1] == 1
 
 

@@ -19,7 +19,7 @@ from genejury.errors import check_choice
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.export import export_model
 from genejury.estimators.training import Training, prepare_training
-from genejury.evaluation.batches import independent_sizes, leave_one_batch_out
+from genejury.evaluation.batches import leave_one_batch_out
 from genejury.evaluation.effects import gene_effects
 from genejury.evaluation.evaluate import Evaluation, mean_of_defined
 from genejury.evaluation.external import validate
@@ -28,7 +28,6 @@ from genejury.evaluation.held_out import model_seed
 from genejury.evaluation.permutation import PermutationTest, permutation_test
 from genejury.evaluation.settings import Settings
 from genejury.learners.resolve import ForeignRule
-from genejury.metrics.interval import auc_interval
 from genejury.model.saved import Model
 from genejury.resampling.cluster import connect
 from genejury.resampling.shuffles import Shuffles, Units
@@ -137,7 +136,7 @@ class _Run:
         )
         model = self._export(estimator, training, cutoff)
         predicts = verdict_of(test, plan.confounded) == "signal" or (
-            test is None and auc_interval(evaluation.auc, independent_sizes(study))[0] > 0.5
+            test is None and evaluation.auc_interval[0] > 0.5
         )
         return Discovery(
             cohort=plan.cohort,

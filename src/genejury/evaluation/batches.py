@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from genejury.arrays import Ints
 from genejury.estimators.base import BatchClassifier
 from genejury.evaluation.held_out import predict_held_out
 from genejury.evaluation.permutation import LEVEL
@@ -11,16 +10,6 @@ from genejury.metrics import scores
 from genejury.resampling.folds import Split
 from genejury.resampling.shuffles import Shuffles, Units
 from genejury.resampling.study import Study
-
-
-def independent_sizes(study: Study) -> Ints:
-    """(batches, classes): the number of groups, or of samples where there are none."""
-    batch = np.zeros_like(study.labels) if study.batch is None else study.batch
-    unit = Units.of(study.labels, study.groups, None).of_sample
-    first = np.unique(unit, return_index=True)[1]
-    sizes = np.zeros((batch.max() + 1, len(study.classes)), dtype=int)
-    np.add.at(sizes, (batch[first], study.labels[first]), 1)
-    return sizes
 
 
 def is_confounded(study: Study) -> bool:

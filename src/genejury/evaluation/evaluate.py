@@ -13,9 +13,11 @@ from genejury.evaluation.held_out import HeldOut, predict_held_out
 from genejury.evaluation.splits import plan_folds, repeat_numbers
 from genejury.io.cohort import Cohort
 from genejury.metrics import scores
+from genejury.metrics.interval import auc_interval, wavering
 from genejury.metrics.stability import nogueira, selection_frequencies
 from genejury.resampling.draws import RandomState, as_seed
 from genejury.resampling.folds import Split
+from genejury.resampling.shuffles import Units
 from genejury.resampling.study import Study, as_study
 from genejury.resampling.threads import thread_limit
 
@@ -83,6 +85,24 @@ class Evaluation:
     @property
     def auc(self) -> float:
         return mean_of_defined(self.aucs)
+
+    @cached_property
+    def auc_interval(self) -> tuple[float, float]:
+        """95% limits for the true AUC of the model fitted on all samples."""
+        study = self.study
+        batch = np.zeros_like(study.labels) if study.batch is None else study.batch
+        probas = np.full((self.repeats[-1] + 1, len(batch), len(study.classes)), np.nan)
+        for repeat, split, proba in zip(self.repeats, self.splits, self.probas, strict=True):
+            probas[repeat, split.test] = proba
+        tested = ~np.isnan(probas[:, :, 0])
+        unit = Units.of(study.labels, study.groups, None).of_sample
+        rows = np.flatnonzero(tested.any(axis=0))
+        rows = rows[np.unique(unit[rows], return_index=True)[1]]
+        sizes = np.zeros((batch.max() + 1, len(study.classes)), dtype=int)
+        np.add.at(sizes, (batch[rows], study.labels[rows]), 1)
+        cells = batch * len(study.classes) + study.labels
+        always = tested.all(axis=0)
+        return auc_interval(self.auc, sizes, wavering(probas[:, always], cells[always]))
 
     @property
     def pooled_auc(self) -> float:

@@ -9,7 +9,6 @@ import pandas as pd
 from genejury.arrays import Ints
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.training import Training
-from genejury.evaluation.batches import independent_sizes
 from genejury.evaluation.cutoff import predictive_values
 from genejury.evaluation.evaluate import Evaluation
 from genejury.evaluation.external import Validation
@@ -17,7 +16,6 @@ from genejury.evaluation.permutation import LEVEL, PermutationTest
 from genejury.evaluation.settings import Settings
 from genejury.io.cohort import Cohort
 from genejury.metrics import scores
-from genejury.metrics.interval import auc_interval
 from genejury.model.saved import Model
 from genejury.resampling.study import Study
 
@@ -99,7 +97,7 @@ class Findings:
     @property
     def auc_interval(self) -> tuple[float, float]:
         """95% limits for the true AUC of the final model."""
-        return auc_interval(self.auc, independent_sizes(self.study))
+        return (np.nan, np.nan) if self.confounded else self.evaluation.auc_interval
 
     @property
     def stability(self) -> float:

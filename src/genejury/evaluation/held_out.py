@@ -16,7 +16,7 @@ from genejury.learners.resolve import foreign_proba, is_sklearn_classifier
 from genejury.preprocess.learn import Preparer
 from genejury.rankers.ranking import Ranking
 from genejury.resampling.draws import as_seed, seeded_clone
-from genejury.resampling.folds import Split
+from genejury.resampling.folds import Split, inner_folds, splits_of
 from genejury.resampling.study import Study
 from genejury.resampling.threads import map_threads, thread_limit
 
@@ -84,7 +84,7 @@ def predict_held_out(
             "SignatureClassifier(), or a Pipeline that ends in one."
         )
     if not isinstance(model, BatchClassifier):
-        return [_fit_foreign(seeded_clone(model, seed), study, split) for split in splits]
+        return [_fit_foreign(seeded_clone(model, seed), study, split, seed) for split in splits]
     seed = model_seed(model, seed)
 
     def fit_prepared(training: Training, split: Split) -> HeldOut:
@@ -101,23 +101,42 @@ def predict_held_out(
         ]
 
 
-def _fit_foreign(model: Any, study: Study, split: Split) -> HeldOut:
+def _fit_foreign(model: Any, study: Study, split: Split, seed: int) -> HeldOut:
     def table(rows: Ints) -> Any:
         values, names = study.matrix.values[rows], study.matrix.genes.names
         return values if names is None else pd.DataFrame(values, study.samples[rows], names)
 
-    design = {"groups": study.groups, "batch": study.batch}
-    steps = model.steps if isinstance(model, Pipeline) else [("", model)]
-    extras = {
-        f"{step}__{name}" if step else name: column[split.train]
-        for step, estimator in steps
-        for name, column in design.items()
-        if column is not None and has_fit_parameter(estimator, name)
-    }
-    model.fit(table(split.train), study.classes[study.labels[split.train]], **extras)
-    order = pd.Index(model.classes_).get_indexer(study.classes)
-    proba = foreign_proba(model, table(split.test))[:, order]
+    y = study.classes[study.labels[split.train]]
+    model.fit(table(split.train), y, **_design_arguments(model, study, split.train, seed))
+    last = model[-1] if isinstance(model, Pipeline) else model
+    if isinstance(last, BatchClassifier) and study.batch is not None:
+        proba = model.predict_proba(table(split.test), batch=study.batch[split.test])
+    else:
+        proba = foreign_proba(model, table(split.test))
+    proba = proba[:, pd.Index(model.classes_).get_indexer(study.classes)]
     return HeldOut(proba, _weighed_genes(model, np.arange(study.matrix.n_genes))[0])
+
+
+def _design_arguments(model: Any, study: Study, rows: Ints, seed: int) -> dict[str, Any]:
+    """Groups and batches for the steps that take them. A step's inner folds are made to keep
+    groups whole."""
+    arguments: dict[str, Any] = {}
+    for step, estimator in model.steps if isinstance(model, Pipeline) else [("", model)]:
+        prefix = f"{step}__" if step else ""
+        for name, column in (("groups", study.groups), ("batch", study.batch)):
+            if column is not None and has_fit_parameter(estimator, name):
+                arguments[prefix + name] = column[rows]
+        if study.groups is None or not hasattr(estimator, "cv"):
+            continue
+        labels, groups, cv = study.labels[rows], study.groups[rows], estimator.cv
+        if "Group" in type(cv).__name__:
+            estimator.set_params(cv=list(cv.split(rows, labels, groups)))
+        elif cv is None or isinstance(cv, int) or hasattr(cv, "n_splits"):
+            most = getattr(cv, "n_splits", cv or 5)
+            folds = inner_folds(labels, most, np.random.default_rng(seed), groups)
+            if folds is not None:
+                estimator.set_params(cv=splits_of(folds))
+    return arguments
 
 
 def _weighed_genes(fitted: Any, genes: Ints) -> tuple[Ints, bool]:

@@ -2,13 +2,13 @@
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import ndtr, ndtri
 
 from genejury.arrays import Floats, Ints
+from genejury.metrics.ranks import average_ranks
 
 _Z = 1.959963984540054
-
-INFLATION = 2.0
-"""Each sample both tests and trains, which about doubles the variance of a cross-validated AUC."""
+_WAVERING_ON_NOISE = 0.5
 
 
 def auc_variance(auc: float, cases: Floats, controls: Floats) -> float:
@@ -21,16 +21,37 @@ def auc_variance(auc: float, cases: Floats, controls: Floats) -> float:
     return float(auc * (1 - auc) * (pairs * (1 + shared)).sum() / pairs.sum() ** 2)
 
 
-def auc_interval(auc: float, sizes: Ints, inflation: float = INFLATION) -> tuple[float, float]:
-    """The true AUCs from which `auc` is within 1.96 standard errors.
+def wavering(probas: Floats, cells: Ints) -> float:
+    """How much a recipe depends on its training samples: 0 for a fixed score, 0.5 on noise.
+
+    It is 1 minus the rank correlation between the repeats of (repeats, samples, classes)
+    held-out `probas`, among samples of one cell: one class in one batch.
+    """
+    n_repeats = len(probas)
+    ranks = np.zeros(probas.shape)
+    for cell in np.unique(cells):
+        rows = cells == cell
+        within = np.apply_along_axis(average_ranks, 1, probas[:, rows])
+        ranks[:, rows] = (within - 0.5) / rows.sum() - 0.5
+    ranks = ranks.reshape(n_repeats, ranks[0].size)
+    if n_repeats < 2 or not ranks.any(axis=1).all():
+        return _WAVERING_ON_NOISE
+    return float(np.clip(1 - np.corrcoef(ranks)[np.triu_indices(n_repeats, 1)].mean(), 0, 1))
+
+
+def auc_interval(auc: float, sizes: Ints, wavering: float) -> tuple[float, float]:
+    """The true AUCs from which `auc` is within 1.96 standard errors, allowing for `wavering`.
 
     `sizes` is (batches, classes), in independent units. As in Wilson's interval, the error is
-    that at each candidate value, so an AUC of 1 has a lower limit under 1.
+    that at each candidate value, so an AUC of 1 has a lower limit under 1. The two allowances
+    were set by simulation, and benchmarks/verdict.py checks them.
     """
     contrasts = [(cases, sizes.sum(axis=1) - cases) for cases in sizes.T.astype(float)]
     contrasts = [(cases, controls) for cases, controls in contrasts if cases @ controls]
     if np.isnan(auc) or not contrasts:
         return np.nan, np.nan
+    # Each sample both tests and trains, which on noise doubles the variance.
+    inflation = 1 + (wavering / _WAVERING_ON_NOISE) ** 2
 
     def excess(true: float) -> float:
         # The errors of several classes are taken to add up, which is the worst case.
@@ -40,4 +61,7 @@ def auc_interval(auc: float, sizes: Ints, inflation: float = INFLATION) -> tuple
     inside = float(np.clip(auc, 1e-9, 1 - 1e-9))
     low = brentq(excess, 0, inside) if auc > 1e-9 else 0.0
     high = brentq(excess, inside, 1) if auc < 1 - 1e-9 else 1.0
+    # A recipe that wavers is still learning, and the final model has more samples than a fold's.
+    # Noise can look worse than chance, but no recipe is expected to be.
+    high = max(high, ndtr(ndtri(high) * (1 + wavering / 2)), 0.5)
     return float(low), float(high)
