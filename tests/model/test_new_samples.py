@@ -182,3 +182,22 @@ def test_other_models_have_no_formula(name):
     assert not exported(name).is_linear
     with pytest.raises(InputError, match="no formula"):
         exported(name).formula()
+
+
+def test_a_repeated_name_resolves_as_in_training_or_is_refused(tmp_path):
+    def named(table, *copies):
+        return table.set_axis([*copies, *table.columns[len(copies) :]], axis=1)
+
+    estimator = gj.SelectClassifier("anova", 8).fit(named(X, "A", "A.2", "A.3"), Y)
+    model, explicit = gj.export_model(estimator), named(NEW, "A", "A.2", "A.3")
+    repeating = named(NEW, "A", "A", "A")
+    for table in repeating, explicit.iloc[:, ::-1].assign(**{"Gene3.2": 1.0}):
+        close(model.predict_proba(table), estimator.predict_proba(explicit))
+    for table, reason in [
+        (repeating.iloc[:, ::-1], "training data's order"),
+        (named(NEW, "A", "A", "A", "Gene3", "A"), "4 times and the training data 3"),
+        (named(NEW, "A", "A", "A", "Gene3", "Gene3"), "2 times and the training data 1"),
+        (named(NEW, "A", "A.1", "A.2"), "from .1"),
+    ]:
+        with pytest.raises(InputError, match=f"unclear which gene.*{reason}"):
+            model.predict(table, fill_absent=True)

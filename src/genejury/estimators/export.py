@@ -14,7 +14,8 @@ from genejury.estimators.base import BatchClassifier
 from genejury.io.cohort import Cohort
 from genejury.io.output import plain
 from genejury.model.labels import find_labels
-from genejury.model.matching import column_names, match_genes, namesakes
+from genejury.model.matching import column_names, match_genes
+from genejury.model.namesakes import namesakes
 from genejury.model.predictor import Predictor
 from genejury.model.saved import Model
 from genejury.model.schema import RULES, as_classes
@@ -127,8 +128,8 @@ def _positive(positive: Any, classes: Labels, cutoff: float | None) -> Any:
 
 
 def _with_training(model: Model, X: Any, batch: Any) -> Model:
-    table = model.as_cohort(X).X
-    values = match_genes(model, table).values
+    cohort = model.as_cohort(X)
+    table, values = cohort.X, match_genes(model, cohort).values
     codes = None
     if batch is not None:
         codes = find_labels(checks.as_column(batch, table, "batch"), model.batches)

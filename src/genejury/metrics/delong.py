@@ -81,7 +81,7 @@ def _covariance(first: Floats, second: Floats, labels: Ints, groups: Ints | None
         strata = labels
     else:
         groups = np.unique(groups, return_inverse=True)[1]
-        first, second = np.bincount(groups, first), np.bincount(groups, second)
+        first, second = (np.bincount(groups, part).astype(float) for part in (first, second))
         strata = np.zeros(len(first), dtype=np.intp)
     total = 0.0
     for stratum in np.unique(strata):

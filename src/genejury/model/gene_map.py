@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ from genejury.io.lists import read_text_table
 from genejury.model.contents import Contents
 from genejury.model.matching import column_names
 
-GeneMap = str | Path | Mapping[Any, Any] | pd.DataFrame
+GeneMap: TypeAlias = str | Path | Mapping[Any, Any] | pd.DataFrame
 
 
 def as_gene_map(source: GeneMap) -> pd.DataFrame:

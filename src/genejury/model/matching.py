@@ -17,10 +17,10 @@ from genejury.errors import InputError, listed
 from genejury.io.cohort import Cohort
 from genejury.io.names import distinct, folded
 from genejury.model.contents import Contents
+from genejury.model.namesakes import check_namesakes, unnumbered
 
 LEAST_PRESENT = 0.9  # of the normalisation genes; so a panel needs all of its few
 
-_NUMBERED = re.compile(r"\.\d+$")
 _MOST_NAMED = 30
 
 
@@ -67,8 +67,9 @@ def column_names(table: pd.DataFrame) -> list[str]:
     return distinct([str(name) for name in table.columns.tolist()])
 
 
-def match_genes(model: Contents, table: pd.DataFrame, fill_absent: bool = False) -> NewSamples:
-    """Take the model's genes from samples x genes `table`, or say what it lacks."""
+def match_genes(model: Contents, cohort: Cohort, fill_absent: bool = False) -> NewSamples:
+    """Take the model's genes from `cohort`, or say what it lacks."""
+    table = cohort.X
     if not len(table):
         raise InputError("The new data holds no sample. Give at least one.")
     notes: list[str] = []
@@ -77,7 +78,7 @@ def match_genes(model: Contents, table: pd.DataFrame, fill_absent: bool = False)
         names = column_names(table)
         notes += _check_signature(model, columns < 0, names, fill_absent)
         notes += _check_reference(model, columns < 0, names)
-        notes += _check_namesakes(model, names)
+        notes += check_namesakes(model, cohort, names, columns)
     absent = columns < 0
     values = np.full((len(table), len(columns)), np.nan)
     if not absent.all():
@@ -146,33 +147,10 @@ def _near_matches(lacking: Iterable[str], names: list[str]) -> str:
     """Names that differ only in letter case, spaces, punctuation or a version number."""
 
     def loose(name: str) -> str:
-        return re.sub(r"[\W_]", "", folded(_NUMBERED.sub("", name.strip())))
+        return re.sub(r"[\W_]", "", folded(unnumbered(name.strip())))
 
     alike = defaultdict(list)
     for name in names:
         alike[loose(name)].append(name)
     pairs = [f"{listed(alike[loose(g)], 2)} for {g!r}" for g in lacking if loose(g) in alike]
     return f" Near matches: {'; '.join(pairs[:_MOST_NAMED])}." if pairs else ""
-
-
-def namesakes(genes: Iterable[str], names: Collection[str]) -> list[str]:
-    """The other `names` that are numbered copies of one of `genes`, or share its original."""
-    genes, present = set(genes), set(names)
-
-    def original(name: str) -> str:
-        stem = _NUMBERED.sub("", name)
-        return stem if stem in present else name
-
-    originals = set(map(original, genes))
-    return [name for name in names if name not in genes and original(name) in originals]
-
-
-def _check_namesakes(model: Contents, names: list[str]) -> list[str]:
-    """Copies of a name are told apart by their order, so there must be no new ones."""
-    if new := [name for name in namesakes(model.genes_, names) if name not in model.namesakes]:
-        raise InputError(
-            f"The new data repeats the name of a signature gene in a way that the training data "
-            f"did not ({listed(new)}), so it is unclear which one the model means. Keep the one "
-            "that was measured in training, and remove or rename the others."
-        )
-    return []

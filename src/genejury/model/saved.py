@@ -88,7 +88,7 @@ class Model(Contents):
     def predictions(self, X: Any, batch: Any = None, *, fill_absent: bool = False) -> Predictions:
         """Probabilities and classes, with the marks that say which of them to doubt."""
         cohort = self.as_cohort(X)
-        new = match_genes(self, cohort.X, fill_absent)
+        new = match_genes(self, cohort, fill_absent)
         batch = cohort.batch if batch is None else batch
         codes = np.full(len(new.values), -1)
         if batch is not None:
