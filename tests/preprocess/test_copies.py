@@ -41,6 +41,12 @@ def test_technical_replicates_are_found_and_nothing_else(design):
     assert found(values) == sets_of(patient)
 
 
+def test_genes_seen_only_in_one_patient_do_not_part_its_copies():
+    values, patient, _ = replicated(patients=10, times=2, noise=0.1)
+    values[:, :400][patient[:, None] != np.arange(400) % 10] = np.nan
+    assert found(values) == sets_of(patient)
+
+
 def test_declared_batches_show_copies_across_many_of_them():
     values, patient, batch = replicated(patients=80, times=2, batches=16, batch_effect=1.5)
     assert found(values) != sets_of(patient)

@@ -11,7 +11,7 @@ FEWEST_SHARED = 20  # genes, for a correlation between two samples to mean anyth
 _CLIP = 3.0
 _ROUNDING = 1e-6  # of a correlation in single precision
 _ROWS_AT_ONCE = 256
-_SMALLEST_BATCH = 4  # centring fewer samples would make them look alike, or opposite
+_FEWEST_CENTRED = 4  # centring fewer samples would make them look alike, or opposite
 _TRENDS = 6
 _TREND_SHARE = 0.1
 _TREND_SAMPLES = 8
@@ -20,8 +20,10 @@ _TREND_SAMPLES = 8
 def standardise(scaled: Floats, batch: Ints | None = None) -> Floats:
     """Each gene with mean 0 and spread 1, clipped, in single precision. Gaps stay NaN."""
     centred = scaled - column_means(scaled).astype(scaled.dtype)
+    # All that a gene seen only in one sample's copies can show is how they differ.
+    centred[:, np.count_nonzero(~np.isnan(scaled), axis=0) < _FEWEST_CENTRED] = np.nan
     if batch is not None:
-        for code in np.flatnonzero(np.bincount(batch) >= _SMALLEST_BATCH):
+        for code in np.flatnonzero(np.bincount(batch) >= _FEWEST_CENTRED):
             centred[batch == code] -= column_means(centred[batch == code])
     spread = np.sqrt(column_means(np.square(centred, dtype=np.float64)))
     centred /= np.where(spread > 0, spread, 1).astype(scaled.dtype)
