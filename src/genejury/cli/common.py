@@ -1,5 +1,7 @@
 """Options that several commands have, beside those for input."""
 
+import shlex
+import sys
 from typing import Annotated
 
 import typer
@@ -16,3 +18,8 @@ Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.", rich_help_panel=RUNNING),
 ]
+
+
+def typed_command() -> str:
+    """The command line, for the record of a run."""
+    return shlex.join(["genejury", *sys.argv[1:]])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from genejury.cli.common import Force, Jobs, Scheduler, Seed
+from genejury.cli.common import Force, Jobs, Scheduler, Seed, typed_command
 from genejury.cli.console import progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, with_inputs
 
@@ -26,7 +26,7 @@ def _protocol(text: str, *names: str, metavar: str | None = None) -> Any:
 
 Output = Annotated[
     Path | None,
-    typer.Option("--output", "-o", metavar="DIR", help="Folder for tables and figures."),
+    typer.Option("--output", "-o", metavar="DIR", help="Folder for the report and tables."),
 ]
 Nested = Annotated[bool, _protocol("Also pick each fold's winner on inner folds, and test it.")]
 
@@ -108,6 +108,7 @@ def compare(
             random_state=seed,
             n_jobs=jobs,
             cluster=scheduler,
+            command=typed_command(),
             progress=lambda done, total: advance("Fitting the models", done / total),
         )
     if output is not None:

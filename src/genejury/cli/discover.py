@@ -1,13 +1,11 @@
 """`genejury discover` and `genejury demo`."""
 
-import shlex
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from genejury.cli.common import Force, Jobs, Scheduler, Seed
+from genejury.cli.common import Force, Jobs, Scheduler, Seed, typed_command
 from genejury.cli.console import progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, Matrix, with_inputs
 from genejury.errors import InputError
@@ -140,7 +138,7 @@ def _run(read: "Callable[[], Cohort]", options: dict[str, Any], output: Path, fo
     with progress_bar(_FIRST_RUN) as progress:
         from genejury.discovery.discover import discover
 
-        command = shlex.join(["genejury", *sys.argv[1:]])
+        command = typed_command()
         result = discover(read(), progress=progress, command=command, **options)
         progress("Writing the results", 1.0)
         result.save(output, force)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from genejury.cli.common import Force, Jobs, Scheduler, Seed
+from genejury.cli.common import Force, Jobs, Scheduler, Seed, typed_command
 from genejury.cli.compare import Nested, Output, show_comparison
 from genejury.cli.console import progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, with_inputs
@@ -35,7 +35,13 @@ def reproduce(
     with progress_bar("Reading") as advance:
         cohorts = {name: inputs.read(path) for name, path in files_of(folder).items()}
         results = run_studies(
-            cohorts, advance, nested=nested, random_state=seed, n_jobs=jobs, cluster=scheduler
+            cohorts,
+            advance,
+            nested=nested,
+            random_state=seed,
+            n_jobs=jobs,
+            cluster=scheduler,
+            command=typed_command(),
         )
     if output is not None:
         save_studies(results, output, force)

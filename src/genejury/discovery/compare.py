@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from genejury.discovery.comparison import Comparison
+from genejury.discovery.provenance import describe_run
 from genejury.errors import InputError, check_choice, check_integer
 from genejury.evaluation.comparison import Trial
 from genejury.evaluation.contest import METRICS, Fold, Task, nest, run_tasks
@@ -38,6 +39,7 @@ def compare(
     n_jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
     cluster: Any = None,
+    command: str | None = None,
 ) -> Comparison:
     """Evaluate several models on the same folds, and test their differences.
 
@@ -54,6 +56,7 @@ def compare(
         for the models that do not do so themselves.
     progress : called with the work done and the work in all.
     cluster : a Dask scheduler's address or a Client, to run blocks of folds on.
+    command : recorded with the results, as the way to repeat them.
 
     Examples
     --------
@@ -87,7 +90,13 @@ def compare(
     }
     if prepare:
         notes.append("Normalisation, transform and filling were learnt in each training fold.")
-    return Comparison(entries, trials, metric, nested, notes)
+    runs = {
+        name: describe_run(
+            seed, data.sources if isinstance(data, Cohort) else [], study.matrix.values, command
+        )
+        for name, (data, study) in datasets.items()
+    }
+    return Comparison(entries, trials, metric, nested, notes, runs)
 
 
 def _entries(models: Any) -> tuple[list[Entry], Preset]:

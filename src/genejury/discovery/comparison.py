@@ -1,7 +1,7 @@
 """The result of `compare`, and its files."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -10,6 +10,10 @@ from genejury.evaluation.comparison import ComparisonTables
 from genejury.evaluation.verdicts import PUBLISHED_CAVEAT, headline, verdicts
 from genejury.io.folder import whole_folder
 from genejury.io.output import write_csv, write_json
+from genejury.report.result_tables import fold_assignments
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _TABLES = (
     "summary",
@@ -46,22 +50,41 @@ class Comparison(ComparisonTables):
         return table.set_axis(headings, axis=1).reset_index(allow_duplicates=True)
 
     def save(self, folder: str | Path, force: bool = False) -> None:
-        """Write the tables, the figures and summary.json; `force` replaces earlier results."""
+        """Write the report, tables, figures and summary.json; `force` replaces earlier results."""
         with whole_folder(folder, force) as fresh:
             self.write_into(fresh)
 
     def write_into(self, folder: Path) -> None:
         """The files of `save`, into an empty folder."""
-        from genejury.report.comparison_figures import comparison_figures
+        from genejury.report.comparison_page import page
 
         for name in _TABLES:
             if len(table := getattr(self, name)):
                 write_csv(table, folder / f"{name}.csv")
         write_csv(self.flat_table(), folder / "table.csv")
         write_json(self._facts(), folder / "summary.json")
-        (folder / "figures").mkdir()
-        for name, figure in comparison_figures(self).items():
-            figure.savefig(folder / "figures" / f"{name}.png", dpi=200)
+        held_out = {name: fold_assignments(t.study, t.splits) for name, t in self.trials.items()}
+        assignments = pd.concat(held_out, names=["dataset", None]).reset_index("dataset")
+        write_csv(assignments, folder / "assignments.csv")
+        report = page(self, self.flat_table(), folder)
+        (folder / "report.html").write_text(report, encoding="utf-8", newline="")
+
+    def figures(self) -> "dict[str, Figure]":
+        """Every figure that this result has, by the name of its file."""
+        from genejury.report.comparison_figures import comparison_figures
+
+        return dict(comparison_figures(self))
+
+    def to_html(self) -> str:
+        """The content of ``report.html``."""
+        from genejury.report.comparison_page import page
+
+        return page(self, self.flat_table())
+
+    def _repr_html_(self) -> str:
+        from genejury.report.comparison_page import notebook_view
+
+        return notebook_view(self)
 
     def _facts(self) -> dict[str, Any]:
         return {
@@ -76,6 +99,7 @@ class Comparison(ComparisonTables):
             "notes": self.notes,
             "anova_and_tukey": PUBLISHED_CAVEAT if len(self.anova) else None,
             "version": __version__,
+            "provenance": self.provenance,
         }
 
     def __repr__(self) -> str:

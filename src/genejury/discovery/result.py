@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -11,6 +11,9 @@ from genejury.evaluation.settings import Settings
 from genejury.io.folder import whole_folder
 from genejury.io.output import plain, write_csv, write_json
 from genejury.report import wording
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Discovery(Findings):
@@ -66,7 +69,11 @@ class Discovery(Findings):
 
         `force` replaces earlier results, and touches no other file.
         """
+        from genejury.report.page import page
+
         with whole_folder(folder, force) as fresh:
+            report = page(self, _described(self.settings), fresh)
+            (fresh / "report.html").write_text(report, encoding="utf-8", newline="")
             write_csv(self.signature, fresh / "signature.csv")
             write_csv(self.ranking, fresh / "ranking.csv")
             write_csv(self.predictions, fresh / "predictions.csv")
@@ -76,6 +83,24 @@ class Discovery(Findings):
             if self.model is not None:
                 (fresh / "model.json").write_text(self.model.to_json(), encoding="utf-8")
             write_json(self.summary(), fresh / "summary.json")
+
+    def figures(self) -> "dict[str, Figure]":
+        """Every figure that this result has, by the name of its file; each is a `plot_<name>`."""
+        from genejury.report.figures import figure
+        from genejury.report.offers import captions
+
+        return {name: figure(self, name) for name in captions(self)}
+
+    def to_html(self) -> str:
+        """The content of ``report.html``."""
+        from genejury.report.page import page
+
+        return page(self, _described(self.settings))
+
+    def _repr_html_(self) -> str:
+        from genejury.report.page import notebook_view
+
+        return notebook_view(self)
 
     def __repr__(self) -> str:
         sentences = [wording.headline(self), *wording.prediction_sentences(self)]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -67,6 +68,7 @@ class ComparisonTables:
         overlapping folds to be independent; see `significance.published_analysis`.
     evaluations : by data set and model, what `evaluate` gives.
     notes : what a reader needs to know of how the study was run.
+    provenance : for each data set, the command, seed, versions and input checksums.
     """
 
     entries: list[Entry]
@@ -74,6 +76,7 @@ class ComparisonTables:
     metric: str
     is_nested: bool
     notes: list[str]
+    provenance: dict[str, dict[str, Any]]
 
     @cached_property
     def evaluations(self) -> dict[str, dict[str, Evaluation]]:

@@ -1,100 +1,97 @@
 """The figures of a comparison."""
 
-from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, ScalarFormatter
 
+from genejury.errors import InputError
 from genejury.evaluation.comparison import METRIC_NAMES, ComparisonTables
+from genejury.report.layout import FULL, plain_axes, row_axes, scale, segments
+from genejury.report.style import BLUE, GREEN, GREY, INK, MUTED, ORANGE, Plate, dash, styled
 
-_BLUE, _ORANGE, _GREEN, _GREY = "#0072B2", "#D55E00", "#009E73", "#999999"
-_MOST_MODELS = 30
-_LONGEST_NAME = 40
+MOST_MODELS = 30
+_NESTED: dict[str, Any] = {"color": INK, "ls": dash(1), "lw": 1.2}
+_MEAN: dict[str, Any] = {"color": BLUE, "marker": "o", "ls": ""}
 
 
-def comparison_figures(result: ComparisonTables) -> dict[str, Figure]:
+def comparison_figures(result: ComparisonTables) -> dict[str, Plate]:
     """Every figure that suits `result`, by the name of its file."""
-    figures = {"scores": scores_figure(result), "genes": genes_figure(result)}
+    figures = {"scores": plot_model_scores(result), "genes": plot_model_sizes(result)}
     if len(result.tukey_intervals):
-        figures["tukey"] = tukey_figure(result)
+        figures["tukey"] = plot_tukey(result)
     return figures
 
 
-def _name_rows(axes: Axes, names: Iterable[str]) -> None:
-    labels = [n if len(n) <= _LONGEST_NAME else n[: _LONGEST_NAME - 1] + "…" for n in names]
-    axes.set_yticks(range(len(labels)), labels, parse_math=False)
-    axes.set_ylim(len(labels) - 0.5, -0.5)
-    axes.spines[["top", "right"]].set_visible(False)
-
-
-def scores_figure(result: ComparisonTables) -> Figure:
+@styled()
+def plot_model_scores(result: ComparisonTables) -> Plate:
     """The best models' mean scores, over their scores in each fold or data set."""
-    shown, metric = result.summary.head(_MOST_MODELS), result.metric
+    shown, metric = result.summary.head(MOST_MODELS), result.metric
     several = len(result.trials) > 1
     parts = result.by_dataset if several else result.folds
     parts = parts[parts["model"].isin(shown["model"])]
-    row = parts["model"].map({name: place for place, name in enumerate(shown["model"])})
-    figure = Figure(figsize=(7, 1.6 + 0.22 * len(shown)), layout="constrained")
-    axes = figure.subplots()
-    part = "One data set" if several else "One fold"
-    axes.plot(parts[metric], row, "|", color=_GREY, alpha=0.7, label=part)
-    axes.plot(shown[metric], range(len(shown)), "o", color=_BLUE, label="Mean")
-    if result.is_nested:
-        axes.axvline(result.nested_score, color=_ORANGE, linestyle="--", label="Nested score")
-    _name_rows(axes, shown["model"])
-    axes.set_xlabel(f"Held-out {METRIC_NAMES[metric]}")
-    if len(shown) < len(result.summary):
-        axes.set_title(f"The best {len(shown)} of {len(result.summary)} models")
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    return figure
+    rows = parts["model"].map({name: place for place, name in enumerate(shown["model"])})
+    part: dict[str, Any] = {"color": GREY, "marker": "|", "ls": "", "ms": 7}
+    key = [("Mean", _MEAN), ("One data set" if several else "One fold", part)]
+    key += [("Nested score", _NESTED)] * result.is_nested
+    plate, axes = row_axes(shown["model"], f"Held-out {METRIC_NAMES[metric]}", key, FULL)
+    axes.plot(parts[metric].to_numpy(), rows.to_numpy(), **part)
+    axes.plot(shown[metric].to_numpy(), range(len(shown)), **_MEAN)
+    axes.plot([result.nested_score] * 2, axes.get_ylim(), **_NESTED)
+    scores = [*parts[metric], result.nested_score]
+    scale(axes.xaxis, np.nanmin(scores), np.nanmax(scores))
+    return plate
 
 
-def genes_figure(result: ComparisonTables) -> Figure:
+@styled()
+def plot_model_sizes(result: ComparisonTables) -> Plate:
     """Each model's score against the number of genes that it needs."""
     summary = result.summary
-    figure = Figure(figsize=(7, 4.2), layout="constrained")
-    axes = figure.subplots()
     ensemble = summary["ensemble"] if "ensemble" in summary else np.full(len(summary), "")
-    looks = {
-        "none": ("No ensemble", "o", _BLUE),
-        "bagging": ("Bagging", "s", _ORANGE),
-        "boosting": ("Boosting", "^", _GREEN),
-        "": ("Other models" if "ensemble" in summary else "Models", "D", _GREY),
+    kinds = {
+        "none": ("No ensemble", "o", BLUE),
+        "bagging": ("Bagging", "s", ORANGE),
+        "boosting": ("Boosting", "^", GREEN),
+        "": ("Other models" if "ensemble" in summary else "Models", "D", MUTED),
     }
-    for level, (label, marker, colour) in looks.items():
-        if len(some := summary[ensemble == level]):
-            genes = some["n_genes"].clip(lower=1)
-            axes.plot(genes, some[result.metric], marker, color=colour, alpha=0.8, label=label)
-    if result.is_nested:
-        axes.axhline(result.nested_score, color="black", linestyle="--", label="Nested score")
-    axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter(ScalarFormatter())
-    axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.set_xlabel("Genes that the model weighs, over all its members")
-    axes.set_ylabel(f"Held-out {METRIC_NAMES[result.metric]}")
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside lower center", ncols=5, frameon=False)
-    return figure
+    present: dict[str, Any] = {
+        level: (label, {"marker": marker, "color": colour, "ls": "", "alpha": 0.8, "mew": 0})
+        for level, (label, marker, colour) in kinds.items()
+        if (ensemble == level).any()
+    }
+    key = [*present.values(), *[("Nested score", _NESTED)] * result.is_nested]
+    plate, axes = plain_axes("Genes weighed", f"Held-out {METRIC_NAMES[result.metric]}", key)
+    x, y = np.log10(summary["n_genes"].clip(lower=1).to_numpy()), summary[result.metric].to_numpy()
+    for level, (_, look) in present.items():
+        axes.plot(x[ensemble == level], y[ensemble == level], **look)
+    low, high = x.min() - 0.25, x.max() + 0.25
+    ticks = np.outer(10 ** np.arange(7), [1, 2, 5] if high - low < 2.7 else [1]).ravel()
+    ticks = ticks[(ticks >= 10**low) & (ticks <= 10**high)]
+    axes.set_xticks(np.log10(ticks), [f"{tick:,}" for tick in ticks])
+    axes.set_xlim(low, high)
+    axes.plot([low, high], [result.nested_score] * 2, **_NESTED)
+    scores = [*y, result.nested_score]
+    scale(axes.yaxis, np.nanmin(scores), np.nanmax(scores), margin=0.08)
+    return plate
 
 
-def tukey_figure(result: ComparisonTables) -> Figure:
+@styled()
+def plot_tukey(result: ComparisonTables) -> Plate:
     """Tukey's comparison intervals: two groups differ where theirs do not overlap."""
-    panels = result.tukey_intervals.groupby("classifier", sort=False)
-    height = 0.8 + 0.8 * len(panels) + 0.25 * len(result.tukey_intervals)
-    figure = Figure(figsize=(7, height), layout="constrained")
-    column = figure.subplots(len(panels), squeeze=False)[:, 0]
-    for axes, (classifier, groups) in zip(column, panels, strict=True):
-        reach = groups["high"] - groups["mean"]
-        axes.errorbar(groups["mean"], range(len(groups)), xerr=reach, fmt="o", color=_BLUE)
-        _name_rows(axes, groups["group"])
-        if classifier != "all":
-            axes.set_title(str(classifier), loc="left", parse_math=False)
-    column[-1].set_xlabel(
-        f"Mean {METRIC_NAMES[result.metric]}, with Tukey's 95% comparison interval"
-    )
-    figure.suptitle(
-        "As in Dittman et al. (2015), with overlapping folds taken as independent", size=10
-    )
-    return figure
+    groups = result.tukey_intervals
+    if groups.empty:
+        raise InputError("This comparison has no Tukey analysis: it needs 2 to 15 groups of folds.")
+    names = [
+        group if classifier == "all" else f"{classifier}: {group}"
+        for classifier, group in zip(groups["classifier"], groups["group"], strict=True)
+    ]
+    # The caveat is in the figure itself, since its file is used apart from the page.
+    key = [("As in Dittman et al. (2015)", _MEAN), ("Folds taken as independent", {"ls": ""})]
+    label, rows = f"Mean {METRIC_NAMES[result.metric]}", np.arange(len(groups))
+    plate, axes = row_axes(names, label, key, pitch=max(0.19, 2.65 / len(groups)))
+    segments(axes, groups["low"], rows, groups["high"], rows, color=BLUE, lw=1.5)
+    axes.plot(groups["mean"].to_numpy(), rows, **_MEAN)
+    ends = groups[["low", "mean", "high"]].to_numpy()
+    scale(axes.xaxis, np.nanmin(ends), np.nanmax(ends), margin=0.08)
+    borders = np.flatnonzero(groups["classifier"] != groups["classifier"].shift())[1:] - 0.5
+    segments(axes, axes.get_xlim()[0], borders, axes.get_xlim()[1], borders)
+    return plate

@@ -19,6 +19,11 @@ def count(number: float, noun: str) -> str:
     )
 
 
+def in_words(names: list[str]) -> str:
+    """'a, b and c'."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
 def p_text(p: float) -> str:
     return f"{p:.3g}" if p < 0.1 else f"{p:.2f}"
 
@@ -184,8 +189,7 @@ def _of_genes(found: Findings) -> list[str]:
     ):
         said.append(
             f"{count(found.n_perfect, 'gene')} each separate a class perfectly, so the choice "
-            "among "
-            "them is largely arbitrary. Check that the classes were not processed apart."
+            "among them is largely arbitrary. Check that the classes were not processed apart."
         )
     if found.verdict in ("no_signal", "too_few"):
         return said
@@ -213,8 +217,8 @@ def _of_samples(found: Findings) -> list[str]:
     if found.copies:
         said.append(
             f"{count(sum(map(len, found.copies)), 'sample')} are copies or near-copies of each "
-            "other, "
-            f"such as {listed(found.copies[0], 3)}. Each set was kept together, and counts once."
+            f"other, such as {listed(found.copies[0], 3)}. Each set was kept together, and counts "
+            "once."
         )
     templates = {
         "conflicting copy": "Copies with different labels: {}. Check these labels.",

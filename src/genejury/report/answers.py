@@ -1,0 +1,103 @@
+"""The five questions that the first screen answers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from genejury.evaluation.findings import Findings
+from genejury.report import wording
+from genejury.report.text import printable
+
+_GENES_NAMED = 10
+_STEADY = 0.8
+
+_VERDICTS = {
+    "signal": "Yes",
+    "no_signal": "None found",
+    "too_few": "Cannot tell",
+    "confounded": "Cannot tell",
+    "untested": "Not tested",
+}
+
+
+class Answer(NamedTuple):
+    """`short` is the answer at a glance, and `section` the part of the page that has more."""
+
+    question: str
+    short: str
+    sentences: list[str]
+    section: str = ""
+    names: tuple[str, ...] = ()
+
+
+def title(found: Findings) -> str:
+    classes = found.study.classes.tolist()
+    if found.positive is None:
+        names = [printable(name, 30) for name in classes]
+        return wording.in_words(names) if len(names) <= 5 else f"{len(names):,} classes"
+    case, control = (printable(classes[n], 60) for n in (found.positive, 1 - found.positive))
+    return f"{case} versus {control}"
+
+
+def answers(found: Findings) -> list[Answer]:
+    """All but what should worry the reader, which is `concerns`."""
+    signal = Answer("Is there a signal?", _VERDICTS[found.verdict], [wording.headline(found)])
+    if found.confounded:
+        return [
+            signal,
+            Answer("How good is the prediction?", "Unknown", wording.prediction_sentences(found)),
+            Answer("Which genes?", "None", [wording.signature_sentence(found)]),
+            Answer("How stable?", "Not judged", ["There is no gene list to judge."]),
+        ]
+    return [signal._replace(section="signal"), _prediction(found), _genes(found), _stability(found)]
+
+
+def _prediction(found: Findings) -> Answer:
+    sentences = wording.prediction_sentences(found)[:2]
+    sentences.insert(1, "An AUC of 0.5 is chance, and 1 is perfect.")
+    short = f"AUC {found.auc:.2f}"
+    if found.auc >= 0.995:
+        short = f"AUC {found.auc:.3f}"
+    if found.verdict in ("no_signal", "too_few"):
+        short, sentences = "Not shown to beat chance", sentences[:2]
+    if found.external is not None:
+        sentences.append(f"On the test samples: {wording.external_sentences(found)[0]}")
+    return Answer("How good is the prediction?", short, sentences, "prediction")
+
+
+def _genes(found: Findings) -> Answer:
+    short, sentences = wording.count(len(found.genes), "gene"), [wording.signature_sentence(found)]
+    if found.verdict in ("no_signal", "too_few"):
+        return Answer("Which genes?", "None to rely on", sentences, "genes")
+    if found.verdict == "untested":
+        sentences.append("Without the test, they may be chance findings.")
+    names = [printable(gene, 32) for gene in found.genes[:_GENES_NAMED]]
+    if len(found.genes) > len(names):
+        names.append(f"and {len(found.genes) - len(names):,} more")
+    return Answer("Which genes?", short, sentences, "genes", tuple(names))
+
+
+def _stability(found: Findings) -> Answer:
+    sentences = [wording.stability_sentence(found)]
+    if np.isnan(found.stability):
+        return Answer("How stable?", "Undefined", sentences, "stability")
+    steady = int((found.signature["frequency"] >= _STEADY - 1e-9).sum())
+    sentences.append(
+        f"Chosen in at least {_STEADY:.0%} of folds: {steady:,} of "
+        f"{wording.count(len(found.genes), 'gene')}."
+    )
+    return Answer("How stable?", f"{found.stability:.2f} of 1", sentences, "stability")
+
+
+def concerns(found: Findings) -> list[str]:
+    """The worries, and the limits of any such study."""
+    said = wording.worries(found)
+    if found.confounded:
+        return ["No analysis can mend this: measure each class in the same batches.", *said]
+    if found.verdict == "untested":
+        said.insert(0, "Run the permutation test before you rely on any of this.")
+    if found.verdict in ("no_signal", "too_few"):
+        said.insert(0, "Do not publish these genes as a signature, however good their plots look.")
+    elif found.external is None:
+        said.append("All of this comes from one cohort. Expect less in another, and test it there.")
+    return said or ["None of the checks raised a doubt."]

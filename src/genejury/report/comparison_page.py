@@ -1,0 +1,184 @@
+"""The page of a comparison, and its short form for a notebook."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genejury import __version__
+from genejury.evaluation import significance, statistics, verdicts
+from genejury.evaluation.comparison import METRIC_NAMES, ComparisonTables
+from genejury.report.answers import Answer
+from genejury.report.citations import cited_in
+from genejury.report.comparison_figures import MOST_MODELS, comparison_figures
+from genejury.report.html import pictures, render
+from genejury.report.offers import Caption
+from genejury.report.result_tables import fold_table
+from genejury.report.tables import Table, make_table
+from genejury.report.text import printable
+from genejury.report.wording import count, in_words
+
+_MOST_ROWS, _NOTEBOOK_MODELS, _DATASETS_SHOWN = 200, 10, 10
+_PLAIN_TABLES = ("nested", "friedman", "anova")
+_HEADINGS = {
+    **METRIC_NAMES,
+    "n_genes": "genes",
+    "pooled_auc": "pooled AUC",
+    "dataset": "data set",
+    "p_holm": "Holm's p",
+}
+_FORMATS = {"Genes": ",.0f", "Stability": ".2f", "Picked": ".0%", "p": ".2g", "Holm's p": ".2g"}
+_CAPTIONS = {
+    "scores": Caption(
+        "The best models",
+        f"Up to {MOST_MODELS}, best first. Leads that are small beside the grey marks' spread "
+        "may be chance, and the top score is flattered by being picked.",
+    ),
+    "genes": Caption(
+        "Score against size",
+        "Further left is cheaper to measure. An ensemble needs all its members' genes.",
+    ),
+    "tukey": Caption(
+        "Tukey's 95% comparison intervals",
+        "In that analysis, two groups in a panel differ if their intervals do not overlap.",
+    ),
+}
+_TEST_SOURCES = {
+    significance.T_TEST: " (Nadeau and Bengio 2003)",
+    significance.WILCOXON: " over data sets, beside Friedman's test (Demšar 2006)",
+}
+
+
+def page(result: ComparisonTables, flat_table: pd.DataFrame, folder: Path | None = None) -> str:
+    """The report. With a `folder`, its figures are saved there too."""
+    plates, methods = comparison_figures(result).items(), _methods(result)
+    tests = result.tests.drop(columns="test").sort_values("p_holm", kind="stable")
+    shown = list(result.trials.items())[:_DATASETS_SHOWN]
+    return render(
+        "comparison.html",
+        **_first_screen(result),
+        result=result,
+        pictures=pictures(((name, _CAPTIONS[name], plate) for name, plate in plates), folder),
+        metric=METRIC_NAMES[result.metric],
+        models=_table(_scores(result), "summary.csv", 1000),
+        layout=make_table(flat_table, None, "table.csv", 100)
+        if result.table.shape[1] > 1
+        else None,
+        tests=_table(tests, "tests.csv"),
+        **{name: _table(getattr(result, name), f"{name}.csv") for name in _PLAIN_TABLES},
+        caveat=verdicts.PUBLISHED_CAVEAT,
+        methods=methods,
+        references=cited_in(methods),
+        assignments={
+            name: fold_table(trial.study, trial.splits, "assignments.csv", 300 // len(shown))
+            for name, trial in shown
+        },
+    )
+
+
+def notebook_view(result: ComparisonTables) -> str:
+    table = _table(_scores(result), ".summary", _NOTEBOOK_MODELS)
+    return render("notebook.html", **_first_screen(result), pictures={}, table=table, remark="")
+
+
+def _scores(result: ComparisonTables) -> pd.DataFrame:
+    return result.summary.drop(columns=result.models.columns)
+
+
+def _table(frame: pd.DataFrame, whole: str, most: int = _MOST_ROWS) -> Table | None:
+    def heading(column: str) -> str:
+        words = _HEADINGS.get(column, column).replace("_", " ")
+        return words if column in ("p", "df") else words[0].upper() + words[1:]
+
+    frame = frame.dropna(axis=1, how="all").rename(columns=heading)
+    return None if frame.empty else make_table(frame, _FORMATS, whole, most)
+
+
+def _first_screen(result: ComparisonTables) -> dict[str, Any]:
+    metric, best, lines = (
+        METRIC_NAMES[result.metric],
+        result.summary.iloc[0],
+        verdicts.headline(result),
+    )
+    if len(result.entries) == 1:
+        score, quoted, picked = f"{best[result.metric]:.3f}", lines, []
+    elif result.is_nested:
+        score, quoted, picked = f"{result.nested_score:.3f}", lines[:1], lines[1:]
+    else:
+        score, quoted, picked = "", lines[1:], lines[:1]
+    fair = f"{metric[0].upper()}{metric[1:]} {score}" if score else "No fair score"
+    answers = [Answer("How good is the prediction?", fair, quoted, "models")]
+    if picked:
+        answers.append(Answer("Which model?", printable(best["model"], 50), picked, "models"))
+    if len(result.tests):
+        clear = (result.tests["p_holm"] <= statistics.LEVEL).any()
+        short = "Some do" if clear else "Not shown"
+        answers.append(Answer("Do the models differ?", short, verdicts.verdicts(result), "tests"))
+    answers.append(_genes(best))
+    names = [printable(name, 40) for name in result.trials]
+    return {
+        "title": f"{count(len(result.entries), 'model')} compared",
+        "subtitle": f"On {in_words(names) if len(names) <= 8 else count(len(names), 'data set')}.",
+        "answers": answers,
+        "concerns": _concerns(result),
+    }
+
+
+def _genes(best: pd.Series) -> Answer:
+    sentences = ["The best model's mean number over folds, counting all members of an ensemble."]
+    if not np.isnan(best["stability"]):
+        sentences.append(f"Stability {best['stability']:.2f} (1 is the same genes in every fold).")
+    return Answer(
+        "How many genes, how stable?", count(best["n_genes"], "gene"), sentences, "models"
+    )
+
+
+def _concerns(result: ComparisonTables) -> list[str]:
+    said = []
+    if result.is_nested and result.metric in ("auc", "mcc"):
+        chance = 0.5 if result.metric == "auc" else 0.0
+        level = result.nested[result.nested["low"].fillna(result.nested["score"]) <= chance]
+        if len(level):
+            names = in_words([printable(name, 40) for name in level["dataset"]])
+            said.append(f"On {names}, the nested score is not shown to beat chance ({chance:g}).")
+    if any(len(trial.splits) == 1 for trial in result.trials.values()):
+        said.append("A score from one train/test split is rough: another split may differ much.")
+    return [
+        *said,
+        "A comparison does not test for a signal, nor put genes forward. For that, run discover.",
+    ]
+
+
+def _methods(result: ComparisonTables) -> str:
+    said = [
+        f"We compared {count(len(result.entries), 'model')} by held-out "
+        f"{METRIC_NAMES[result.metric]} with genejury {__version__}."
+    ]
+    for factor, levels in result.models.items():
+        names = [str(level) for level in levels.unique() if level != ""]
+        said.append(f"The {factor} was one of {', '.join(names)}.")
+    for name, trial in list(result.trials.items())[:_DATASETS_SHOWN]:
+        n_samples, n_genes = trial.study.matrix.values.shape
+        said.append(
+            f"On {printable(name, 60)} ({count(n_samples, 'sample')}, {count(n_genes, 'gene')}) "
+            f"all models shared {count(len(trial.splits), 'train/test split')}"
+            + ", which kept groups whole" * (trial.study.groups is not None)
+            + ", and the AUC counted only pairs from one batch" * (trial.study.batch is not None)
+            + "."
+        )
+    said.append("Genes were selected on the training samples alone (Ambroise and McLachlan 2002).")
+    if any(entry.levels.get("ensemble") in ("bagging", "boosting") for entry in result.entries):
+        said.append("Ensembles selected genes anew for each member (Dittman et al. 2015).")
+    if result.is_nested and len(result.entries) > 1:
+        said.append(
+            "For the nested score, the best model was picked on inner folds of each training set "
+            "and then tested (Varma and Simon 2006)."
+        )
+    if len(result.tests):
+        test = result.tests["test"].iloc[0]
+        said.append(
+            f"Models were compared by the {test}{_TEST_SOURCES.get(test, '')}, with p-values "
+            "adjusted within each factor (Holm 1979)."
+        )
+    return " ".join([*said, "Stability is that of the splits' gene sets (Nogueira et al. 2018)."])

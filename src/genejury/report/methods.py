@@ -1,0 +1,218 @@
+"""The methods paragraph of the main job, written from the model and the tests really run."""
+
+from typing import Any
+
+from genejury.estimators.boosting import SelectBoostingClassifier
+from genejury.estimators.nested import INNER_FOLDS
+from genejury.estimators.prepared import PreparedClassifier
+from genejury.estimators.select import SelectBaggingClassifier, SelectClassifier
+from genejury.estimators.selector import EnsembleSelector
+from genejury.estimators.signature import SignatureClassifier
+from genejury.evaluation.findings import Findings
+from genejury.learners.knn import KNN
+from genejury.learners.logistic import Logistic
+from genejury.learners.resolve import LEARNERS
+from genejury.rankers.names import RANKERS
+from genejury.report.wording import count, data_sentence, in_words
+
+
+def methods_paragraph(found: Findings) -> str:
+    version = found.provenance["versions"]["genejury"]
+    opening = (
+        f"We analysed {data_sentence(found).removesuffix('.')}, with genejury {version} "
+        f"(seed {found.provenance['seed']})."
+    )
+    if found.confounded:
+        return (
+            f"{opening} Class followed batch so closely that no permutation of the labels within "
+            "batches could tell the two apart, so no signature and no AUC were reported."
+        )
+    steps = (_preparation, _model, _validation, _permutation, _yardsticks, _genes, _test_set)
+    return " ".join([opening, *filter(None, (step(found) for step in steps))])
+
+
+def _preparation(found: Findings) -> str:
+    assert found.training.preparation is not None
+    notes = " ".join(found.training.preparation.describe()).replace("Left out:", "We left out")
+    return notes.replace("probabilistic quotients", "probabilistic quotients; Dieterle et al. 2006")
+
+
+def _model(found: Findings) -> str:
+    model: Any = found.estimator
+    model = model.model if isinstance(model, PreparedClassifier) else model
+    if isinstance(model, SignatureClassifier):
+        said = _recipe(model)
+    elif isinstance(model, SelectClassifier):
+        said = _selection(model)
+    else:
+        said = f"The model was {_one_line(model)}."
+    size = count(len(found.genes), "gene")
+    return f"{said} The final model, fitted on all these samples, weighs {size}."
+
+
+def _recipe(model: SignatureClassifier) -> str:
+    forced = " Genes named in advance were always kept." if model.force_genes is not None else ""
+    panel = " The panel's reference genes were counted in this budget." if model.panel else ""
+    return (
+        "Genes were ranked by their association with the class after damping the strongest "
+        "factors that they share, with a preference for variable genes, and at most "
+        f"{model.max_genes:,} were picked in turn, each discounted for repeating those before it."
+        f"{forced}{panel} They were weighed by a ridge-penalised linear discriminant, whose "
+        f"probabilities were calibrated on up to {INNER_FOLDS} inner folds."
+    )
+
+
+def _selection(model: SelectClassifier) -> str:
+    if isinstance(model.size, int):
+        genes = f"the top {count(model.size, 'gene')}"
+    elif hasattr(model.size, "most"):
+        genes = f"the top genes (up to the Fisher-ratio threshold, {model.size.most:,} at most)"
+    else:
+        genes = f"the top genes (size {model.size!r})"
+    fit = f"{_learner(model.estimator)} was fitted to {genes} by {_ranker(model.ranker)}"
+    if isinstance(model, SelectBaggingClassifier):
+        return (
+            f"In each of {count(model.n_estimators, 'bootstrap sample')}, {fit}, and their "
+            "probabilities were averaged (Select-Bagging; Dittman et al. 2015)."
+        )
+    if isinstance(model, SelectBoostingClassifier):
+        return (
+            f"In each of up to {count(model.n_estimators, 'round')} of boosting by resampling, "
+            f"{fit}, and they were joined by a weighted {model.vote} vote (Select-Boosting; "
+            "Dittman et al. 2015)."
+        )
+    return f"{fit[0].upper()}{fit[1:]}."
+
+
+def _ranker(ranker: Any) -> str:
+    if isinstance(ranker, EnsembleSelector):
+        several = ranker.rankers if isinstance(ranker.rankers, list | tuple) else [ranker.rankers]
+        bags = f", on {count(ranker.n_resamples, 'resample')}" if ranker.n_resamples else ""
+        return (
+            f"an ensemble of rankers ({'; '.join(map(_ranker, several))}){bags}, merged by the "
+            f"{ranker.aggregator} aggregator (Seijo-Pardo et al. 2016)"
+        )
+    if isinstance(ranker, str):
+        return RANKERS[ranker].summary
+    return getattr(ranker, "__name__", None) or _one_line(ranker)
+
+
+def _learner(estimator: Any) -> str:
+    learner = LEARNERS[estimator]() if isinstance(estimator, str) else estimator
+    if isinstance(learner, KNN):
+        return f"a {learner.neighbours}-nearest-neighbour classifier"
+    if isinstance(learner, Logistic):
+        return f"a logistic regression (ridge {learner.ridge:g})"
+    if estimator == "svm":
+        return f"a support vector machine (radial kernel, C = {vars(learner)['C']:g})"
+    return f"the classifier {_one_line(learner)}"
+
+
+def _one_line(model: Any) -> str:
+    return " ".join(repr(model).split())
+
+
+def _validation(found: Findings) -> str:
+    study, repeats = found.study, int(found.evaluation.repeats[-1]) + 1
+    folds = len(found.evaluation.splits) // repeats
+    said = [
+        "The whole procedure, preprocessing and gene selection included, was repeated inside "
+        f"each fold of {count(repeats, 'repeat')} of stratified {folds}-fold cross-validation "
+        "(Ambroise and McLachlan 2002)."
+    ]
+    if study.groups is not None:
+        units = ["a group"] * (found.cohort.groups is not None)
+        units += ["a set of near-copies"] * bool(found.copies)
+        said.append(f"The samples of {' or '.join(units)} were always kept in one fold.")
+    area = "The area under the ROC curve (AUC)"
+    area += ", the mean of each class against the rest," if found.positive is None else ""
+    area += " counted only pairs of samples from one batch and" if study.batch is not None else ""
+    said.append(
+        f"{area} was averaged over folds. Its 95% interval is a score interval (Newcombe 2006) "
+        "widened for the fact that each sample both trains and tests."
+    )
+    return " ".join(
+        [
+            *said,
+            _cutoff(found),
+            "Net benefit was read from decision curves (Vickers and Elkin 2006).",
+        ]
+    )
+
+
+def _cutoff(found: Findings) -> str:
+    if found.positive is None:
+        return "Each sample was given its most probable class."
+    rule = "0.5, or that class's share of the training samples if outside one third to two thirds"
+    for rate in ("sensitivity", "specificity"):
+        if (wanted := getattr(found.settings, rate)) is not None:
+            rule = f"chosen on inner folds for a {rate} of {100 * wanted:g}%"
+    return (
+        f"The positive class was {found.study.classes[found.positive]}, and the cut-off was "
+        f"{rule} ({found.cutoff:.3g} in the final model)."
+    )
+
+
+def _permutation(found: Findings) -> str:
+    if (test := found.permutation) is None:
+        return "No permutation test was run."
+    shuffles = count(len(test.null), "permutation")
+    within = ["folds"] * test.within_folds + ["batches"] * (found.study.batch is not None)
+    how = f" within {in_words(within)}" if within else ""
+    how += ", respecting groups" if found.study.groups is not None else ""
+    how += "" if test.within_folds else ", with the folds drawn anew"
+    planned = f"{found.settings.permutations:,}"
+    return (
+        "Significance was tested by rerunning the procedure under "
+        f"{f'all {len(test.null):,} other arrangements' if test.exact else shuffles} of the labels"
+        f"{how}, with the first repeat's mean AUC as the statistic"
+        + f"; a sequential rule stopped short of {planned} (Besag and Clifford 1991)"
+        * test.stopped_early
+        + "."
+    )
+
+
+def _yardsticks(found: Findings) -> str:
+    names = set(found.comparisons["name"])
+    statistic = "t" if found.positive is not None else "F"
+    lists = [
+        f"as many top genes by {statistic}-test",
+        f"{len(found.random_aucs)} random gene sets of that size",
+        *["a given gene list"] * ("published" in names),
+    ]
+    said = (
+        f"On the same folds, ridge logistic regression was fitted to {in_words(lists)}; "
+        "differences in AUC were judged by the corrected resampled t-test (Nadeau and Bengio 2003)."
+    )
+    if "clinical" in names:
+        said += (
+            " Covariates were modelled alone and with the signature's pre-validated score "
+            "(Tibshirani and Efron 2002)."
+        )
+    if found.batches is not None:
+        said += (
+            " Each batch was also predicted by a model of the others, where the classes allowed."
+        )
+    return said
+
+
+def _genes(found: Findings) -> str:
+    within = " within batches" if found.study.batch is not None else ""
+    within = " within groups" if found.paired else within
+    within += ", after averaging replicates" if found.study.groups is not None else ""
+    several = ", for the class that differed most from the rest (Bonferroni-adjusted)"
+    return (
+        "Stability was measured over the folds' gene sets (Nogueira et al. 2018). Each gene was "
+        f"tested by a moderated t-test (Smyth 2004){within}{several * (found.positive is None)}, "
+        "and q-values are over all tested genes (Benjamini and Hochberg 1995)."
+    )
+
+
+def _test_set(found: Findings) -> str:
+    if (test := found.external) is None:
+        return ""
+    interval = {
+        "delong": ", with the AUC's interval from its placement values (DeLong et al. 1988)",
+        "hoeffding": ", with the AUC's interval from Hoeffding's bound",
+    }.get(test.auc_method or "", "")
+    return f"The frozen model was tested on {count(test.n_scored, 'untouched sample')}{interval}."

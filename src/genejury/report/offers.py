@@ -1,0 +1,114 @@
+"""Which figures a result has, and how to read each."""
+
+from typing import NamedTuple
+
+from genejury.errors import InputError, check_choice
+from genejury.evaluation.findings import Findings
+from genejury.report import views
+from genejury.report.text import printable
+
+HEAT_MAP_GENES, VALUE_GENES, FREQUENCY_GENES = 50, 25, 25
+
+TITLES = {
+    "permutation": "Against shuffled labels",
+    "baselines": "Against simpler models",
+    "roc": "ROC curve",
+    "confusion": "Calls by class",
+    "calibration": "Calibration",
+    "decision_curve": "Decision curve",
+    "heat_map": "Heat map",
+    "gene_values": "Each gene by class",
+    "size_curve": "AUC against size",
+    "frequencies": "Selection frequency",
+    "ranker_agreement": "Agreement between rankers",
+    "pca": "Principal components",
+}
+
+
+class Caption(NamedTuple):
+    title: str
+    guide: str
+
+
+def _lacking(found: Findings, name: str) -> str:
+    """Why there is no such figure; empty if there is one."""
+    if found.confounded and name != "pca":
+        return "batch and class are confounded, so no genes and no AUC are put forward"
+    if name == "permutation" and found.permutation is None:
+        return "the permutation test was left out"
+    if name == "size_curve" and len(found.size_curve) < 2:
+        return "the method was not run at several sizes"
+    if name in ("heat_map", "gene_values", "frequencies") and not found.genes:
+        return "no gene was selected"
+    if name == "ranker_agreement" and views.list_length(found) < 2:
+        return "there are too few genes to rank"
+    return ""
+
+
+def require(found: Findings, name: str) -> None:
+    if reason := _lacking(found, check_choice("figure", name, TITLES)):
+        raise InputError(f"This result has no {name} figure: {reason}.")
+
+
+def captions(found: Findings) -> dict[str, Caption]:
+    """For each figure that `found` has, by the name of its file."""
+    guides = _prediction_guides(found) | _gene_guides(found)
+    return {
+        name: Caption(title, guides[name])
+        for name, title in TITLES.items()
+        if not _lacking(found, name)
+    }
+
+
+def _prediction_guides(found: Findings) -> dict[str, str]:
+    case = "each class against the rest"
+    if found.positive is not None:
+        case = f"{printable(found.study.classes[found.positive], 60)} as the positive class"
+    has_batches = found.study.batch is not None
+    within, pooled = (", within batches", " Batches are pooled.") if has_batches else ("", "")
+    stopped = found.permutation is not None and found.permutation.stopped_early
+    counts = ", with the mean count in a repeat" if len(found.study.classes) <= 4 else ""
+    return {
+        "permutation": "A signal puts the line to the right of nearly all shuffles."
+        + (" Shuffling stopped early, as so many did as well." if stopped else ""),
+        "baselines": "Further right is better; random genes that do as well mean that these "
+        "genes are not special.",
+        "roc": f"Nearer the top left is better; {case}{within}, with a band for the middle 80% "
+        "of folds.",
+        "confusion": f"Each row shows how a class was called{counts}; the diagonal is right."
+        + pooled,
+        "calibration": "Points on the diagonal mean that the probabilities can be taken at face "
+        f"value; bars are 95% intervals.{pooled}",
+        "decision_curve": "The model helps where it lies above acting on all and on none; "
+        f"{case}, at this study's class shares.{pooled}",
+        "size_curve": "Where the curve flattens, more genes add little. Picking the best size "
+        "from it would flatter that size.",
+    }
+
+
+def _gene_guides(found: Findings) -> dict[str, str]:
+    study, n_rows = found.study, len(views.shown_samples(found.study))
+    n_samples, n_genes = study.matrix.values.shape
+    some = f" Uses {n_rows:,} of the {n_samples:,} samples." if n_rows < n_samples else ""
+
+    def best(most: int) -> str:
+        return f" Shows the best {most} of {len(found.genes):,} genes." * (len(found.genes) > most)
+
+    assert found.training.preparation is not None
+    unit = "in the file's units" if found.training.preparation.kind == "logs" else "on a log2 scale"
+    ranked = f" Compared on this method's best {views.MOST_RANKED:,} genes."
+    varying = min(views.PCA_GENES, int(found.training.preparation.usable.sum()))
+    batches = ", by class (left) and batch (right), before batch correction"
+    return {
+        "heat_map": "Red is high and blue low. The genes were picked for these samples, so such "
+        f"a map looks convincing even on pure noise.{best(HEAT_MAP_GENES)}{some}",
+        "gene_values": f"A dot is a sample, {unit}, and a bar the median; classes run in the "
+        "key's order. Expect smaller gaps in new samples, since these genes were picked for "
+        f"theirs.{best(VALUE_GENES)}{some}",
+        "frequencies": "A gene near 1 was chosen whichever samples were held out; the "
+        f"{FREQUENCY_GENES} most frequent are shown, at most.",
+        "ranker_agreement": "Low numbers mean that the list depends on the method. High ones are "
+        f"no proof: rankers agree on noise too.{ranked * (n_genes > views.MOST_RANKED)}{some}",
+        "pca": f"Close samples are alike in the {varying:,} most variable genes, chosen without "
+        f"labels{'' if study.batch is None else batches}.{some}",
+    }

@@ -1,0 +1,71 @@
+"""The page of the main job, and its short form for a notebook."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from genejury.evaluation.findings import Findings
+from genejury.report import answers, result_tables, wording
+from genejury.report.citations import cited_in
+from genejury.report.figures import figure
+from genejury.report.html import Picture, pictures, render
+from genejury.report.methods import methods_paragraph
+from genejury.report.offers import TITLES, captions
+
+_LONGEST_FORMULA = 60_000
+_NOTEBOOK_GENES = 25
+
+
+def page(found: Findings, settings: dict[str, Any], folder: Path | None = None) -> str:
+    """The report. With a `folder`, its figures are saved there too."""
+    assert found.training.preparation is not None
+    methods = methods_paragraph(found)
+    return render(
+        "discovery.html",
+        **_first_screen(found),
+        pictures=_pictures(found, TITLES, folder),
+        say=wording,
+        tables=result_tables,
+        formula=_formula(found),
+        preparation=found.training.preparation,
+        methods=methods,
+        references=cited_in(methods),
+        settings={name: value for name, value in settings.items() if value is not None},
+    )
+
+
+def notebook_view(found: Findings) -> str:
+    genes = min(len(found.genes), _NOTEBOOK_GENES)
+    return render(
+        "notebook.html",
+        **_first_screen(found),
+        pictures=_pictures(found, ("permutation", "roc")),
+        table=result_tables.gene_table(found, genes) if genes else None,
+        remark="The genes were picked for these samples, so their effects are optimistic.",
+    )
+
+
+def _first_screen(found: Findings) -> dict[str, Any]:
+    return {
+        "found": found,
+        "title": answers.title(found),
+        "subtitle": wording.data_sentence(found),
+        "answers": answers.answers(found),
+        "concerns": answers.concerns(found),
+    }
+
+
+def _pictures(
+    found: Findings, names: Collection[str], folder: Path | None = None
+) -> dict[str, Picture]:
+    offered = {name: caption for name, caption in captions(found).items() if name in names}
+    return pictures(((name, text, figure(found, name)) for name, text in offered.items()), folder)
+
+
+def _formula(found: Findings) -> str:
+    if found.model is None or not found.model.is_linear:
+        return ""
+    formula = found.model.formula()
+    if len(formula) > _LONGEST_FORMULA:
+        return 'Too long to print here. See genejury.load_model("model.json").formula().'
+    return formula

@@ -1,0 +1,187 @@
+"""Figures of how well the whole procedure predicts samples that it has not seen."""
+
+from typing import Any
+
+import numpy as np
+
+from genejury.evaluation.findings import Findings
+from genejury.metrics.calibration import calibration_table
+from genejury.report import curves, wording
+from genejury.report.layout import SHARES, count_grid, plain_axes, row_axes, scale, segments
+from genejury.report.offers import require
+from genejury.report.style import BLUE, GREY, INK, ORANGE, Plate, colour, dash, styled
+from genejury.report.text import fitted
+
+_GUIDE: dict[str, Any] = {"color": GREY, "lw": 1, "ls": dash(1)}
+_BAND: dict[str, Any] = {"color": BLUE, "lw": 7, "alpha": 0.15}
+_MOST_CELLS = 12
+_RIVALS = {
+    "whole_profile": "Whole-profile model",
+    "t_test": "Top genes by t-test",
+    "random": "Random genes",
+    "published": "The given list",
+    "clinical": "Covariates alone",
+    "clinical_and_genes": "Covariates and genes",
+}
+
+
+def _curves_of(found: Findings) -> dict[int, tuple[str, dict[str, Any]]]:
+    """A name and a look for the positive class, or else for each class."""
+    if found.positive is not None:
+        return {found.positive: ("Signature", {"color": BLUE})}
+    classes = enumerate(found.study.classes)
+    return {n: (str(name), {"color": colour(n), "ls": dash(n), "lw": 1.6}) for n, name in classes}
+
+
+@styled()
+def plot_roc(result: Findings) -> Plate:
+    """The mean ROC curve of the folds, and the middle 80% of them."""
+    require(result, "roc")
+    cases, x = _curves_of(result), curves.FALSE_ALARMS
+    key = list(cases.values())
+    point: dict[str, Any] = {"marker": "o", "color": ORANGE, "ls": "", "mec": "white", "ms": 7}
+    # The rates at the cut-off are pooled, so they do not lie on a curve within batches.
+    has_point = result.positive is not None and result.study.batch is None
+    if result.positive is not None:
+        key = [(f"AUC {result.auc:.3f}", {"color": BLUE}), ("80% of folds", _BAND)]
+        key += [("At the cut-off", point)] * has_point
+    plate, axes = plain_axes(
+        "False positive rate (1 \N{MINUS SIGN} specificity)", "Sensitivity", key
+    )
+    axes.plot([0, 1], [0, 1], **_GUIDE)
+    for case, (_, look) in cases.items():
+        if len(rocs := curves.fold_rocs(result.evaluation, case)):
+            low, high = np.quantile(rocs, [0.1, 0.9], axis=0)
+            axes.fill_between(
+                x, low, high, color=look["color"], alpha=0.15 / len(cases) ** 0.5, lw=0
+            )
+            axes.plot([0, *x], [0, *rocs.mean(axis=0)], **look)
+    if has_point:
+        axes.plot(1 - result.rates["specificity"], result.rates["sensitivity"], **point)
+    scale(axes.xaxis, 0, 1, SHARES)
+    scale(axes.yaxis, 0, 1, SHARES)
+    return plate
+
+
+@styled()
+def plot_confusion(result: Findings) -> Plate:
+    """How each class is called: its share, and the mean number of samples in a repeat."""
+    require(result, "confusion")
+    table, classes = result.confusion, result.study.classes.tolist()
+    shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
+    counts = (table / (result.evaluation.repeats[-1] + 1)).round(1)
+
+    def text(share: float, count: float) -> str:
+        if len(classes) <= 4:
+            return f"{share:.0%}\n({count:,g})"
+        return f"{share:.0%}" if share and len(classes) <= _MOST_CELLS else ""
+
+    texts = [list(map(text, *row)) for row in zip(shares, counts, strict=True)]
+    plate, axes = count_grid(shares, texts, classes, classes)
+    axes.set(xlabel="Called", ylabel="True class")
+    return plate
+
+
+@styled()
+def plot_calibration(result: Findings) -> Plate:
+    """Predicted probabilities against what was observed, with 95% intervals."""
+    require(result, "calibration")
+    (labels, proba), study = curves.held_out(result.evaluation), result.study
+    units = len(study.labels) if study.groups is None else len(np.unique(study.groups))
+    if result.positive is None:
+        happened, said = proba.argmax(axis=1) == labels, proba.max(axis=1)
+        names = "Predicted probability of the likeliest class", "Share called right"
+    else:
+        happened, said = labels == result.positive, proba[:, result.positive]
+        names = "Predicted probability", "Observed share"
+    table = calibration_table(happened, said, repeats=len(labels) / units)
+    look: dict[str, Any] = {"color": BLUE, "marker": "o", "lw": 1.2}
+    shown = "Signature" if result.positive is None else study.classes[result.positive]
+    plate, axes = plain_axes(*names, [(shown, look), ("Perfect calibration", _GUIDE)])
+    axes.plot([0, 1], [0, 1], **_GUIDE)
+    x = table["predicted"]
+    segments(axes, x, table["low"], x, table["high"], color=BLUE, alpha=0.35, lw=1.5)
+    axes.plot(x.to_numpy(), table["observed"].to_numpy(), **look)
+    scale(axes.xaxis, 0, 1, SHARES)
+    scale(axes.yaxis, 0, 1, SHARES)
+    return plate
+
+
+@styled()
+def plot_decision_curve(result: Findings) -> Plate:
+    """The net benefit of acting on the model, against acting on all samples or none."""
+    require(result, "decision_curve")
+    (labels, proba), cases = curves.held_out(result.evaluation), _curves_of(result)
+    none: dict[str, Any] = {"color": INK, "lw": 0.8}
+    key = [*cases.values(), ("Act on all", _GUIDE), ("Act on none", none)]
+    plate, axes = plain_axes("Probability at which one would act", "Net benefit", key)
+    axes.plot([0, 1], [0, 0], **none)
+    for case, (_, look) in cases.items():
+        everyone = curves.net_benefit(labels == case, np.ones(len(labels)))
+        axes.plot(curves.THRESHOLDS, everyone, **_GUIDE)
+        axes.plot(curves.THRESHOLDS, curves.net_benefit(labels == case, proba[:, case]), **look)
+    most = max(float(np.mean(labels == case)) for case in cases)
+    scale(axes.xaxis, 0, 1, SHARES)
+    scale(axes.yaxis, -0.2 * most, 1.05 * most)
+    return plate
+
+
+@styled()
+def plot_permutation(result: Findings) -> Plate:
+    """The AUCs that shuffled labels reach, and that of the real ones."""
+    require(result, "permutation")
+    test = result.permutation
+    assert test is not None
+    key: Any = [
+        (wording.count(len(test.null), "shuffle"), {"color": GREY, "lw": 7}),
+        (f"Real labels, p = {wording.p_text(test.p)}", {"color": ORANGE}),
+    ]
+    plate, axes = plain_axes("Mean AUC of the first repeat", "Shuffles", key)
+    counts, edges = np.histogram(test.null[~np.isnan(test.null)], 40, (0, 1))
+    top = 1.08 * max(counts.max(), 4)
+    axes.fill_between(edges, [*counts, 0], step="post", color=GREY, lw=0)
+    axes.plot([test.observed] * 2, [0, top], color=ORANGE)
+    scale(axes.xaxis, 0, 1, SHARES)
+    scale(axes.yaxis, 0, top, margin=0)
+    return plate
+
+
+@styled()
+def plot_baselines(result: Findings) -> Plate:
+    """The signature's AUC beside that of other models on the same folds."""
+    require(result, "baselines")
+    rivals = result.comparisons.dropna(subset="auc")
+    names = ["Signature", *(_RIVALS.get(name, fitted(name, 14)) for name in rivals["name"])]
+    aucs, (low, high) = [result.auc, *rivals["auc"]], result.auc_interval
+    interval: dict[str, Any] = {"color": BLUE, "alpha": 0.35, "lw": 3}
+    each: dict[str, Any] = {"color": GREY, "marker": "|", "ls": "", "ms": 11}
+    key = [("95% interval", interval), ("One random set", each), ("Chance", _GUIDE)]
+    plate, axes = row_axes(names, "Cross-validated AUC", key, pitch=2.65 / len(names))
+    axes.plot([0.5, 0.5], axes.get_ylim(), **_GUIDE)
+    segments(axes, low, 0, high, 0, **interval)
+    if _RIVALS["random"] in names:
+        row = names.index(_RIVALS["random"])
+        axes.plot(result.random_aucs, [row] * len(result.random_aucs), **each)
+    axes.plot(aucs[1:], range(1, len(aucs)), "s", color=INK)
+    axes.plot(aucs[0], 0, "o", color=BLUE, ms=7)
+    scale(axes.xaxis, np.nanmin([0.5, low, *aucs, *result.random_aucs]), 1)
+    return plate
+
+
+@styled()
+def plot_size_curve(result: Findings) -> Plate:
+    """The AUC of the same method at fixed numbers of genes."""
+    require(result, "size_curve")
+    sizes, auc, sd = result.size_curve[["size", "auc", "sd"]].to_numpy(dtype=float).T
+    x, low, high = np.log(sizes), np.clip(auc - sd, 0, 1), np.clip(auc + sd, 0, 1)
+    look: dict[str, Any] = {"color": BLUE, "marker": "o"}
+    key = [("Mean", look), ("± 1 SD over folds", _BAND), ("Chance", _GUIDE)]
+    plate, axes = plain_axes("Genes asked for", "Cross-validated AUC", key)
+    scale(axes.xaxis, x[0], x[-1], (), margin=0.05)
+    scale(axes.yaxis, np.nanmin([0.5, *low, *auc]), 1)
+    apart = np.diff(x, append=np.inf) > 0.06 * np.ptp(x)
+    axes.set_xticks(x[apart], [f"{size:,.0f}" for size in sizes[apart]])
+    axes.plot(axes.get_xlim(), [0.5, 0.5], **_GUIDE)
+    axes.fill_between(x, low, high, color=BLUE, alpha=0.15, lw=0)
+    axes.plot(x, auc, **look)
+    return plate

@@ -1,0 +1,101 @@
+"""What the figures of genes and samples show. Subsets keep the cost level at any size of data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh
+
+from genejury.arrays import Floats, Ints
+from genejury.evaluation.findings import Findings
+from genejury.rankers.names import RANKERS
+from genejury.rankers.ranking import Ranking
+from genejury.rankers.resolve import resolve_ranker
+from genejury.resampling.matrix import GeneMatrix
+from genejury.resampling.resamples import Resamples
+from genejury.resampling.study import Study
+from genejury.resampling.threads import thread_limit
+
+MOST_SAMPLES = 500
+MOST_RANKED = 25_000
+PCA_GENES = 2000
+_OTHER_RANKERS = ("anova", "signal_to_noise", "roc", "info_gain")
+
+
+def evenly(items: Ints, most: int) -> Ints:
+    """All `items`, or `most` at even steps."""
+    if len(items) <= most:
+        return items
+    return items[np.linspace(0, len(items) - 1, most).round().astype(int)]
+
+
+def shown_samples(study: Study) -> Ints:
+    """Rows by class, then batch. Of many, each class gives its share, and a small one all."""
+    order = np.lexsort((study.labels if study.batch is None else study.batch, study.labels))
+    share, least = MOST_SAMPLES / len(order), MOST_SAMPLES // (5 * len(study.classes)) + 2
+    classes = np.split(order, np.cumsum(np.bincount(study.labels))[:-1])
+    return np.concatenate([evenly(rows, max(least, int(share * len(rows)))) for rows in classes])
+
+
+def _transformed(found: Findings, rows: Ints, genes: Ints, corrected: bool) -> Floats:
+    preparation, study = found.training.preparation, found.study
+    assert preparation is not None
+    needed = preparation.required(genes)
+    batch = study.batch[rows] if corrected and study.batch is not None else None
+    values = study.matrix.cells(rows, needed)
+    return preparation.take(needed).transformed(values, batch, np.searchsorted(needed, genes))
+
+
+def signature_values(found: Findings, most: int) -> tuple[Ints, Floats]:
+    """The rows shown, and their normalised values of the best genes, with gaps as NaN."""
+    rows, genes = shown_samples(found.study), found.study.genes.get_indexer(found.genes[:most])
+    return rows, _transformed(found, rows, genes, corrected=True)
+
+
+def centred(values: Floats) -> Floats:
+    """Each column less its mean, with gaps as 0."""
+    present = ~np.isnan(values)
+    mean = np.nansum(values, axis=0) / np.maximum(present.sum(axis=0), 1)
+    return np.where(present, values - mean, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """The first two `scores` of `rows`, and the `shares` of variance that they hold."""
+
+    rows: Ints
+    scores: Floats
+    shares: Floats
+
+
+def principal_components(found: Findings) -> Components:
+    """Of the genes that vary most, chosen without labels and before any batch correction."""
+    assert found.training.preparation is not None
+    preparation, rows = found.training.preparation, shown_samples(found.study)
+    genes = np.argsort(-preparation.spread * preparation.usable, kind="stable")[:PCA_GENES]
+    values = centred(_transformed(found, rows, genes, corrected=False)) * preparation.usable[genes]
+    with thread_limit(1):
+        gram = values @ values.T
+        variances, vectors = eigh(gram, subset_by_index=(len(rows) - 2, len(rows) - 1))
+    variances, vectors = np.maximum(variances[::-1], 0), vectors[:, ::-1]
+    signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), [0, 1]])
+    shares = variances / max(np.trace(gram), 1e-300)
+    return Components(rows, vectors * signs * np.sqrt(variances * (shares > 1e-12)), shares)
+
+
+def list_length(found: Findings) -> int:
+    """How many top genes the rankers are compared on."""
+    return min(max(len(found.genes), 10), 100, found.study.matrix.n_genes // 2)
+
+
+def ranker_overlap(found: Findings) -> tuple[list[str], Ints]:
+    """The rankers' names, this run's method first, and how many top genes each two share."""
+    study, size, rows = found.study, list_length(found), shown_samples(found.study)
+    ours = study.genes.get_indexer(found.ranking["gene"].iloc[:MOST_RANKED])
+    values = found.training.resamples.matrix.values[np.ix_(rows, ours)]
+    matrix = GeneMatrix.of(values, study.genes.to_numpy()[ours])
+    one = Resamples(matrix, [np.arange(len(rows))], study.labels[rows], len(study.classes))
+    with thread_limit(1):
+        tops = [Ranking().top_genes(resolve_ranker(name), one, size)[0] for name in _OTHER_RANKERS]
+    tops = [np.arange(size), *tops]
+    shared = np.array([[len(np.intersect1d(a, b)) for a in tops] for b in tops])
+    return ["this method", *(RANKERS[name].summary for name in _OTHER_RANKERS)], shared
