@@ -52,7 +52,7 @@ def _moments(
     # cannot cancel, and a constant has a spread of exactly 0. Means are given about one of those
     # values too: only their differences are meaningful.
     n_samples = len(block)
-    has_gaps: Any = np.bool_(False)  # for a literal, Numba would compile `_add_rows` twice
+    has_gaps: Any = np.bool_(False)  # typed, or Numba compiles `_add_rows` for literals too
     size = np.zeros((len(counts), n_classes, n_genes))
     mean, squares = np.zeros(size.shape), np.zeros(size.shape)
     anchor, origin = np.empty(n_genes), np.empty(n_genes)
@@ -60,7 +60,7 @@ def _moments(
     for r in range(len(counts)):
         origin[:] = np.nan
         for c in range(n_classes):
-            n_rows = 0
+            n_rows: Any = np.int64(0)
             for row in range(n_samples):
                 rows[n_rows], weights[n_rows] = row, counts[r, row]
                 n_rows += (counts[r, row] > 0) & (labels[r, row] == c)

@@ -4,9 +4,9 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import cache, lru_cache
+from functools import cache
 from numbers import Integral
 from typing import TypeVar
 
@@ -33,12 +33,6 @@ def usable_cores() -> int:
     return min([_machine_cores(), *(int(n) for n in limits if n.isdecimal() and int(n) > 0)])
 
 
-@lru_cache(maxsize=1)
-def _libraries(_n_modules: int) -> ThreadpoolController:
-    """The loaded BLAS and OpenMP libraries. Finding them is slow, and only an import adds one."""
-    return ThreadpoolController()
-
-
 class _SerialBlas:
     """Holds BLAS to one thread while any caller is inside: its setting is process-wide."""
 
@@ -46,25 +40,37 @@ class _SerialBlas:
         self._lock = threading.Lock()
         self._callers = 0
         self._restore = ExitStack()
-        self._held: ThreadpoolController | None = None
+        self._n_modules = 0
+        self.libraries: ThreadpoolController = None
 
     def renew_lock(self) -> None:
         self._lock = threading.Lock()
 
     @contextmanager
-    def hold(self, libraries: ThreadpoolController) -> Iterator[None]:
+    def hold(self) -> Iterator[None]:
         with self._lock:
+            # Only an import adds a library. Looking is slow, and unsafe while our threads import.
+            if self._callers == 0 and self._n_modules != len(sys.modules):
+                self.libraries, self._n_modules = ThreadpoolController(), len(sys.modules)
+        with self._turn():
+            if self._callers == 0:
+                limiter = self.libraries.select(user_api="blas").limit(limits=1)
+                self._restore.callback(limiter.restore_original_limits)
             self._callers += 1
-            if self._callers == 1 or libraries is not self._held:
-                self._restore.enter_context(libraries.select(user_api="blas").limit(limits=1))
-                self._held = libraries
         try:
             yield
         finally:
-            with self._lock:
+            with self._turn():
                 self._callers -= 1
                 if self._callers == 0:
                     self._restore.close()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        # Once a thread has set OpenBLAS, threadpoolctl ignores all others until that thread
+        # leaves a limit's `with`. An empty one lets the last caller undo what the first did.
+        with self._lock, self.libraries.select().limit():
+            yield
 
 
 _serial_blas = _SerialBlas()
@@ -89,15 +95,17 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
         threads = outer or usable_cores()
     else:
         threads = n_jobs if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs)
-    threads = int(min(threads, outer or threads))
-    libraries = _libraries(len(sys.modules))
+    with _serial_blas.hold(), _allow(int(min(threads, outer or threads))):
+        yield
+
+
+@contextmanager
+def _allow(threads: int) -> Iterator[None]:
+    """Set this thread's allowance: ours, and that of libraries that keep one for each thread."""
+    per_thread = _serial_blas.libraries.select(user_api="openmp", internal_api="mkl")
     token = _limit.set(threads)
     try:
-        # OpenMP serves a caller's own scikit-learn models. Its setting is this thread's alone.
-        with (
-            _serial_blas.hold(libraries),
-            libraries.select(user_api="openmp").limit(limits=threads),
-        ):
+        with per_thread.limit(limits={"openmp": threads, "blas": 1}):
             yield
     finally:
         _limit.reset(token)
@@ -128,23 +136,22 @@ def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     queue = iter(range(len(todo)))
 
     def drain() -> None:
-        token = _limit.set(allowed // threads)
         index = -1
         try:
-            while not failures and (index := next(queue, -1)) >= 0:
-                results[index] = work(todo[index])
+            with _allow(allowed // threads):
+                while not failures and (index := next(queue, -1)) >= 0:
+                    results[index] = work(todo[index])
         except BaseException as failure:  # Ctrl-C too: the other threads must stop
             failures[index] = failure
-        finally:
-            _limit.reset(token)
 
     # Threads that live for one call cost microseconds, and leave nothing for a fork to break.
     helpers = [threading.Thread(target=drain, daemon=True) for _ in range(threads - 1)]
-    for helper in helpers:
-        helper.start()
-    drain()
-    for helper in helpers:
-        helper.join()
+    with _serial_blas.hold() if _limit.get() is None else nullcontext():
+        for helper in helpers:
+            helper.start()
+        drain()
+        for helper in helpers:
+            helper.join()
     if failures:
         raise failures[min(failures)]
     return [results[index] for index in range(len(todo))]
