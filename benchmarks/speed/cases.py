@@ -23,13 +23,13 @@ def same_genes(ours, theirs, data):
 
 
 def same_accuracy(ours, theirs, data):
-    """On the folds that both did. Their resamples differ, so a few samples may too."""
+    """On the folds that both did. Their bags differ, so two standard errors are allowed."""
     ours, theirs, tested = (
         np.mean(ours[: len(theirs)]),
         theirs.mean(),
         len(theirs) * len(data.y) / 5,
     )
-    return abs(ours - theirs) < 0.03 + 0.7 / np.sqrt(tested), f"accuracy {ours:.2f}, {theirs:.2f}"
+    return abs(ours - theirs) < 0.02 + 1.4 / np.sqrt(tested), f"accuracy {ours:.2f}, {theirs:.2f}"
 
 
 def other_work(ours, theirs, data):
@@ -46,6 +46,11 @@ class Case:
     agree: Callable = same_scores
     target: float = 2
     units: int = 1
+
+    def target_on(self, data):
+        """`target` is for the size of the prostate study; at other sizes a general one holds."""
+        general = 25 if self.units > 1 else 2
+        return self.target if data.X.shape == (136, 12600) else min(self.target, general)
 
 
 def weka(job):

@@ -41,14 +41,13 @@ def _python(script, *arguments):
 
 
 def _row(name, command, peer=None, peer_command=None):
-    seconds, memory, _ = best_run(lambda: run_command(command))
+    seconds, memory, _ = best_run(lambda: run_command(command), fewest=2)
     row = {"command": name, "seconds": seconds, "peak GB": memory}
     if peer is None:
         return row
     if not shutil.which(peer_command[0]):
         return row | {"peer": f"{peer}: not installed"}
-    run_command(peer_command)
-    theirs = best_run(lambda: run_command(peer_command))[0]
+    theirs = best_run(lambda: run_command(peer_command), fewest=2)[0]
     return row | {"peer": peer, "peer s": theirs, "times faster": theirs / seconds}
 
 

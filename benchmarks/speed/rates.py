@@ -1,6 +1,7 @@
 """The share of the machine's measured rates that the main kernels reach, on one thread."""
 
 import re
+import time
 
 import numba
 import numpy as np
@@ -13,17 +14,28 @@ from genejury.resampling.threads import thread_limit
 from .data import simulate
 from .timing import best_run, timed
 
+_CALLERS = {
+    moments._add_rows: moments._moments,
+    relieff._add_distances: relieff._distances,
+    boundaries.tally_boundaries: mdl._score_block,
+}
+
 
 def _seconds(work):
     with thread_limit(1):
         work()
-        return best_run(lambda: timed(work))[0]
+        return best_run(lambda: timed(work, time.thread_time))[0]
+
+
+def _afresh(kernel):
+    return numba.jit(kernel.signatures[:1], **kernel.targetoptions)(kernel.py_func)
 
 
 def _vector_bits(kernel):
     """The widest arithmetic in a kernel. Cached code cannot be read, so it is compiled afresh."""
-    options = {k: v for k, v in kernel.targetoptions.items() if k != "nopython"}
-    fresh = numba.njit(kernel.signatures[:1], **options)(kernel.py_func)
+    if not kernel.signatures:  # it came from the cache inside its caller
+        _afresh(_CALLERS[kernel])
+    fresh = _afresh(kernel)
     code = fresh.inspect_llvm(fresh.signatures[0])
     vectors = re.findall(r"= (?:f?add|f?mul|or) [a-z ]*<(\d+) x (double|i64|float|i32)>", code)
     return max(

@@ -10,16 +10,16 @@ ENOUGH_SECONDS = 0.6
 MOST_RUNS = 7
 
 
-def timed(work):
-    start = time.perf_counter()
+def timed(work, clock=time.perf_counter):
+    start = clock()
     answer = work()
-    return time.perf_counter() - start, answer
+    return clock() - start, answer
 
 
-def best_run(run):
-    """The quickest (seconds, answer) of `run`, which is repeated while that costs little."""
-    runs = [run()]
-    while len(runs) < MOST_RUNS and sum(seconds for seconds, _ in runs) < ENOUGH_SECONDS:
+def best_run(run, fewest=1):
+    """The quickest (seconds, ...) of `run`, which is repeated while that costs little."""
+    runs = [run() for _ in range(fewest)]
+    while len(runs) < MOST_RUNS and sum(one[0] for one in runs) < ENOUGH_SECONDS:
         runs.append(run())
     return min(runs, key=lambda one: one[0])
 

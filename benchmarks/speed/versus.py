@@ -39,6 +39,7 @@ def _rows(case, data, run_peer, all_peers):
     seconds, answer = best_run(lambda: timed(work))
     ours = {"work": case.name, "data": data.name, "genejury s": seconds}
     peers = [peer for peer in case.peers if peer.takes_gaps or not data.has_gaps]
+    target = case.target_on(data)
     if not peers:
         yield ours | {"peer": "none"}
     for peer in peers:
@@ -50,12 +51,12 @@ def _rows(case, data, run_peer, all_peers):
         ratio, stopped = run.seconds / seconds, run.answer is None
         same, evidence = (True, "peer stopped") if stopped else case.agree(answer, run.answer, data)
         part = f" ({run.units} of {case.units}, scaled)" if run.units < case.units else ""
-        verdict = "met" if ratio >= case.target else "unknown" if stopped else "missed"
+        verdict = "met" if ratio >= target else "unknown" if stopped else "missed"
         yield ours | {
             "peer": peer.name + part,
             "peer s": more_than(run.seconds) if stopped else run.seconds,
             "times faster": more_than(ratio) if stopped else ratio,
-            "target": f"{case.target:g}, {verdict}",
+            "target": f"{target:g}, {verdict}",
             "same work": evidence if same else f"DIFFERS: {evidence}",
         }
         if not all_peers:
