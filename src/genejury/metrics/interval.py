@@ -33,10 +33,10 @@ def wavering(probas: Floats, cells: Ints) -> float:
         rows = cells == cell
         within = np.apply_along_axis(average_ranks, 1, probas[:, rows])
         ranks[:, rows] = (within - 0.5) / rows.sum() - 0.5
-    ranks = ranks.reshape(n_repeats, ranks[0].size)
-    if n_repeats < 2 or not ranks.any(axis=1).all():
+    if n_repeats < 2 or not ranks.any(axis=(1, 2)).all():
         return _WAVERING_ON_NOISE
-    return float(np.clip(1 - np.corrcoef(ranks)[np.triu_indices(n_repeats, 1)].mean(), 0, 1))
+    correlations = np.atleast_2d(np.corrcoef(ranks.reshape(n_repeats, -1)))
+    return float(np.clip(1 - correlations[np.triu_indices(n_repeats, 1)].mean(), 0, 1))
 
 
 def auc_interval(auc: float, sizes: Ints, wavering: float) -> tuple[float, float]:
