@@ -1,5 +1,8 @@
 """`genejury discover` and `genejury demo`."""
 
+import gc
+import threading
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -138,12 +141,18 @@ def _run(read: "Callable[[], Cohort]", options: dict[str, Any], output: Path, fo
     with progress_bar(_FIRST_RUN) as progress:
         from genejury.discovery.discover import discover
 
-        command = typed_command()
-        result = discover(read(), progress=progress, command=command, **options)
+        cohort = read()
+        _prepare_for_report()
+        result = discover(cohort, progress=progress, command=typed_command(), **options)
         progress("Writing the results", 1.0)
         result.save(output, force)
     _show(result)
     say(f"\nResults are in {output}: start with {output / 'report.html'}.")
+
+
+def _prepare_for_report() -> None:
+    gc.freeze()  # or the collector walks every loaded library again and again
+    threading.Thread(target=import_module, args=["matplotlib.figure"]).start()
 
 
 def _show(result: "Discovery") -> None:

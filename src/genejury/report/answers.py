@@ -28,6 +28,7 @@ class Answer(NamedTuple):
     sentences: list[str]
     section: str = ""
     names: tuple[str, ...] = ()
+    in_lines: bool = False
 
 
 def title(found: Findings) -> str:
@@ -60,6 +61,8 @@ def _prediction(found: Findings) -> Answer:
         short = f"AUC {found.auc:.3f}"
     if found.verdict in ("no_signal", "too_few"):
         short, sentences = "Not shown to beat chance", sentences[:2]
+    for auc in found.comparisons.loc[found.comparisons["name"] == "whole_profile", "auc"]:
+        sentences.append(f"That is for the panel; with the whole profile the AUC is {auc:.3f}.")
     if found.external is not None:
         sentences.append(f"On the test samples: {wording.external_sentences(found)[0]}")
     return Answer("How good is the prediction?", short, sentences, "prediction")

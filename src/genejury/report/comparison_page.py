@@ -41,7 +41,7 @@ _CAPTIONS = {
     ),
     "tukey": Caption(
         "Tukey's 95% comparison intervals",
-        "In that analysis, two groups in a panel differ if their intervals do not overlap.",
+        "In that analysis, two groups of one classifier differ if their intervals do not overlap.",
     ),
 }
 _TEST_SOURCES = {
@@ -53,7 +53,7 @@ _TEST_SOURCES = {
 def page(result: ComparisonTables, flat_table: pd.DataFrame, folder: Path | None = None) -> str:
     """The report. With a `folder`, its figures are saved there too."""
     plates, methods = comparison_figures(result).items(), _methods(result)
-    tests = result.tests.drop(columns="test").sort_values("p_holm", kind="stable")
+    tests = result.tests.drop(columns="test").sort_values(["p_holm", "p"], kind="stable")
     shown = list(result.trials.items())[:_DATASETS_SHOWN]
     return render(
         "comparison.html",
@@ -114,12 +114,16 @@ def _first_screen(result: ComparisonTables) -> dict[str, Any]:
     if len(result.tests):
         clear = (result.tests["p_holm"] <= statistics.LEVEL).any()
         short = "Some do" if clear else "Not shown"
-        answers.append(Answer("Do the models differ?", short, verdicts.verdicts(result), "tests"))
+        said = verdicts.verdicts(result)
+        answers.append(Answer("Do the models differ?", short, said, "tests", in_lines=True))
     answers.append(_genes(best))
-    names = [printable(name, 40) for name in result.trials]
+    names = [
+        "{} ({:,} samples, {:,} genes)".format(printable(name, 40), *t.study.matrix.values.shape)
+        for name, t in result.trials.items()
+    ]
     return {
         "title": f"{count(len(result.entries), 'model')} compared",
-        "subtitle": f"On {in_words(names) if len(names) <= 8 else count(len(names), 'data set')}.",
+        "subtitle": f"On {in_words(names) if len(names) <= 4 else count(len(names), 'data set')}.",
         "answers": answers,
         "concerns": _concerns(result),
     }
@@ -157,7 +161,7 @@ def _methods(result: ComparisonTables) -> str:
     ]
     for factor, levels in result.models.items():
         names = [str(level) for level in levels.unique() if level != ""]
-        said.append(f"The {factor} was one of {', '.join(names)}.")
+        said.append(f"The {factor}s were {in_words(names)}.")
     for name, trial in list(result.trials.items())[:_DATASETS_SHOWN]:
         n_samples, n_genes = trial.study.matrix.values.shape
         said.append(

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
+from matplotlib.image import PcolorImage
 
 from genejury.arrays import Floats, Ints, Labels
 from genejury.evaluation.findings import Findings
@@ -30,7 +31,10 @@ def _class_key(classes: Labels, **look: Any) -> Key:
 def _paint(axes: Axes, colours: Floats) -> None:
     height, width = colours.shape[:2]
     axes.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
-    axes.imshow((colours * 255).round().astype(np.uint8), aspect="auto", interpolation="none")
+    # Unlike imshow, this fills pixels without resampling, in a fraction of the time.
+    edges = np.arange(width + 1) - 0.5, np.arange(height + 1) - 0.5
+    extent = -0.5, width - 0.5, -0.5, height - 0.5
+    axes.add_image(PcolorImage(axes, *edges, (colours * 255).round().astype("u1"), extent=extent))
     axes.spines[:].set_visible(False)
 
 

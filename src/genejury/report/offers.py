@@ -82,7 +82,9 @@ def _prediction_guides(found: Findings) -> dict[str, str]:
         "decision_curve": "The model helps where it lies above acting on all and on none; "
         f"{case}, at this study's class shares.{pooled}",
         "size_curve": "Where the curve flattens, more genes add little. Picking the best size "
-        "from it would flatter that size.",
+        "from it would flatter that size."
+        + " These models are normalised on the whole profile, not a panel." * found.settings.panel
+        + " They have no forced genes." * (found.settings.force_genes is not None),
     }
 
 
@@ -97,18 +99,18 @@ def _gene_guides(found: Findings) -> dict[str, str]:
     assert found.training.preparation is not None
     unit = "in the file's units" if found.training.preparation.kind == "logs" else "on a log2 scale"
     ranked = f" Compared on this method's best {views.MOST_RANKED:,} genes."
+    ranked *= n_genes > views.MOST_RANKED
     varying = min(views.PCA_GENES, int(found.training.preparation.usable.sum()))
     batches = ", by class (left) and batch (right), before batch correction"
     return {
         "heat_map": "Red is high and blue low. The genes were picked for these samples, so such "
         f"a map looks convincing even on pure noise.{best(HEAT_MAP_GENES)}{some}",
-        "gene_values": f"A dot is a sample, {unit}, and a bar the median; classes run in the "
-        "key's order. Expect smaller gaps in new samples, since these genes were picked for "
-        f"theirs.{best(VALUE_GENES)}{some}",
+        "gene_values": f"A dot is a sample, {unit}, and a bar the median. These genes were "
+        f"picked for their gaps, so expect smaller ones in new samples.{best(VALUE_GENES)}{some}",
         "frequencies": "A gene near 1 was chosen whichever samples were held out; the "
         f"{FREQUENCY_GENES} most frequent are shown, at most.",
         "ranker_agreement": "Low numbers mean that the list depends on the method. High ones are "
-        f"no proof: rankers agree on noise too.{ranked * (n_genes > views.MOST_RANKED)}{some}",
+        f"no proof: rankers agree on noise too, and F breaks their ties.{ranked}{some}",
         "pca": f"Close samples are alike in the {varying:,} most variable genes, chosen without "
         f"labels{'' if study.batch is None else batches}.{some}",
     }

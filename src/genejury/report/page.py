@@ -27,6 +27,7 @@ def page(found: Findings, settings: dict[str, Any], folder: Path | None = None) 
         say=wording,
         tables=result_tables,
         formula=_formula(found),
+        reference_genes=found.study.genes[found.training.preparation.reference].tolist(),
         preparation=found.training.preparation,
         methods=methods,
         references=cited_in(methods),

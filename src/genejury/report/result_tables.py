@@ -74,7 +74,8 @@ def batch_table(found: Findings) -> Table | None:
         return None
     headings = ["Batch", *map(str, found.study.classes), "AUC", "Note"]
     table = found.batches.set_axis(headings, axis=1)
-    return make_table(table.iloc[:, :-2] if found.confounded else table, None, "summary.json", 100)
+    unwanted = 2 if found.confounded else 0 if any(found.batches["note"]) else 1
+    return make_table(table.iloc[:, : len(headings) - unwanted], None, "summary.json", 100)
 
 
 def doubt_table(found: Findings) -> Table | None:

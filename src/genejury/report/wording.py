@@ -24,6 +24,11 @@ def in_words(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def _label(name: object) -> str:
+    """A class's name before a number, which it must not run into."""
+    return f"{name}:" if str(name)[-1:].isdigit() else str(name)
+
+
 def p_text(p: float) -> str:
     return f"{p:.3g}" if p < 0.1 else f"{p:.2f}"
 
@@ -58,7 +63,7 @@ def headline(found: Findings) -> str:
 
 def data_sentence(found: Findings) -> str:
     study = found.study
-    classes = ", ".join(f"{name} {size:,}" for name, size in found.class_sizes.items())
+    classes = ", ".join(f"{_label(name)} {size:,}" for name, size in found.class_sizes.items())
     design = [
         count(len(np.unique(column)), noun)
         for noun, column in (("group", study.groups), ("batch", study.batch))
@@ -81,7 +86,9 @@ def prediction_sentences(found: Findings) -> list[str]:
         first += f" within batches, {evaluation.pooled_auc:.3f} pooled"
     sentences = [f"{first}; MCC {evaluation.mcc:.2f}, Brier score {evaluation.brier:.3f}."]
     if found.positive is None:
-        recalls = ", ".join(f"{name} {recall:.0%}" for name, recall in found.recalls.items())
+        recalls = ", ".join(
+            f"{_label(name)} {recall:.0%}" for name, recall in found.recalls.items()
+        )
         return [*sentences, f"Recall by class: {recalls}."]
     case, rates = found.study.classes[found.positive], found.rates
     ppv, npv = ("undefined" if np.isnan(rates[k]) else f"{rates[k]:.0%}" for k in ("ppv", "npv"))
@@ -153,7 +160,7 @@ def external_sentences(found: Findings) -> list[str]:
 
 def worries(found: Findings) -> list[str]:
     """What a reviewer would ask about, the gravest first."""
-    return [*_of_design(found), *_of_genes(found), *_of_samples(found)]
+    return [*_of_design(found), *_of_scores(found), *_of_genes(found), *_of_samples(found)]
 
 
 def _of_design(found: Findings) -> list[str]:
@@ -177,6 +184,21 @@ def _of_design(found: Findings) -> list[str]:
             said.append(f"Batch {listed(lone['batch'])} holds one class only, and gets no AUC.")
     if found.model is None and not found.confounded:
         said.append("There is no model.json: a classifier from another library cannot be saved.")
+    return said
+
+
+def _of_scores(found: Findings) -> list[str]:
+    if found.verdict not in ("signal", "untested"):
+        return []
+    said, test = [], found.external
+    if test is not None and test.auc is not None and test.auc < found.auc_interval[0]:
+        said.append(
+            f"The AUC on the test samples, {test.auc:.2f}, is below the cross-validated interval. "
+            "Quote it too: new samples may be more like these."
+        )
+    rivals = found.comparisons[found.comparisons["name"] != "clinical_and_genes"]
+    for row in rivals[rivals["high"] < 0].itertuples():
+        said.append(f"Another model did clearly better. {row.model}: AUC {row.auc:.2f}.")
     return said
 
 

@@ -1,0 +1,168 @@
+"""What the page says, for every verdict and design."""
+
+import html
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import report_cases as cases
+from PIL import Image
+
+import genejury as gj
+from genejury.report.citations import WORKS
+from genejury.report.methods import methods_paragraph
+from genejury.report.wording import worries
+
+
+def words(markup):
+    markup = re.sub(r"<(style|script)>.*?</\1>", "", markup, flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
+
+
+def first_screen(name):
+    return words(cases.html(name).split("<nav>")[0])
+
+
+@pytest.mark.parametrize("name", cases.CASES)
+def test_every_shape_of_result_gives_a_whole_page(name):
+    page = cases.html(name)
+    assert not re.search(r"\bnan\b|=None|\bNone%", words(page), flags=re.IGNORECASE)
+    assert page.count("<figcaption>") == page.count("<figure") > 0
+    assert all(s.startswith(("data:", "#")) for s in re.findall(r'(?:src|href)="([^"]*)', page))
+    methods, references = page.split('class="methods">')[1].split("</section>")[0].split("</p>")
+    cited = re.findall(r"[A-Z][\w-]+(?: et al\.| and [A-Z]\w+)? (?:19|20)\d\d", words(methods))
+    assert {WORKS[label] for label in cited} == set(
+        map(words, re.findall("<li>.*?</li>", references))
+    )
+
+
+@pytest.mark.parametrize(
+    ("verdict", "said", "unsaid"),
+    [
+        ("signal", ["signal? Yes", "prediction? AUC", "G0", "one cohort"], ["Do not publish"]),
+        ("no_signal", ["None found", "None to rely on", "Do not publish"], ["? AUC", "G0"]),
+        ("too_few", ["Cannot tell", "Too few samples", "None to rely on"], ["? AUC", "G0"]),
+        ("confounded", ["Cannot tell", "No AUC is given", "No genes"], ["Cross-validated"]),
+        ("untested", ["Not tested", "may be chance findings"], ["Yes"]),
+    ],
+)
+def test_the_first_screen_claims_no_more_than_the_verdict(verdict, said, unsaid):
+    assert cases.result(verdict).verdict == verdict
+    text = first_screen(verdict)
+    assert [phrase for phrase in said if phrase not in text] == []
+    assert [phrase for phrase in unsaid if phrase in text] == []
+
+
+def test_a_confounded_study_shows_no_gene_and_no_score_anywhere():
+    assert not re.search(r"\bG\d+\b|AUC \d", words(cases.html("confounded")))
+    assert list(cases.result("confounded").figures()) == ["pca"]
+
+
+def test_selected_genes_come_with_their_cautions_and_the_formula():
+    text = words(cases.html("signal"))
+    assert "effects of selected genes are optimistic" in text
+    assert "convincing even on pure noise" in text
+    assert words(html.escape(cases.result("signal").model.formula())) in text
+    assert "has no formula" in words(cases.html("bagged"))
+    assert "cannot be saved" in words(cases.html("foreign"))
+
+
+def test_a_panel_shows_its_rival_its_test_and_its_reference_genes():
+    result = cases.result("designed")
+    whole = result.comparisons.set_index("name").loc["whole_profile", "auc"]
+    assert f"whole profile the AUC is {whole:.3f}" in first_screen("designed")
+    assert f"test samples: AUC {result.external.auc:.3f}" in first_screen("designed")
+    (reference,) = set(result.model.required_genes_) - set(result.genes)
+    assert f"It also reads {reference}," in words(cases.html("designed"))
+
+
+def test_a_poor_test_or_a_better_rival_is_a_worry():
+    result = cases.result("designed")
+    poor = replace(result, external=replace(result.external, auc=0.2))
+    beaten = replace(result, comparisons=result.comparisons.assign(high=-0.01))
+    level = replace(result, comparisons=result.comparisons.assign(high=0.01))
+    assert any("test samples, 0.20, is below" in worry for worry in worries(poor))
+    assert any("clearly better" in worry for worry in worries(beaten))
+    assert not any("clearly better" in worry for worry in worries(level))
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "unsaid"),
+    [
+        ("signal", ["2 repeats of", "5-fold", "at most 8", "19 permutations"], ["batch", "group"]),
+        ("no_signal", ["stopped short of 99", "Besag"], ["99 permutations"]),
+        ("too_few", ["3-fold", "other arrangements"], ["Besag"]),
+        ("four_classes", ["each class against the rest", "F-test"], ["cut-off"]),
+        ("designed", ["sensitivity of 90%", "one batch", "pre-validated", "24 untouched"], []),
+        ("bagged", ["10 bootstrap samples", "top 40 genes by area", "5-nearest"], ["damping"]),
+        ("foreign", ["GaussianNB()", "information gain", "No permutation"], ["Dittman"]),
+    ],
+)
+def test_the_methods_follow_the_settings(name, said, unsaid):
+    text = methods_paragraph(cases.result(name))
+    assert [phrase for phrase in said if phrase not in text] == []
+    assert [phrase for phrase in unsaid if phrase in text] == []
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"method": "ensemble", "ranker": "anova,roc"}, "(ANOVA F; area under the ROC curve)"),
+        ({"method": "select-boosting", "ranker": "anova"}, "up to 10 rounds of boosting"),
+    ],
+)
+def test_the_methods_name_the_papers_ensembles(options, said):
+    result = gj.discover(cases.cohort(genes=30), repeats=1, permutations=0, **options)
+    assert said in methods_paragraph(result)
+
+
+def test_fold_assignments_are_those_of_the_predictions():
+    rows = cases.html("signal").split('id="fold-table"')[1].split("<tr>")[2:]
+    shown = {cells[0]: cells[2:4] for cells in (words(row).split() for row in rows)}
+    folds = cases.result("signal").predictions.pivot(
+        index="sample", columns="repeat", values="fold"
+    )
+    assert shown == {sample: [str(fold) for fold in row] for sample, row in folds.iterrows()}
+
+
+def test_the_page_stays_small_however_many_and_long_the_names():
+    data = cases.cohort(genes=3000)
+    genes = [f"{number}{'<&' * 300}" for number in range(3000)]
+    features = pd.DataFrame({f"note {n}": ["'" * 2000] * 3000 for n in range(6)}, genes)
+    data = replace(data, X=data.X.set_axis(genes, axis=1), features=features, notes=genes)
+    page = gj.discover(data, repeats=1, permutations=0).to_html()
+    assert len(page.encode()) < 2_000_000
+    assert "of 3,000 rows; ranking.csv has them all" in page
+
+
+@pytest.mark.parametrize("name", ["signal", "compared"])
+def test_saving_writes_the_same_page_and_each_figure_twice(name, tmp_path):
+    result = cases.result(name)
+    result.save(tmp_path / "out")
+    assert (tmp_path / "out/report.html").read_text("utf-8") == cases.html(name)
+    names = re.findall(r'id="figure-(\w+)"', cases.html(name))
+    files = {path.name for path in (tmp_path / "out/figures").iterdir()}
+    assert files == {f"{name}.{ending}" for name in names for ending in ("svg", "png")}
+    with Image.open(tmp_path / "out/figures" / f"{names[0]}.png") as image:
+        assert image.width >= 690
+
+
+def test_a_comparison_leads_with_the_nested_score_or_says_that_it_has_none():
+    result = cases.result("compared")
+    assert f"prediction? AUC {result.nested_score:.3f}" in first_screen("compared")
+    assert result.provenance["data"]["matrix_sha256"] in cases.html("compared")
+    assert "No fair score" in first_screen("compared_on_several")
+
+
+@pytest.mark.parametrize("name", ["hostile", "confounded", "compared_on_several"])
+def test_a_notebook_gets_the_answers_with_no_script_or_style_sheet(name):
+    view = cases.result(name)._repr_html_()
+    assert "What should worry me?" in view
+    assert not re.search("<script|<style|<img src=x", view)
+
+
+def test_the_manual_names_every_key_of_the_summary():
+    manual = (Path(__file__).parents[2] / "docs/report.md").read_text("utf-8")
+    assert [key for key in cases.result("designed").summary() if f"`{key}`" not in manual] == []
