@@ -1,6 +1,6 @@
 """The copies and flagged samples in real data sets, and how well planted replicates are found.
 
-    python benchmarks/copies.py [folder of data sets, by default ../shared/data]
+    python benchmarks/copies.py [matrix files, by default all in ../shared/data]
 
 Exits with 1 if a data set has a set of more than 3 copies, or a tenth of its samples in sets.
 """
@@ -43,9 +43,9 @@ def share_recovered(logs, noise):
     return sum((np.bincount(rows // 3) == 3).sum() for rows in sets) / len(logs)
 
 
-def main(folder):
+def main(paths):
     table, lines = {}, []
-    for path in sorted(folder.glob("*/*")):
+    for path in paths:
         if path.name.endswith(SIDE_FILES):
             continue
         try:
@@ -66,7 +66,7 @@ def main(folder):
         lines += [f"{path.name}: {line}" for line in evidence(cohort, values, sets) if sets]
         lines += [f"{path.name}: {cohort.X.index[row]} {why}" for row, why in flags.to_numpy()]
     if not table:
-        return f"No data sets in {folder}."
+        return "No data set was read. Name some matrix files."
     results = pd.DataFrame.from_dict(table, orient="index")
     print(results.round(2).to_string(), results.iloc[:, :4].agg(["sum", "max"]), sep="\n\n")
     print("", *lines, sep="\n")
@@ -75,5 +75,5 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    default = Path(__file__).resolve().parents[2] / "shared/data"
-    sys.exit(main(Path(sys.argv[1]) if len(sys.argv) > 1 else default))
+    folder = Path(__file__).resolve().parents[2] / "shared/data"
+    sys.exit(main([Path(name) for name in sys.argv[1:]] or sorted(folder.glob("*/*"))))
