@@ -5,6 +5,7 @@ import json
 import platform
 import re
 import sys
+import traceback
 from importlib.metadata import PackageNotFoundError, version
 from itertools import chain, product
 from pathlib import Path
@@ -68,6 +69,7 @@ def main():
     }
     results = {"machine": _machine(), "arguments": sys.argv[1:]}
     print(results["machine"])
+    failed = []
     for part in options.part:
         rows = results[part] = []
         try:
@@ -76,10 +78,15 @@ def main():
                 print(*map(text, row.values()), sep=" | ", file=sys.stderr, flush=True)
                 if options.json:
                     options.json.write_text(json.dumps(results, indent=1) + "\n")
+        except Exception:  # the other parts are still worth having
+            traceback.print_exc()
+            failed.append(part)
         finally:  # an interrupted run still prints what it has
             is_grid = part == "peers" and len({row["data"] for row in rows}) > 1
             table = overview(rows) if is_grid and not options.all_peers else rows
             print(f"\n{markdown(table)}", flush=True)
+    if failed:
+        sys.exit(f"Failed: {', '.join(failed)}.")
 
 
 if __name__ == "__main__":

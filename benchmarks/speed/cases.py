@@ -82,11 +82,11 @@ def selector(name, model, *peers, target=2):
 
 
 def classifier(name, model, *peers):
-    def fit_and_score(d):
-        train, test = d.folds[0]
-        return [model.fit(d.X[train], d.y[train]).score(d.X[test], d.y[test])]
+    def ours(d):
+        train, test = d.first_fold
+        return lambda: [model.fit(*train).score(*test)]
 
-    return Case(f"fit {name}", lambda d: lambda: fit_and_score(d), peers, same_accuracy)
+    return Case(f"fit {name}", ours, peers, same_accuracy)
 
 
 def evaluation(name, model, peer, target):

@@ -30,6 +30,11 @@ class Data:
         return list(splitter.split(self.y, self.y))
 
     @cached_property
+    def first_fold(self):
+        """(X, y) to train on, and (X, y) to test on."""
+        return [(self.X[rows], self.y[rows]) for rows in self.folds[0]]
+
+    @cached_property
     def bags(self):
         """How often each sample is in each bootstrap sample."""
         n = len(self.y)

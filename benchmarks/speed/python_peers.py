@@ -106,9 +106,8 @@ def pipeline(data, classifier):
 
 
 def fit(data, _, classifier):
-    train, test = data.folds[0]
-    model = pipeline(data, classifier).fit(data.X[train], data.y[train])
-    return [model.score(data.X[test], data.y[test])]
+    train, test = data.first_fold
+    return [pipeline(data, classifier).fit(*train).score(*test)]
 
 
 def cross_validate(data, units, ensemble):
@@ -131,7 +130,7 @@ def serve():
         name, *options = job.split(":")
         if name == "load":
             data, seconds, answer = Data.load(Path(argument)), 0, []
-            _ = data.has_gaps, data.folds, data.bags
+            _ = data.has_gaps, data.first_fold, data.bags
         else:
             try:
                 seconds, answer = timed(partial(globals()[name], data, int(argument), *options))
