@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import report_cases as cases
@@ -12,6 +13,7 @@ from PIL import Image
 
 import genejury as gj
 from genejury.report.citations import WORKS
+from genejury.report.layout import count_grid
 from genejury.report.methods import methods_paragraph
 from genejury.report.wording import worries
 
@@ -135,6 +137,13 @@ def test_the_page_stays_small_however_many_and_long_the_names():
     page = gj.discover(data, repeats=1, permutations=0).to_html()
     assert len(page.encode()) < 2_000_000
     assert "of 3,000 rows; ranking.csv has them all" in page
+
+
+def test_a_confusion_figure_stays_small_however_many_the_classes():
+    table = np.random.default_rng(0).random((200, 200))
+    names = [f"class {number}" for number in range(200)]
+    plate, _ = count_grid(table, [], names, names)
+    assert len(plate.svg()) < 500_000
 
 
 @pytest.mark.parametrize("name", ["signal", "compared"])

@@ -6,7 +6,7 @@ import numpy as np
 
 from genejury.evaluation.findings import Findings
 from genejury.report import wording
-from genejury.report.text import printable
+from genejury.report.text import shortened
 
 _GENES_NAMED = 10
 _STEADY = 0.8
@@ -34,9 +34,9 @@ class Answer(NamedTuple):
 def title(found: Findings) -> str:
     classes = found.study.classes.tolist()
     if found.positive is None:
-        names = [printable(name, 30) for name in classes]
+        names = [shortened(name, 30) for name in classes]
         return wording.in_words(names) if len(names) <= 5 else f"{len(names):,} classes"
-    case, control = (printable(classes[n], 60) for n in (found.positive, 1 - found.positive))
+    case, control = (shortened(classes[n], 60) for n in (found.positive, 1 - found.positive))
     return f"{case} versus {control}"
 
 
@@ -59,7 +59,8 @@ def _prediction(found: Findings) -> Answer:
     short = f"AUC {found.auc:.2f}"
     if found.auc >= 0.995:
         short = f"AUC {found.auc:.3f}"
-    if found.verdict in ("no_signal", "too_few"):
+    is_level = found.verdict == "untested" and found.auc_interval[0] <= 0.5
+    if is_level or found.verdict in ("no_signal", "too_few"):
         short, sentences = "Not shown to beat chance", sentences[:2]
     for auc in found.comparisons.loc[found.comparisons["name"] == "whole_profile", "auc"]:
         sentences.append(f"That is for the panel; with the whole profile the AUC is {auc:.3f}.")
@@ -73,8 +74,8 @@ def _genes(found: Findings) -> Answer:
     if found.verdict in ("no_signal", "too_few"):
         return Answer("Which genes?", "None to rely on", sentences, "genes")
     if found.verdict == "untested":
-        sentences.append("Without the test, they may be chance findings.")
-    names = [printable(gene, 32) for gene in found.genes[:_GENES_NAMED]]
+        sentences.append("Without the test, such genes may be chance findings.")
+    names = [shortened(gene, 32) for gene in found.genes[:_GENES_NAMED]]
     if len(found.genes) > len(names):
         names.append(f"and {len(found.genes) - len(names):,} more")
     return Answer("Which genes?", short, sentences, "genes", tuple(names))

@@ -34,7 +34,10 @@ def plot_model_scores(result: ComparisonTables) -> Plate:
     key = [("Mean", _MEAN), ("One data set" if several else "One fold", part)]
     key += [("Nested score", _NESTED)] * result.is_nested
     plate, axes = row_axes(shown["model"], f"Held-out {METRIC_NAMES[metric]}", key, FULL)
-    axes.plot(parts[metric].to_numpy(), rows.to_numpy(), **part)
+    # Marks that would be drawn over each other only make the file large.
+    step = max(parts[metric].max() - parts[metric].min(), 1e-9) / 200
+    marks = parts.assign(row=rows, place=parts[metric] // step).drop_duplicates(["row", "place"])
+    axes.plot(marks[metric].to_numpy(), marks["row"].to_numpy(), **part)
     axes.plot(shown[metric].to_numpy(), range(len(shown)), **_MEAN)
     axes.plot([result.nested_score] * 2, axes.get_ylim(), **_NESTED)
     scores = [*parts[metric], result.nested_score]

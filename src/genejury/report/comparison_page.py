@@ -16,7 +16,7 @@ from genejury.report.html import pictures, render
 from genejury.report.offers import Caption
 from genejury.report.result_tables import fold_table
 from genejury.report.tables import Table, make_table
-from genejury.report.text import printable
+from genejury.report.text import shortened
 from genejury.report.wording import count, in_words
 
 _MOST_ROWS, _NOTEBOOK_MODELS, _DATASETS_SHOWN = 200, 10, 10
@@ -110,7 +110,7 @@ def _first_screen(result: ComparisonTables) -> dict[str, Any]:
     fair = f"{metric[0].upper()}{metric[1:]} {score}" if score else "No fair score"
     answers = [Answer("How good is the prediction?", fair, quoted, "models")]
     if picked:
-        answers.append(Answer("Which model?", printable(best["model"], 50), picked, "models"))
+        answers.append(Answer("Which model?", shortened(best["model"], 50), picked, "models"))
     if len(result.tests):
         clear = (result.tests["p_holm"] <= statistics.LEVEL).any()
         short = "Some do" if clear else "Not shown"
@@ -118,13 +118,14 @@ def _first_screen(result: ComparisonTables) -> dict[str, Any]:
         answers.append(Answer("Do the models differ?", short, said, "tests", in_lines=True))
     answers.append(_genes(best))
     names = [
-        "{} ({:,} samples, {:,} genes)".format(printable(name, 40), *t.study.matrix.values.shape)
+        "{} ({:,} samples, {:,} genes)".format(shortened(name, 40), *t.study.matrix.values.shape)
         for name, t in result.trials.items()
     ]
     return {
         "title": f"{count(len(result.entries), 'model')} compared",
         "subtitle": f"On {in_words(names) if len(names) <= 4 else count(len(names), 'data set')}.",
         "answers": answers,
+        "tone": "plain" if score else "doubtful",
         "concerns": _concerns(result),
     }
 
@@ -144,7 +145,7 @@ def _concerns(result: ComparisonTables) -> list[str]:
         chance = 0.5 if result.metric == "auc" else 0.0
         level = result.nested[result.nested["low"].fillna(result.nested["score"]) <= chance]
         if len(level):
-            names = in_words([printable(name, 40) for name in level["dataset"]])
+            names = in_words([shortened(name, 40) for name in level["dataset"]])
             said.append(f"On {names}, the nested score is not shown to beat chance ({chance:g}).")
     if any(len(trial.splits) == 1 for trial in result.trials.values()):
         said.append("A score from one train/test split is rough: another split may differ much.")
@@ -165,7 +166,7 @@ def _methods(result: ComparisonTables) -> str:
     for name, trial in list(result.trials.items())[:_DATASETS_SHOWN]:
         n_samples, n_genes = trial.study.matrix.values.shape
         said.append(
-            f"On {printable(name, 60)} ({count(n_samples, 'sample')}, {count(n_genes, 'gene')}) "
+            f"On {shortened(name, 60)} ({count(n_samples, 'sample')}, {count(n_genes, 'gene')}) "
             f"all models shared {count(len(trial.splits), 'train/test split')}"
             + ", which kept groups whole" * (trial.study.groups is not None)
             + ", and the AUC counted only pairs from one batch" * (trial.study.batch is not None)

@@ -14,7 +14,7 @@ from genejury import __version__
 from genejury.report.layout import HALF
 from genejury.report.offers import Caption
 from genejury.report.style import Plate
-from genejury.report.text import printable
+from genejury.report.text import shortened
 
 
 class Picture(NamedTuple):
@@ -57,7 +57,7 @@ def _environment() -> Environment:
     )
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     environment.globals.update(style=style, script=script, digest=digest, version=__version__)
-    environment.filters["printable"] = printable
+    environment.filters["shortened"] = shortened
     return environment
 
 

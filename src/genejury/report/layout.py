@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from genejury.arrays import Floats
 from genejury.report.style import INK, PNG_DPI, RULE, WASH, Plate, fallback_fonts
-from genejury.report.text import ems, fitted, printable
+from genejury.report.text import ems, fitted, shortened
 
 HALF, FULL = 4.6, 9.4
 """The widths of figures that take half of the page, and all of it."""
@@ -141,11 +141,14 @@ def count_grid(
     labels, left = row_labels(down, 1.9)
     width = min(HALF - left - 0.5, 1.35 * len(along))
     is_level = max(ems(str(name)) for name in along) * EM < width / len(along)
-    below, depth = ([printable(n) for n in along], 0.2) if is_level else row_labels(along, 1.1)
+    below, depth = ([shortened(n) for n in along], 0.2) if is_level else row_labels(along, 1.1)
     plate = new_plate(HALF, 3.1 + depth)
     axes = add_axes(plate, (HALF - width + left + 0.2) / 2, depth + 0.35, width, 2.65)
     edges = np.arange(len(labels) + 1) - 0.5
-    axes.pcolormesh(edges, edges, shares, cmap=_SHADES, vmin=0, vmax=1, ec="white", lw=0.8)
+    cells: dict[str, Any] = (
+        {"ec": "white", "lw": 0.8} if len(labels) <= 20 else {"rasterized": True}
+    )
+    axes.pcolormesh(edges, edges, shares, cmap=_SHADES, vmin=0, vmax=1, **cells)
     axes.set(xlim=edges[[0, -1]], ylim=edges[[-1, 0]])
     axes.spines[:].set_visible(False)
     axes.xaxis.set_label_coords(0.5, -(depth + 0.1) / 2.65)

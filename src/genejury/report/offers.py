@@ -5,9 +5,9 @@ from typing import NamedTuple
 from genejury.errors import InputError, check_choice
 from genejury.evaluation.findings import Findings
 from genejury.report import views
-from genejury.report.text import printable
+from genejury.report.text import shortened
 
-HEAT_MAP_GENES, VALUE_GENES, FREQUENCY_GENES = 50, 25, 25
+HEAT_MAP_GENES, VALUE_GENES, FREQUENCY_GENES, CURVE_CLASSES = 50, 25, 25, 20
 
 TITLES = {
     "permutation": "Against shuffled labels",
@@ -62,8 +62,10 @@ def captions(found: Findings) -> dict[str, Caption]:
 
 def _prediction_guides(found: Findings) -> dict[str, str]:
     case = "each class against the rest"
+    if len(found.study.classes) > CURVE_CLASSES:
+        case = f"each of the first {CURVE_CLASSES} classes against the rest"
     if found.positive is not None:
-        case = f"{printable(found.study.classes[found.positive], 60)} as the positive class"
+        case = f"{shortened(found.study.classes[found.positive], 60)} as the positive class"
     has_batches = found.study.batch is not None
     within, pooled = (", within batches", " Batches are pooled.") if has_batches else ("", "")
     stopped = found.permutation is not None and found.permutation.stopped_early
@@ -106,7 +108,7 @@ def _gene_guides(found: Findings) -> dict[str, str]:
         "heat_map": "Red is high and blue low. The genes were picked for these samples, so such "
         f"a map looks convincing even on pure noise.{best(HEAT_MAP_GENES)}{some}",
         "gene_values": f"A dot is a sample, {unit}, and a bar the median. These genes were "
-        f"picked for their gaps, so expect smaller ones in new samples.{best(VALUE_GENES)}{some}",
+        f"picked for differing, so expect less of it in new samples.{best(VALUE_GENES)}{some}",
         "frequencies": "A gene near 1 was chosen whichever samples were held out; the "
         f"{FREQUENCY_GENES} most frequent are shown, at most.",
         "ranker_agreement": "Low numbers mean that the list depends on the method. High ones are "

@@ -8,9 +8,8 @@ from genejury.evaluation.findings import Findings
 from genejury.metrics.calibration import calibration_table
 from genejury.report import curves, wording
 from genejury.report.layout import SHARES, count_grid, plain_axes, row_axes, scale, segments
-from genejury.report.offers import require
+from genejury.report.offers import CURVE_CLASSES, require
 from genejury.report.style import BLUE, GREY, INK, ORANGE, Plate, colour, dash, styled
-from genejury.report.text import fitted
 
 _GUIDE: dict[str, Any] = {"color": GREY, "lw": 1, "ls": dash(1)}
 _BAND: dict[str, Any] = {"color": BLUE, "lw": 7, "alpha": 0.15}
@@ -29,7 +28,7 @@ def _curves_of(found: Findings) -> dict[int, tuple[str, dict[str, Any]]]:
     """A name and a look for the positive class, or else for each class."""
     if found.positive is not None:
         return {found.positive: ("Signature", {"color": BLUE})}
-    classes = enumerate(found.study.classes)
+    classes = enumerate(found.study.classes[:CURVE_CLASSES])
     return {n: (str(name), {"color": colour(n), "ls": dash(n), "lw": 1.6}) for n, name in classes}
 
 
@@ -151,7 +150,7 @@ def plot_baselines(result: Findings) -> Plate:
     """The signature's AUC beside that of other models on the same folds."""
     require(result, "baselines")
     rivals = result.comparisons.dropna(subset="auc")
-    names = ["Signature", *(_RIVALS.get(name, fitted(name, 14)) for name in rivals["name"])]
+    names = ["Signature", *(_RIVALS[name] for name in rivals["name"])]
     aucs, (low, high) = [result.auc, *rivals["auc"]], result.auc_interval
     interval: dict[str, Any] = {"color": BLUE, "alpha": 0.35, "lw": 3}
     each: dict[str, Any] = {"color": GREY, "marker": "|", "ls": "", "ms": 11}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from genejury.report.text import printable
+from genejury.report.text import shortened
 
 MOST_ROWS = 1000
 _MOST_CELLS, _MOST_COLUMNS, _LONGEST_CELL = 14_000, 26, 140
@@ -53,7 +53,7 @@ def make_table(
     cuts += [f"{_MOST_COLUMNS} of {n_columns:,} columns"] * (n_columns > _MOST_COLUMNS)
     note = f"The first {' and '.join(cuts)}; {whole} has them all." if cuts else ""
     flags = [False] * len(rows) if marked is None else list(marked)[: len(rows)]
-    return Table([printable(name, 60) for name in frame.columns], numeric, rows, flags, note)
+    return Table([shortened(name, 60) for name in frame.columns], numeric, rows, flags, note)
 
 
 def _bytes_at_most(text: str) -> int:
@@ -62,7 +62,7 @@ def _bytes_at_most(text: str) -> int:
 
 def _texts(column: pd.Series) -> list[Cell]:
     pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
-    return [Cell("" if is_gap else printable(text, _LONGEST_CELL)) for text, is_gap in pairs]
+    return [Cell("" if is_gap else shortened(text, _LONGEST_CELL)) for text, is_gap in pairs]
 
 
 def _numbers(column: pd.Series, form: str | None) -> list[Cell]:

@@ -3,7 +3,7 @@
 import unicodedata
 
 
-def printable(name: object, most: int = 200) -> str:
+def shortened(name: object, most: int = 200) -> str:
     """One line of at most `most` characters. Names often differ at the end, so that is kept."""
     text = str(name)
     if len(text) > most:
@@ -20,9 +20,9 @@ def ems(text: str) -> float:
 def fitted(name: object, width: float) -> str:
     """`name`, shortened to `width` font sizes."""
     most = min(len(str(name)), int(3 * width))
-    while most > 3 and ems(printable(name, most)) > width:
+    while most > 3 and ems(shortened(name, most)) > width:
         most -= 1
-    return printable(name, max(most, 3))
+    return shortened(name, max(most, 3))
 
 
 def _em(character: str) -> float:
