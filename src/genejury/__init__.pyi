@@ -5,6 +5,7 @@ from .discovery.compare import compare as compare
 from .discovery.comparison import Comparison as Comparison
 from .discovery.demo import load_demo as load_demo
 from .discovery.discover import discover as discover
+from .discovery.inspection import inspect as inspect
 from .discovery.prediction import predict as predict
 from .discovery.result import Discovery as Discovery
 from .errors import InputError as InputError

@@ -7,6 +7,7 @@ import typer
 from genejury.cli.aggregate import aggregate
 from genejury.cli.compare import compare
 from genejury.cli.discover import demo, discover
+from genejury.cli.inspect import inspect
 from genejury.cli.predict import predict
 from genejury.cli.rank import rank
 from genejury.cli.reproduce import reproduce
@@ -26,6 +27,7 @@ def _options() -> None:
 
 
 app.command()(demo)
+app.command()(inspect)
 app.command()(discover)
 app.command()(predict)
 app.command()(rank)

@@ -54,6 +54,9 @@ class Inputs:
     ] = None
     group_pattern: Annotated[str | None, _design("REGEX", "Likewise for the group.")] = None
     batch_pattern: Annotated[str | None, _design("REGEX", "Likewise for the batch.")] = None
+    sample_column: Annotated[
+        str | None, _design("COLUMN", "Column of the sheet with the sample names, if in doubt.")
+    ] = None
     exclude_samples: Annotated[
         str | None, _design("NAMES", "Samples to leave out: names with commas, or a file of names.")
     ] = None
@@ -63,8 +66,11 @@ class Inputs:
     id_column: Annotated[
         str | None, _layout("COLUMN", "Column of the matrix that names its rows.")
     ] = None
+    data_columns: Annotated[
+        str | None, _layout("NAMES", "The only columns that are data; * is a wildcard.")
+    ] = None
     exclude_columns: Annotated[
-        str | None, _layout("NAMES", "Columns that are annotation, not data; * is a wildcard.")
+        str | None, _layout("NAMES", "Columns that are annotation, not data.")
     ] = None
     include_columns: Annotated[
         str | None, _layout("NAMES", "Columns that are data, though they look like annotation.")
@@ -74,6 +80,9 @@ class Inputs:
     ] = None
     decimal: Annotated[
         str | None, _layout("point|comma", "The decimal mark, if the numbers do not show it.")
+    ] = None
+    missing: Annotated[
+        str | None, _layout("WORDS", "Further spellings of a missing value, such as '<LOD'.")
     ] = None
     annotation: Annotated[
         Path | None, _layout("FILE", "Table of gene symbols or descriptions, or a GEO platform.")

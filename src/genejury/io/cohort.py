@@ -19,6 +19,7 @@ class Cohort:
     kind : "counts", "intensities" or "logs" where the format says what its values are.
     notes : sentences on what was matched, renamed and left out.
     sources : the files that were read.
+    format, genes_in : the matrix file's format, and whether its genes were "rows" or "columns".
     """
 
     X: pd.DataFrame
@@ -30,3 +31,5 @@ class Cohort:
     kind: str | None = None
     notes: list[str] = field(default_factory=list)
     sources: list[Path] = field(default_factory=list)
+    format: str | None = None
+    genes_in: str | None = None

@@ -1,13 +1,127 @@
-"""Find a column by the name that a user typed."""
+"""Find a column by the name that a user typed, and say which columns could serve."""
 
+import difflib
+import re
+from collections.abc import Sequence
+
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from genejury.errors import InputError, listed
+from genejury.io.cohort import Cohort
+from genejury.io.tables.cells import NO_TEXT, Spelling, as_text, decimal_mark, to_numbers
+from genejury.io.vocabulary import matching, squeezed
+
+_MOST_CLASSES = 20
+
+
+def find_name(names: Sequence[str], name: str) -> list[int]:
+    """Where `name` stands: exactly, or else whatever its case, spaces and punctuation."""
+    letters = "".join(rf"{re.escape(letter)}[\W_]*" for letter in squeezed(name))
+    near = np.flatnonzero(matching(names, rf"(?i)^[\W_]*{letters}$")).tolist() if letters else []
+    near = [j for j in near if squeezed(names[j]) == squeezed(name)]
+    exact = [j for j in near if names[j] == name.strip()]
+    return exact or near or ([names.index(name)] if name and name in names else [])
+
+
+def _geo_key(name: str) -> str:
+    """GEO and GEOquery spell one field as !Sample_source_name_ch1, source_name_ch1 or source."""
+    name = re.sub(r"(?i)^!?sample_(?=title|source|descr|char|geo)|[_:]ch1$", "", name)
+    return squeezed(name).replace("sourcename", "source")
 
 
 def sample_column(samples: pd.DataFrame, name: str, option: str = "--label") -> pd.Series:
     """The column of `Cohort.samples` called `name`, whatever its case and spacing."""
-    for column in samples.columns:
-        if column.strip().casefold() == name.strip().casefold():
-            return samples[column]
-    raise InputError(f"{option}: no column {name!r}. The columns are {listed(samples.columns)}.")
+    names = [str(column) for column in samples.columns]
+    found = find_name(names, name)
+    found = found or [j for j, column in enumerate(names) if _geo_key(column) == _geo_key(name)]
+    if len(found) == 1 and f"{names[found[0]]}.2" not in names:
+        return samples.iloc[:, found[0]]
+    if found:
+        twins = [names[j] for j in found]
+        twins += [f"{twins[0]}.2"] * (len(twins) == 1)
+        if all(samples[twin].equals(samples[twins[0]]) for twin in twins):
+            return samples[twins[0]]
+        raise InputError(
+            f"{option} {name!r} could mean {len(twins)} columns that differ: {listed(twins)}. "
+            "Give them different names."
+        )
+    if squeezed(name) in ("sample", squeezed(samples.index.name or "sample")):
+        return samples.index.to_series(name=name)
+    close = difflib.get_close_matches(name.casefold(), names, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    if option == "--label":
+        raise InputError(f"--label: there is no column {name!r}.{hint} {_label_advice(samples)}")
+    raise InputError(
+        f"{option}: there is no column {name!r}.{hint} "
+        + (f"The columns are {listed(names, 20)}. " if names else "Give a sheet with --samples. ")
+        + "If it is being read as a gene, set it aside with --exclude-columns."
+    )
+
+
+def labels_of(cohort: Cohort) -> pd.Series:
+    """The cohort's classes, or an error that lists the columns which could give them."""
+    if cohort.y is None:
+        raise InputError(f"No classes were given. {_label_advice(cohort.samples)}")
+    return cohort.y
+
+
+def _label_advice(samples: pd.DataFrame) -> str:
+    options = [
+        f"{name!r} ({listed(levels, 3)})"
+        for name, (levels, roles) in candidates(samples).items()
+        if "label" in roles
+    ]
+    if options:
+        return f"Give --label one of: {'; '.join(options[:12])}."
+    columns = f"No column looks like classes ({listed(samples.columns, 12)}). "
+    return (columns if samples.shape[1] else "") + (
+        "Give a sample sheet with --samples and its column with --label, or take the classes "
+        f"from the sample names ({listed(samples.index, 3)}) with --label-pattern."
+    )
+
+
+def candidates(samples: pd.DataFrame) -> dict[str, tuple[dict[str, int], list[str]]]:
+    """For each column that could be a label, group or batch: its levels' counts, and the roles."""
+    found = {}
+    for name, column in samples.items():
+        cells = pd.Series([as_text(cell) for cell in column.dropna()], dtype=object)
+        counts = cells[~cells.str.casefold().isin(NO_TEXT)].value_counts()
+        levels, total = len(counts), counts.sum()
+        if not 1 < levels < total or (
+            counts.index.str.fullmatch(r"-?\d+\.\d+").any() and levels > 4
+        ):
+            continue
+        fits = {
+            "label": levels <= min(_MOST_CLASSES, 0.6 * total),
+            "group": levels >= max(3, total / 10) and total >= 1.2 * levels,
+            "batch": 3 * levels <= total,
+        }
+        if roles := [role for role, fit in fits.items() if fit]:
+            found[str(name)] = ({str(level): int(n) for level, n in counts.items()}, roles)
+    return found
+
+
+def typed(table: pd.DataFrame, spelling: Spelling) -> pd.DataFrame:
+    """A table of text with NaN for gaps, and numbers where a column has only numbers."""
+    columns = {name: _typed(cells.tolist(), spelling) for name, cells in table.items()}
+    return pd.DataFrame(columns, index=table.index)
+
+
+def _typed(cells: list[str], spelling: Spelling) -> np.ndarray:
+    try:
+        decimal = decimal_mark([[cell] for cell in cells[:200]], "\t", "")
+    except InputError:
+        decimal = spelling.decimal
+    text = pa.array(cells, pa.string())
+    if not to_numbers(text[:20], Spelling(decimal, spelling.missing))[1].any():
+        values, words = to_numbers(text, Spelling(decimal, spelling.missing))
+        # Ids are not numbers: 007 would lose its zeros, and a long one its last digits.
+        ids = matching(cells, r"^(0\d|\d{16})")
+        if not (words.any() or ids.any() or np.isnan(values).all()):
+            whole = (values == np.rint(values)).all() and np.abs(values).max() < 2**53
+            return values.astype(np.int64) if whole else values
+    kept = np.array(cells, object)
+    kept[matching(cells, f"(?i)^({'|'.join(map(re.escape, NO_TEXT))})$")] = np.nan
+    return kept

@@ -6,18 +6,100 @@ from pathlib import Path
 
 import pandas as pd
 
+from genejury.errors import InputError
+from genejury.io.formats import geo
+from genejury.io.matrix import text_frame
+from genejury.io.source import container, existing, read_text
+from genejury.io.tables.cells import Spelling, is_number
+from genejury.io.tables.delimited import fitted
+from genejury.io.tables.header import find_frame
+from genejury.io.tables.lines import Lines
+from genejury.io.tables.parquet import read_parquet
+from genejury.io.tables.workbook import read_sheets
+from genejury.io.vocabulary import GENE_ID, names_ids, squeezed
+
 
 def read_text_table(path: str | Path, *, header: bool = True) -> pd.DataFrame:
-    """Read a small table of any format. Every cell is text, and an empty cell is ""."""
-    separator = "\t" if "\t" in Path(path).read_text() else ","
-    return pd.read_csv(
-        path, sep=separator, dtype=str, keep_default_na=False, header=0 if header else None
-    )
+    """Read a small table of any format. Every cell is text, and an empty cell is "".
+
+    Titles, comments and empty rows are passed over. Without a `header`, the line that would have
+    been the header is the first row, and the columns are numbered from 0.
+    """
+    return read_text_tables(path, header=header)[0]
+
+
+def read_text_tables(source: str | Path, *, header: bool = True) -> list[pd.DataFrame]:
+    """As `read_text_table`, with one table for each sheet of a workbook."""
+    path = existing(source)
+    form = container(path)
+    if form == "Parquet":
+        grid = read_parquet(path, Spelling())
+        rows = zip(*map(grid.column, range(len(grid.header))), strict=True)
+        return [_table(grid.header, list(map(list, rows)), header)]
+    if form == "Excel":
+        return sheet_tables(read_sheets(path).values(), header=header)
+    return [text_table(Lines.of(path.name, read_text(path)), header=header)]
+
+
+def sheet_tables(sheets: Iterable[Lines], *, header: bool = True) -> list[pd.DataFrame]:
+    """The sheets that hold tables, the largest first. Others may hold notes in any shape."""
+    tables, faults = [], []
+    for lines in sheets:
+        try:
+            tables.append(text_table(lines, header=header))
+        except InputError as fault:
+            faults.append(fault)
+    if faults and not tables:
+        raise faults[0]
+    return sorted(tables, key=lambda table: -table.size)
+
+
+def text_table(lines: Lines, *, header: bool = True) -> pd.DataFrame:
+    if geo.is_series(lines):
+        return geo.sample_table(lines).reset_index()
+    frame = find_frame(geo.platform_table(lines))
+    rows = [fitted(lines, span, len(frame.header), pad=True) for span in frame.body]
+    return _table(frame.header, rows, header)
+
+
+def _table(names: list[str], rows: list[list[str]], header: bool) -> pd.DataFrame:
+    if not header:
+        rows = [names, *rows]
+    columns = [(name, [row[j] for row in rows]) for j, name in enumerate(names)]
+    table = text_frame([c for c in columns if c[0] or any(c[1])], [""] * len(rows))
+    table = table.reset_index(drop=True)
+    return table if header else table.set_axis(range(table.shape[1]), axis=1)
 
 
 def read_names(source: str | Path | Iterable[str]) -> list[str]:
-    """Names from a file (its first column), from text with commas, or from a list."""
+    """Names from text with commas, from a list, or from a file.
+
+    A file has a name on each line, or all on one line, or is a table: then its column of genes is
+    taken, or else its first column that is not just numbers. A heading such as "gene" is no name.
+    """
     if isinstance(source, Path) or (isinstance(source, str) and os.path.isfile(source)):
-        source = read_text_table(source, header=False).iloc[:, 0]
-    names = source.split(",") if isinstance(source, str) else source
-    return [str(name).strip() for name in names if str(name).strip()]
+        source = _names_in_file(existing(source))
+    elif isinstance(source, str):
+        if source.lower().endswith((".txt", ".csv", ".tsv", ".xlsx")) and "," not in source:
+            existing(source)
+        source = source.split(",")
+    return [name for name in (str(name).strip() for name in source) if name]
+
+
+def _names_in_file(path: Path) -> list[str]:
+    if container(path):
+        table = read_text_table(path, header=False)
+    else:
+        lines = Lines.of(path.name, read_text(path))
+        if lines.separator in " |":  # both occur within names
+            lines.separator = "\t"
+        table = text_table(lines, header=False)
+    if len(table) == 1 and table.shape[1] > 1:
+        return table.iloc[0].tolist()
+    columns = [cells.tolist() for _, cells in table.items()]
+    headed = [cells for cells in columns if GENE_ID.fullmatch(squeezed(cells[0]))]
+    worded = [cells for cells in columns if not all(map(is_number, cells[1:]))]
+    names = (headed or worded or columns)[0]
+    over_numbers = any(c[0] and not is_number(c[0]) for c in columns if c not in worded and c[1:])
+    # R heads a written vector with "x".
+    return names[1:] if names_ids(names[0]) or names[0] == "x" or over_numbers else names

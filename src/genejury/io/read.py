@@ -1,56 +1,291 @@
 """Read a matrix, with what is known of its samples, into a Cohort."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from genejury.errors import InputError
+from genejury.arrays import Floats
+from genejury.errors import InputError, check_choice, listed
+from genejury.io.annotation import annotate
+from genejury.io.clinical import copies_of_label
 from genejury.io.cohort import Cohort
-from genejury.io.columns import sample_column
-from genejury.io.lists import read_names, read_text_table
+from genejury.io.columns import typed
+from genejury.io.labels import Classes, check_classes, compiled, renaming, take
+from genejury.io.lists import read_names, read_text_tables
+from genejury.io.load import load
+from genejury.io.matrix import Matrix
+from genejury.io.names import distinct, match_names, repeated, turned_into_dates
+from genejury.io.request import Request
+from genejury.io.sheet import join, read_sheet
+from genejury.io.source import existing
+from genejury.io.tables.cells import Spelling
+
+Names: TypeAlias = str | Path | Iterable[str]
+Roles: TypeAlias = dict[str, tuple[str | None, re.Pattern[str] | None]]
 
 
 def read(
     path: str | Path,
     *,
-    samples: str | Path | None = None,
+    samples: str | Path | pd.DataFrame | None = None,
     label: str | None = None,
     group: str | None = None,
     batch: str | None = None,
-    exclude_samples: Any = None,
+    classes: Classes | None = None,
+    label_pattern: str | None = None,
+    group_pattern: str | None = None,
+    batch_pattern: str | None = None,
+    sample_column: str | None = None,
+    exclude_samples: Names | None = None,
     genes_in: str | None = None,
-    known_genes: Any = None,
-    **later: Any,
+    id_column: str | None = None,
+    data_columns: Names | None = None,
+    include_columns: Names | None = None,
+    exclude_columns: Names | None = None,
+    layer: str | None = None,
+    decimal: str | None = None,
+    missing: Names | None = None,
+    annotation: str | Path | None = None,
+    known_genes: Iterable[str] | None = None,
+    keep_unlabelled: bool = False,
 ) -> Cohort:
-    """Read Parquet, or a clean CSV or TSV file whose first column names the rows."""
-    if asked := [name for name, value in later.items() if value is not None]:
-        raise InputError(f"Not supported yet: {asked}.")
-    path = Path(path)
-    if path.suffix == ".parquet":
-        table = pd.read_parquet(path)
-        table = table.set_index(table.columns[0])
-    else:
-        table = pd.read_csv(path, sep="," if ".csv" in path.suffixes else "\t", index_col=0)
-    table.index = table.index.astype(str)
-    sheet = None
-    if samples is not None:
-        sheet = read_text_table(samples)
-        sheet = sheet.set_index(sheet.columns[0])
-    across = table.columns.isin([] if sheet is None else sheet.index).any()
-    down = table.index.isin([] if known_genes is None else list(known_genes)).any()
-    if genes_in == "rows" or across or down:
-        table = table.select_dtypes("number").T
-    table = table.drop(index=read_names(exclude_samples or []))
-    data = table.select_dtypes("number")
-    data = data.drop(columns=[label, group, batch, "split"], errors="ignore")
-    about = table.drop(columns=data.columns)
-    about = about if sheet is None else about.join(sheet)
-    values = data.to_numpy()
-    values = np.ascontiguousarray(values, "f4" if values.dtype == "f4" else "f8")
-    X = pd.DataFrame(values, index=data.index, columns=data.columns, copy=False)
-    y, groups, batches = (
-        n if n is None else sample_column(about, n) for n in (label, group, batch)
+    """Read a matrix of any supported format, either way round.
+
+    Whatever was matched, renamed or left out is told in `Cohort.notes`. Arguments that take names
+    take a list, text with commas, or a file.
+
+    Parameters
+    ----------
+    samples : a sample sheet, joined by name through its `sample_column` (default: the column that
+        matches best); or a CLS file.
+    label, group, batch : columns of the sheet, or columns or rows of the matrix file.
+    label_pattern, group_pattern, batch_pattern : regular expressions over that column or, without
+        one, over the sample names. The value is the part in brackets, or else the whole match.
+    classes : the classes to keep, merge and rename: ``"case=GC,control=BN+HE"``, or a dict.
+    exclude_samples : samples to leave out.
+    genes_in : "rows" or "columns", where the file does not show it.
+    id_column : the column that names the matrix's rows.
+    data_columns, include_columns, exclude_columns : the only columns that are data; columns that
+        are data though they look like annotation; and the reverse. ``*`` is a wildcard.
+    layer : an Excel sheet, an AnnData layer or "raw", or a MaxQuant quantity.
+    decimal : "point" or "comma", where the numbers do not show it.
+    missing : further spellings of a missing value, such as ``"<LOD"``.
+    annotation : a table of gene symbols or descriptions, or a GEO platform file.
+    known_genes : the genes that a model expects. They show the orientation, and are never taken
+        for annotation; `classes` and columns that the file lacks are then no error.
+    keep_unlabelled : keep samples with no label, or one outside `classes`; their `y` is missing.
+    """
+    roles: Roles = {
+        "label": (label, compiled(label_pattern, "label")),
+        "group": (group, compiled(group_pattern, "group")),
+        "batch": (batch, compiled(batch_pattern, "batch")),
+    }
+    request = Request(
+        Spelling(
+            decimal and check_choice("--decimal", decimal, ("point", "comma")), _names(missing)
+        ),
+        wanted=tuple(column for column, _ in roles.values() if column is not None),
+        patterns=tuple(pattern for column, pattern in roles.values() if pattern and not column),
+        genes_in=genes_in and check_choice("--genes-in", genes_in, ("rows", "columns")),
+        id_column=id_column,
+        data_columns=_names(data_columns),
+        include_columns=_names(include_columns),
+        exclude_columns=_names(exclude_columns),
+        layer=layer,
+        known_genes=frozenset(() if known_genes is None else map(str, known_genes)),
     )
-    return Cohort(X, y, about, pd.DataFrame(index=X.columns), groups, batches, sources=[path])
+    path = existing(path)
+    sheet = None if samples is None else read_sheet(samples, request.wanted, sample_column)
+    loaded = load(path, request, sheet)
+    matrix, sheet = loaded.matrix, loaded.sheet
+    _exclude_columns(matrix, request)
+    _check_left(matrix, path)
+    if annotation is not None:
+        annotate(matrix, read_text_tables(annotation), Path(annotation).name, needed=True)
+    annotate(matrix, loaded.other_tables, f"another sheet of {path.name}", needed=False)
+    _name_genes(matrix)
+    if sheet and sheet.by_position:
+        join(matrix, sheet, request.wanted)
+    _exclude_samples(matrix, _names(exclude_samples))
+    _name_samples(matrix, may_repeat=roles["label"][1] is not None and sheet is None)
+    if sheet and not sheet.by_position:
+        join(matrix, sheet, request.wanted)
+    _drop_empty_samples(matrix)
+    _check_left(matrix, path)
+    y = _classes(matrix, request, roles["label"], classes, keep_unlabelled=keep_unlabelled)
+    _check_left(matrix, path)
+    groups, batches = (_complete(matrix, role, *roles[role]) for role in ("group", "batch"))
+    others = [existing(p) for p in (samples, annotation) if isinstance(p, str | Path)]
+    return _cohort(matrix, request, [y, groups, batches], loaded.sources + others)
+
+
+def _names(source: Names | None) -> tuple[str, ...]:
+    return () if source is None else tuple(read_names(source))
+
+
+def _check_left(matrix: Matrix, path: Path) -> None:
+    if not len(matrix.samples) or not len(matrix.features):
+        raise InputError(
+            f"{path.name} gives {len(matrix.samples):,} samples and {len(matrix.features):,} genes. "
+            + "".join(f"{note} " for note in matrix.notes if note.startswith(("Left", "Genes")))
+            + "Check that it is a table of numbers with a header, and check the options."
+        )
+
+
+def _exclude_columns(matrix: Matrix, request: Request) -> None:
+    """For formats that declare their matrix; a general table has been through this already."""
+    if request.exclude_columns and not matrix.tabular:
+        genes = list(matrix.features.index)
+        chosen = request.chosen("exclude_columns", genes + list(matrix.samples.index))
+        matrix.drop_samples(chosen[len(genes) :], "named in --exclude-columns")
+        matrix.set_aside(chosen[: len(genes)], "gene(s) named in --exclude-columns")
+
+
+def _name_genes(matrix: Matrix) -> None:
+    genes = [gene or "unnamed" for gene in matrix.features.index.tolist()]
+    if dates := turned_into_dates(genes):
+        matrix.notes.append(
+            f"{len(dates):,} gene name(s) look like dates, as Excel makes of SEPT2 or MARCH1: "
+            f"{listed(dates)}. They are kept as they are; restore them from the original file."
+        )
+    if repeats := repeated(genes):
+        matrix.notes.append(
+            f"{len(repeats):,} gene name(s) occur more than once ({listed(repeats)}). The first "
+            "keeps its name, and later ones get .2, .3 and so on, in the file's order."
+        )
+    matrix.features.index = pd.Index(distinct(genes), dtype=object)
+
+
+def _name_samples(matrix: Matrix, *, may_repeat: bool) -> None:
+    """Names may repeat only where they are the classes, as in a header of ALL, ALL, AML."""
+    names = [name or "unnamed" for name in matrix.samples.index]
+    if repeats := repeated(names):
+        if not may_repeat:
+            raise InputError(
+                f"More than one sample is called {listed(repeats)}. Remove the copies, or give "
+                "replicates names of their own and tie them together with --group. If the names "
+                "are the classes, give --label-pattern '^[^.]+'."
+            )
+        matrix.notes.append(f"Numbered the repeats of the sample names {listed(repeats)}.")
+    matrix.samples.index = pd.Index(distinct(names), dtype=object, name=matrix.samples.index.name)
+
+
+def _exclude_samples(matrix: Matrix, unwanted: tuple[str, ...]) -> None:
+    names = list(matrix.samples.index)
+    inexact = list(set(unwanted).difference(names))
+    match = match_names(inexact, names)
+    match.check("--exclude-samples")
+    if unknown := sorted(name for i, name in enumerate(inexact) if i not in match.pairs):
+        raise InputError(
+            f"--exclude-samples: the matrix has no sample {listed(unknown)}. Its samples are "
+            f"{listed(names)}."
+        )
+    drop = matrix.samples.index.isin([*unwanted, *(names[j] for j in match.pairs.values())])
+    matrix.drop_samples(drop, "named in --exclude-samples")
+
+
+def _drop_empty_samples(matrix: Matrix) -> None:
+    empty = np.isnan(matrix.values[matrix.sample_at, matrix.gene_at[0]])
+    for k in np.flatnonzero(empty):
+        empty[k] = np.isnan(matrix.values[matrix.sample_at[k], matrix.gene_at]).all()
+    matrix.drop_samples(empty, "with no values at all")
+
+
+def _classes(
+    matrix: Matrix,
+    request: Request,
+    source: tuple[str | None, re.Pattern[str] | None],
+    classes: Classes | None,
+    *,
+    keep_unlabelled: bool,
+) -> pd.Series | None:
+    declared = source == (None, None)
+    labels = take(
+        matrix.samples, "label", *((matrix.label, None) if declared else source), matrix.notes
+    )
+    if labels is None or (declared and (labels == "").all()):
+        if classes is not None and not request.known_genes:
+            raise InputError(
+                "--classes picks among labels, so it needs --label or --label-pattern."
+            )
+        return None
+    y = labels
+    if classes is None:
+        check_classes(labels)
+    else:
+        renamed = renaming(classes, labels, all_needed=not request.known_genes)
+        y = labels.map(lambda label: renamed.get(label, ""))
+    known = (y != "").to_numpy()
+    if matrix.tabular:
+        _set_aside_copies(matrix, request, known, [labels, y][: 1 + (classes is not None)])
+    if keep_unlabelled:
+        return y.where(known)
+    unlabelled = (labels == "").to_numpy()
+    matrix.drop_samples(unlabelled, "with no label")
+    others = listed(labels[~known & ~unlabelled].unique())
+    matrix.drop_samples(~known[~unlabelled], f"of classes not in --classes ({others})")
+    return y[known]
+
+
+def _set_aside_copies(
+    matrix: Matrix, request: Request, known: np.ndarray, labellings: list[pd.Series]
+) -> None:
+    for labels in labellings:
+        codes = pd.factorize(labels[known])[0]
+        copies = copies_of_label(matrix.values, matrix.sample_at[known], matrix.gene_at, codes)
+        if copies.any():
+            genes = list(matrix.features.index)
+            copies &= ~matrix.features.index.isin(request.known_genes)
+            copies &= ~request.chosen("include_columns", genes, strict=False)
+            matrix.set_aside(copies, "numeric copy or copies of the label")
+
+
+def _complete(
+    matrix: Matrix, role: str, column: str | None, pattern: re.Pattern[str] | None
+) -> pd.Series | None:
+    """The group or batch, which every sample must have."""
+    values = take(matrix.samples, role, column, pattern, matrix.notes)
+    if values is not None and (values == "").any():
+        raise InputError(
+            f"No {role} is given for the sample(s) {listed(values.index[values == ''])}. Fill it "
+            "in, or leave them out with --exclude-samples."
+        )
+    return values
+
+
+def _cohort(
+    matrix: Matrix, request: Request, design: list[pd.Series | None], sources: list[Path]
+) -> Cohort:
+    names = pd.Index(matrix.samples.index.tolist(), name="sample")
+    genes = pd.Index(matrix.features.index.tolist(), name="gene")
+    values = matrix.block()
+    _check_finite(values, names, genes)
+    y, groups, batch = (
+        None if part is None else pd.Series(part.tolist(), names, name=part.name) for part in design
+    )
+    return Cohort(
+        X=pd.DataFrame(values, names, genes, copy=False),
+        y=y,
+        samples=typed(matrix.samples, request.spelling).set_axis(names),
+        features=typed(matrix.features, request.spelling).set_axis(genes),
+        groups=groups,
+        batch=batch,
+        kind=matrix.kind,
+        notes=matrix.notes,
+        sources=sources,
+        format=matrix.format,
+        genes_in=matrix.genes_in,
+    )
+
+
+def _check_finite(values: Floats, samples: pd.Index, genes: pd.Index) -> None:
+    for sample, row in zip(samples, values, strict=True):
+        if (infinite := np.isinf(row)).any():
+            raise InputError(
+                f"Sample {sample!r} has an infinite value for {listed(genes[infinite])}, as the "
+                "log of 0 gives. Give the values before that step, or make them missing."
+            )

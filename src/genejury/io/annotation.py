@@ -1,0 +1,64 @@
+"""Join symbols and descriptions to the genes."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from genejury.errors import InputError, listed
+from genejury.io.matrix import Matrix, text_frame
+from genejury.io.vocabulary import squeezed
+
+_SYMBOL = re.compile(r".*symbols?|(external)?genenames?|genes?|label|name")
+_DESCRIPTION = re.compile(r".*description|(gene)?title|proteinnames?|definition|fastaheaders?")
+_KEY_COLUMNS = 30
+
+
+def annotate(matrix: Matrix, tables: Iterable[pd.DataFrame], name: str, *, needed: bool) -> None:
+    """Add the columns of the table that knows most genes. Unless `needed`, it must know half."""
+    genes = list(matrix.features.index)
+    best: tuple[int, pd.DataFrame, str, list[int]] | None = None
+    for table in tables:
+        for key in table.columns[:_KEY_COLUMNS]:
+            rows = _rows_of(genes, table[key].tolist())
+            known = len(rows) - rows.count(-1)
+            if known > (best[0] if best else 0):
+                best = known, table, key, rows
+            if known == len(genes):
+                break
+    if best is None and needed:
+        raise InputError(
+            f"No column of {name} holds the matrix's gene ids ({listed(genes, 3)}). Check that it "
+            "describes the same platform."
+        )
+    if best is None or (not needed and 2 * best[0] < len(genes)):
+        return
+    known, table, key, rows = best
+    columns = [(str(title), cells.tolist()) for title, cells in matrix.features.items()]
+    for title, column in table.drop(columns=key).items():
+        cells = [*column.tolist(), ""]
+        columns.append((str(title), [cells[row] for row in rows]))
+    matrix.features = text_frame(columns, genes)
+    matrix.notes.append(f"Annotated {known:,} of {len(genes):,} genes from {name}.")
+
+
+def _rows_of(genes: list[str], keys: list[str]) -> list[int]:
+    """Each gene's first row, or -1. An Ensembl id is found with or without its version."""
+    first = {key: row for row, key in reversed(list(enumerate(keys))) if key}
+    bare = {key.partition(".")[0]: row for key, row in first.items() if key.startswith("ENS")}
+    return [first.get(gene, bare.get(gene.partition(".")[0], -1)) for gene in genes]
+
+
+def gene_names(features: pd.DataFrame) -> pd.DataFrame:
+    """The columns "symbol" and "description" to show beside gene ids, where there are any."""
+    shown = {}
+    for role, pattern in ("symbol", _SYMBOL), ("description", _DESCRIPTION):
+        titles = [
+            title
+            for title, cells in features.items()
+            if pattern.fullmatch(squeezed(str(title))) and not pd.api.types.is_numeric_dtype(cells)
+        ]
+        if titles:
+            title = min(titles, key=lambda title: role not in str(title).casefold())
+            shown[role] = features[title].fillna("")
+    return pd.DataFrame(shown, index=features.index)

@@ -1,0 +1,1 @@
+"""Formats that say where their samples and genes are, one a file."""

@@ -1,0 +1,230 @@
+"""Part a general table into the matrix and the annotation around it."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from genejury.arrays import Flags
+from genejury.errors import InputError, listed
+from genejury.io.clinical import Screen, is_row_number
+from genejury.io.columns import find_name
+from genejury.io.matrix import Matrix, numbered, text_frame
+from genejury.io.orientation import choose_ids, id_candidates, orient
+from genejury.io.request import Request
+from genejury.io.sheet import Sheet
+from genejury.io.tables.cells import NO_NUMBER, is_number
+from genejury.io.tables.grid import Grid
+from genejury.io.vocabulary import SUMMARY, describes_genes, matching, names_ids, squeezed
+
+_SAMPLED_ROWS = 300
+# Text that stands for a number, so that even a whole column of it is a gene with a fault.
+_SPOILT_NUMBER = re.compile(
+    r"(?i)[<>≤≥].*|n\.?[dfq]\.?|.*\bl?lo[dq]\b.*|b[dq]l|undetermined|not detected|[-+]?inf(inity)?|"
+    r"#\w.*[!?]|[-+]?\d*[.,]\d+(e[-+]?\d+)?|[-+]?[\d.,]+ ?%"
+).fullmatch
+_COUNTER_ROWS = (
+    r"^(__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|no_feature|ambiguous|too_low_aQual|"
+    r"not_aligned|alignment_not_unique)$"
+)
+_REMEDY = " If the whole row or column is annotation, name it in --exclude-columns."
+
+
+def lay_out(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix:
+    """Find the names, the matrix and the annotation of a table that does not declare them."""
+    text = _text_columns(grid)
+    candidates = id_candidates(grid, text, request)
+    genes_in, evidence = orient(grid, text, candidates, request, sheet)
+    ids = choose_ids(grid, text, candidates, genes_in, request, sheet)
+    table = _Table(grid, request, sheet, genes_in, ids)
+    table.mark_text(text)
+    table.mark_sample_axis()
+    table.mark_gene_axis()
+    matrix = table.matrix(form)
+    matrix.notes[:0] = [*grid.notes, f"Genes are in {genes_in}, {evidence}."]
+    counters = matching(list(matrix.features.index), _COUNTER_ROWS)
+    if counters.any():
+        matrix.kind = "counts"
+        matrix.drop_genes(counters, "summary line(s) of the read counter")
+    return matrix
+
+
+def _text_columns(grid: Grid) -> Flags:
+    """The columns with no fewer words than numbers, in a sample of rows."""
+    text = grid.has_words.copy()
+    rows = slice(None, None, 1 + len(grid.values) // _SAMPLED_ROWS)
+    numbers = (~np.isnan(grid.values[rows][:, text])).sum(axis=0)
+    words = grid.words[rows][:, text].sum(axis=0)
+    text[text] = (words >= numbers) & ((numbers == 0) | (words > 1))
+    return text
+
+
+class _Axis:
+    """The rows or the columns of a table: which are annotation, and which must be data."""
+
+    def __init__(self, word: str, names: list[str]) -> None:
+        self.word, self.names = word, names
+        self.aside = np.zeros(len(names), bool)
+        self.unused = np.zeros(len(names), bool)  # ids and empty lines: neither data nor annotation
+        self.protected = np.zeros(len(names), bool)
+
+    def mark(self, which: Flags | Sequence[int]) -> None:
+        self.aside[which] |= ~self.protected[which]
+
+    @property
+    def data(self) -> np.ndarray:
+        return np.flatnonzero(~self.aside & ~self.unused)
+
+    @property
+    def annotation(self) -> list[int]:
+        return np.flatnonzero(self.aside & ~self.unused).tolist()
+
+    def named(self, at: np.ndarray) -> list[str]:
+        return [self.names[k] for k in at.tolist()]
+
+
+class _Table:
+    def __init__(
+        self, grid: Grid, request: Request, sheet: Sheet | None, genes_in: str, ids: int | None
+    ) -> None:
+        self.grid, self.request, self.sheet, self.genes_in = grid, request, sheet, genes_in
+        self.ids, self.notes = ids, list[str]()
+        tall = genes_in == "rows"
+        if ids is None:
+            what = "feature" if tall else "sample"
+            names = numbered(what, len(grid.values))
+            self.notes.append(
+                f"No column names the rows, so they are {what}_1, {what}_2 and so on."
+            )
+        else:
+            names = grid.column(ids)
+        self.rows, self.columns = _Axis("row", names), _Axis("column", grid.header)
+        self.genes, self.samples = (self.rows, self.columns) if tall else (self.columns, self.rows)
+        self.values = grid.values.T if tall else grid.values
+        if ids is not None:
+            self.columns.unused[ids] = True
+        self._mark_nameless()
+        self._follow_request()
+
+    def _mark_nameless(self) -> None:
+        grid = self.grid
+        for j in np.flatnonzero(matching(grid.header, "^$")):
+            self.columns.unused[j] |= not grid.has_words[j] and np.isnan(grid.values[:, j]).all()
+        for i in np.flatnonzero(matching(self.rows.names, "^$")):
+            self.rows.unused[i] = not grid.words[i].any() and np.isnan(grid.values[i]).all()
+
+    def _follow_request(self) -> None:
+        request, width = self.request, len(self.columns.names)
+        if request.known_genes:
+            self.genes.protected |= [name in request.known_genes for name in self.genes.names]
+        both = self.columns.names + self.rows.names
+        kept, dropped = (request.chosen(o, both) for o in ("include_columns", "exclude_columns"))
+        if request.data_columns:
+            only = request.chosen("data_columns", self.columns.names)
+            dropped[:width] |= ~only & ~kept[:width]
+            kept[:width] |= only
+        for axis, part in (self.columns, slice(width)), (self.rows, slice(width, None)):
+            axis.protected |= kept[part]
+            axis.aside |= dropped[part]
+        for name in request.wanted:
+            if not (self.sheet and self.sheet.has(name)):
+                self.genes.aside[find_name(self.genes.names, name)] = True
+
+    def mark_text(self, text: Flags) -> None:
+        """Rows of text above or below the numbers, and columns of text anywhere."""
+        grid, rows = self.grid, self.rows
+        numeric = ~text & ~self.columns.unused & ~self.columns.aside
+        if (numeric & grid.has_words).any():
+            for order in range(len(rows.names)), reversed(range(len(rows.names))):
+                for i in order:
+                    words = grid.words[i] & numeric
+                    if words.sum() > (~np.isnan(grid.values[i, numeric])).sum():
+                        if not _are_spoilt(grid.row(i), words):
+                            rows.mark([i])
+                    elif not (rows.aside[i] or rows.unused[i]) and self._past_annotation(i):
+                        break
+        inside = ~rows.aside & ~rows.unused
+        for j in np.flatnonzero(text & ~self.columns.unused & ~self.columns.aside).tolist():
+            words = grid.words[:, j] & inside
+            numbers = (~np.isnan(grid.values[:, j]) & inside).sum()
+            if words.sum() > numbers and not _are_spoilt(cells := grid.column(j), words):
+                # A few numbers among many different words: symbols that Excel made dates.
+                if not numbers or len({cells[i] for i in np.flatnonzero(words)[:999]}) >= 3:
+                    self.columns.mark([j])
+
+    def _past_annotation(self, i: int) -> bool:
+        """Rows of numbers (age) may lie between rows of text, but only near the ends."""
+        reach = min(20, len(self.rows.names) // 10)
+        return reach <= i < len(self.rows.names) - reach
+
+    def mark_sample_axis(self) -> None:
+        """Among the samples: a gene's length or position, row numbers, totals."""
+        axis, at = self.samples, self.samples.data
+        if axis is self.rows:
+            found = [k for k in at.tolist() if SUMMARY.fullmatch(squeezed(axis.names[k]))]
+        else:
+            found = [k for k in at.tolist() if describes_genes(axis.names[k])]
+            ends = [*at[:2].tolist(), *at[-1:].tolist()] if self.values.shape[1] >= 8 else []
+            found += [k for k in ends if is_row_number(self.values[k, self.genes.data])]
+        # A sample may be called "Start" or "End", and then the sheet says so.
+        listed_in = {name for key in self.sheet.keys.values() for name in key} if self.sheet else ()
+        named = [k for k in found if axis is self.rows or axis.names[k] not in listed_in]
+        axis.mark(named)
+
+    def mark_gene_axis(self) -> None:
+        """Among the genes: totals, ids and clinical variables."""
+        axis, samples = self.genes, self.samples.data
+        axis.mark(matching(axis.names, f"(?i)^{SUMMARY.pattern}:?$"))
+        sure = axis.aside | axis.unused
+        screen = Screen(axis.names, self.values, samples, sure, axis.protected)
+        axis.aside |= screen.found
+        if doubtful := list(dict.fromkeys(screen.doubtful)):
+            self.notes.append(
+                f"Kept as genes, though named unlike the others: {listed(doubtful, 10)}. If they "
+                "describe the samples, name them in --exclude-columns."
+            )
+
+    def matrix(self, form: str) -> Matrix:
+        grid, rows, columns = self.grid, self.rows.data, self.columns.data
+        self._check_header(columns)
+        grid.check_numbers(rows, columns, self.rows.named(rows), _REMEDY)
+        title = None if self.ids is None else grid.header[self.ids] or None
+        down = text_frame(grid.table(self.columns.annotation, rows), self.rows.named(rows), title)
+        lines = ((self.rows.names[i], grid.row(i)) for i in self.rows.annotation)
+        across = text_frame(
+            ((name, [cells[j] for j in columns.tolist()]) for name, cells in lines),
+            self.columns.named(columns),
+        )
+        samples, features = (across, down) if self.genes is self.rows else (down, across)
+        for axis, what in (self.genes, "genes"), (self.samples, "samples"):
+            if names := [axis.names[k] or f"{axis.word} {k + 1}" for k in axis.annotation]:
+                self.notes.append(
+                    f"Left out {len(names):,} {axis.word}(s) as annotation, not {what}: "
+                    f"{listed(names, 30)}."
+                )
+        at = self.samples.data, self.genes.data
+        return Matrix(
+            form, self.genes_in, self.values, samples, features, *at, tabular=True, notes=self.notes
+        )
+
+    def _check_header(self, columns: np.ndarray) -> None:
+        """A first line of values must not be lost as the names of the columns."""
+        header = self.grid.header
+        names = self.columns.named(columns[:200])
+        if not names or not all(is_number(name) or name.lower() in NO_NUMBER for name in names):
+            return
+        headed = not header[0] or any(map(names_ids, header[:3])) or self.columns.protected.any()
+        asked = any(find_name(header, name) for name in self.request.wanted)
+        in_sheet = self.sheet is not None and self.sheet.share(names) > 0.5
+        rising = len(names) >= 8 and all(map(str.isdecimal, names))
+        rising = rising and bool((np.diff([int(name) for name in names]) > 0).all())
+        if not (headed or asked or in_sheet or rising or self.request.id_column):
+            raise InputError(
+                f"{self.grid.name} seems to have no header: its first line holds the numbers "
+                f"{listed(names, 3)}. Add a line that names the columns or, if these are their "
+                "names, give the column of row names with --id-column."
+            )
+
+
+def _are_spoilt(cells: list[str], words: Flags) -> bool:
+    return all(_SPOILT_NUMBER(cells[k]) for k in np.flatnonzero(words)[:200])

@@ -1,0 +1,114 @@
+"""What every format is read into: values, and text about their samples and genes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from genejury.arrays import Flags, Floats, Ints
+from genejury.errors import listed
+from genejury.io.names import distinct
+from genejury.io.tables.cells import as_text
+
+_TILE = 2048
+
+
+def text_frame(
+    columns: Iterable[tuple[str, Sequence[str]]], index: Sequence[str], name: str | None = None
+) -> pd.DataFrame:
+    """A table of text whose columns have distinct names."""
+    columns = list(columns)
+    titles = distinct([title or f"column {j + 1}" for j, (title, _) in enumerate(columns)])
+    cells = np.empty((len(index), len(columns)), object)
+    for j, (_, column) in enumerate(columns):
+        cells[:, j] = column
+    return pd.DataFrame(cells, pd.Index(index, dtype=object, name=name), titles, dtype=object)
+
+
+def as_text_frame(table: pd.DataFrame, index: Sequence[str]) -> pd.DataFrame:
+    """A table of any types as text."""
+    columns = (
+        (str(name), ["" if gap else as_text(cell) for cell, gap in zip(c, c.isna(), strict=True)])
+        for name, c in table.items()
+    )
+    return text_frame(columns, index)
+
+
+def numbered(what: str, count: int) -> list[str]:
+    return [f"{what}_{i + 1}" for i in range(count)]
+
+
+@dataclass(eq=False)
+class Matrix:
+    """Samples and genes are dropped by position only, so that the values are copied once.
+
+    Attributes
+    ----------
+    values : samples x genes, perhaps with other rows and columns among them.
+    samples, features : text, indexed by name.
+    sample_at, gene_at : the row of `values` for each sample, and the column for each gene.
+    label : the column of `samples` that the format itself calls the class.
+    tabular : whether annotation could have stood among the genes.
+    """
+
+    format: str
+    genes_in: str
+    values: Floats
+    samples: pd.DataFrame
+    features: pd.DataFrame
+    sample_at: Ints
+    gene_at: Ints
+    kind: str | None = None
+    label: str | None = None
+    tabular: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def whole(
+        cls, format: str, values: Floats, samples: pd.DataFrame, features: pd.DataFrame
+    ) -> "Matrix":
+        """All of a samples x genes array."""
+        return cls(format, "columns", values, samples, features, *map(np.arange, values.shape))
+
+    def drop_samples(self, drop: Flags, why: str) -> None:
+        if drop.any():
+            names = self.samples.index[drop]
+            self.notes.append(f"Left out {len(names):,} sample(s) {why}: {listed(names, 10)}.")
+            self.samples, self.sample_at = self.samples[~drop], self.sample_at[~drop]
+
+    def drop_genes(self, drop: Flags, why: str) -> None:
+        if drop.any():
+            names = self.features.index[drop]
+            self.notes.append(f"Left out {len(names):,} {why}: {listed(names, 10)}.")
+            self.features, self.gene_at = self.features[~drop], self.gene_at[~drop]
+
+    def set_aside(self, move: Flags, why: str) -> None:
+        """Turn what seemed genes into columns of `samples`."""
+        if move.any():
+            columns = [(str(name), column) for name, column in self.samples.items()]
+            for name, j in zip(self.features.index[move], self.gene_at[move], strict=True):
+                columns.append((name, [as_text(cell) for cell in self.values[self.sample_at, j]]))
+            self.samples = text_frame(columns, self.samples.index, self.samples.index.name)
+            self.drop_genes(move, why)
+
+    def block(self) -> Floats:
+        """The chosen values as one C-contiguous array: a view where they lie so already."""
+        rows, columns = _as_slice(self.sample_at), _as_slice(self.gene_at)
+        if isinstance(rows, slice) and isinstance(columns, slice):
+            view = self.values[rows, columns]
+            if view.flags.c_contiguous and 2 * view.size > self.values.size:
+                return view
+        block = np.empty((len(self.sample_at), len(self.gene_at)), self.values.dtype)
+        if self.values.flags.c_contiguous:
+            for out, i in zip(block, self.sample_at, strict=True):
+                out[:] = self.values[i, columns]
+        else:
+            for start in range(0, block.shape[1], _TILE):  # a tile is turned within the cache
+                tile = slice(start, start + _TILE)
+                block[:, tile] = self.values[:, _as_slice(self.gene_at[tile])][rows]
+        return block
+
+
+def _as_slice(at: Ints) -> slice | Ints:
+    return slice(at[0], at[-1] + 1) if len(at) and at[-1] - at[0] == len(at) - 1 else at

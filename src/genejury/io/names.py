@@ -1,0 +1,151 @@
+"""Keep names apart, and match names that tools have changed."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from genejury.errors import InputError, listed
+from genejury.io.vocabulary import matching
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mrz|okt|dez)"
+_DATE = (
+    rf"(?i)^(\d\d?[-. /]+{_MONTH}([-. /]+\d+)?|{_MONTH}-(0\d|\d\d)|\d{{4}}-\d\d-\d\d( .*)?|"
+    r"\d\d?[./]\d\d?[./](\d\d|\d{4}))$"
+)
+_FILE_ENDING = re.compile(
+    r"(?i)([._-]?(aligned|sortedbycoord|sorted|sort|out|dedup|markdup|trimmed|readspergene|"
+    r"htseq|counts?))*\.(bam|sam|cram|cel|idat|fastq|fq|txt|tsv|tab|counts?|sf|raw|mzml|d)(\.gz)?$"
+)
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """Number repeats in order: TP53, TP53.2, TP53.3. A name that is taken is passed over."""
+    taken = set(names)
+    if len(taken) == len(names):
+        return list(names)
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        seen[name] += 1
+        if seen[name] > 1:
+            while f"{name}.{seen[name]}" in taken:
+                seen[name] += 1
+            name = f"{name}.{seen[name]}"
+            taken.add(name)
+        result.append(name)
+    return result
+
+
+def repeated(names: Sequence[str]) -> list[str]:
+    if len(set(names)) == len(names):
+        return []
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def turned_into_dates(genes: Sequence[str]) -> list[str]:
+    """Names such as 2-Sep, or its day number 45537 among names that are not numbers."""
+    dates = matching(genes, _DATE)
+    days = matching(genes, r"^(3[6-9]|4\d)\d{3}$")
+    if days.any() and matching(genes, r"^\d+$").mean() < 0.5:
+        dates |= days
+    return [genes[i] for i in dates.nonzero()[0]]
+
+
+def folded(name: str) -> str:
+    """A name without its case and spaces."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _as_in_r(name: str) -> str:
+    """R puts X before a digit, and dots for other signs."""
+    name = re.sub(r"[\W_]", ".", unicodedata.normalize("NFKC", name).strip().casefold())
+    return re.sub(r"^x(?=[\d.])", "", name)
+
+
+def _file_name(name: str) -> str:
+    return _as_in_r(_FILE_ENDING.sub("", re.split(r"[/\\]", name)[-1]).rstrip("._-"))
+
+
+def _folder_name(name: str) -> str:
+    return _as_in_r(re.split(r"[/\\]", name)[-2:][0])
+
+
+def _as_number(name: str) -> str:
+    """A spreadsheet makes 7 of 007, and pandas 7.0."""
+    return re.sub(r"^[xX]?0*(\d+)(\.0)?$", r"\1", name)
+
+
+_KEYS: tuple[Callable[[str], str], ...] = (
+    str,
+    folded,
+    _as_in_r,
+    _file_name,
+    _folder_name,
+    _as_number,
+)
+
+
+@dataclass
+class Match:
+    """For each of our names that was found, its place among theirs; and names that clash."""
+
+    pairs: dict[int, int] = field(default_factory=dict)
+    clashes: list[list[str]] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.pairs) + len(self.clashes)
+
+    def check(self, where: str) -> None:
+        if self.clashes:
+            raise InputError(
+                f"Samples cannot be matched to {where} without doubt: {listed(self.clashes[0])} "
+                "could all be one sample. Give each sample one name, the same in both places."
+            )
+
+
+def match_names(ours: Sequence[str], theirs: Sequence[str]) -> Match:
+    """Pair names exactly, then those left over through ever looser spellings."""
+    match = Match()
+    left = {i: name for i, name in enumerate(ours) if name}
+    right = {i: name for i, name in enumerate(theirs) if name}
+    for key in _KEYS:
+        _pair(left, right, key, key, match)
+    if left and right:
+        # R's spelling of a path, bam.wt.1.bam, has lost the mark of where the name begins.
+        known = set(map(_file_name, right.values()))
+        _pair(left, right, lambda name: _known_ending(name, known), _file_name, match)
+    return match
+
+
+def _known_ending(name: str, known: set[str]) -> str:
+    if not name.lower().endswith(".bam") or "/" in name:
+        return ""
+    parts = _file_name(name).split(".")
+    endings = (".".join(parts[i:]) for i in range(len(parts)))
+    return next((ending for ending in endings if ending in known), "")
+
+
+def _pair(
+    left: dict[int, str],
+    right: dict[int, str],
+    left_key: Callable[[str], str],
+    right_key: Callable[[str], str],
+    match: Match,
+) -> None:
+    if not left or not right:
+        return
+    sides: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for j, name in right.items():
+        sides[right_key(name)][1].append(j)
+    for i, name in left.items():
+        if (key := left_key(name)).strip(".") and key in sides:
+            sides[key][0].append(i)
+    for mine, others in sides.values():
+        if mine:
+            names = [left.pop(i) for i in mine] + [right.pop(j) for j in others]
+            if len(names) == 2:
+                match.pairs[mine[0]] = others[0]
+            else:
+                match.clashes.append(names)

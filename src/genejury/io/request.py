@@ -1,0 +1,49 @@
+"""What the user asked of `read`, checked once."""
+
+import fnmatch
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from genejury.arrays import Flags
+from genejury.errors import InputError, listed
+from genejury.io.tables.cells import Spelling
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options that decide which cells of a file are the matrix.
+
+    `wanted` names the label, group and batch columns, and `patterns` those over sample names.
+    """
+
+    spelling: Spelling
+    wanted: tuple[str, ...] = ()
+    patterns: tuple[re.Pattern[str], ...] = ()
+    genes_in: str | None = None
+    id_column: str | None = None
+    data_columns: tuple[str, ...] = ()
+    include_columns: tuple[str, ...] = ()
+    exclude_columns: tuple[str, ...] = ()
+    layer: str | None = None
+    known_genes: frozenset[str] = frozenset()
+
+    def chosen(self, option: str, names: Sequence[str], *, strict: bool = True) -> Flags:
+        """Which `names` an option such as "exclude_columns" picks, by name or by wildcard."""
+        picked = np.zeros(len(names), bool)
+        places: dict[str, list[int]] = {}
+        for i, name in enumerate(names if getattr(self, option) else ()):
+            places.setdefault(name, []).append(i)
+        for item in getattr(self, option):
+            fits = re.compile(fnmatch.translate(item), re.IGNORECASE).match
+            found = [item] if item in places else [name for name in places if fits(name)]
+            # New samples need not come with all the annotation that the training file had.
+            if strict and not found and not self.known_genes:
+                raise InputError(
+                    f"--{option.replace('_', '-')}: nothing in the matrix is called {item!r}. "
+                    f"Its names begin {listed(filter(None, places), 8)}."
+                )
+            picked[[i for name in found for i in places[name]]] = True
+        return picked

@@ -1,0 +1,113 @@
+"""A path in, its bytes or its text out."""
+
+import unicodedata
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from xopen import xopen
+
+from genejury.errors import InputError, listed
+from genejury.io.limits import check_memory
+
+_COMPRESSED = {".gz", ".bgz", ".bz2", ".xz", ".zst", ".zip"}
+_UNMEASURED = 2**28  # more decompressed bytes than this are counted before they are kept
+
+
+def existing(source: str | Path) -> Path:
+    """The path of a file that exists and holds something."""
+    path = Path(source).expanduser()
+    with reading(path, "a file"):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give the file inside it.")
+        if not path.exists():
+            raise InputError(f"There is no file {path}. Check the spelling and the folder.")
+        if not path.is_file():
+            raise InputError(f"{path} is a pipe or a device. Save the data to a file first.")
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty. Export or download it again.")
+    return path
+
+
+def bare(path: Path) -> Path:
+    """The path without the suffix of its compression."""
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+
+
+@contextmanager
+def reading(path: Path, form: str) -> Iterator[None]:
+    """Turn a library's failure on a damaged file into an InputError; each raises its own kinds."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except PermissionError:
+        raise InputError(f"{path} may not be read. Check its permissions.") from None
+    except Exception as error:
+        reason = " ".join(str(error).split())[:200]
+        raise InputError(
+            f"{path.name} cannot be read as {form} ({reason}). It may be damaged or cut off: "
+            "export or download it again."
+        ) from error
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, decompressed."""
+    stored = path.stat().st_size
+    check_memory(path.name, 2 * stored)
+    with reading(path, "a plain or compressed file"):
+        most = max(stored + 1, _UNMEASURED)
+        with _open(path) as stream:
+            data = stream.read(most)
+            size = len(data)
+            while True:
+                check_memory(f"{path.name}, once decompressed,", 2 * size)
+                if not (more := len(stream.read(2**24))):
+                    break
+                data, size = b"", size + more
+        if size == len(data):
+            return data
+        with _open(path) as stream:
+            return stream.read(size)
+
+
+def _open(path: Path) -> IO[bytes]:
+    if path.suffix.lower() != ".zip":
+        return xopen(path, "rb", threads=0)
+    with zipfile.ZipFile(path) as archive:
+        names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
+        if len(names) != 1:
+            raise InputError(f"{path.name} holds {listed(names)}. Unpack it and give one file.")
+        return archive.open(names[0])
+
+
+def read_text(path: Path) -> bytes:
+    """The file's text, as UTF-8."""
+    data = read_bytes(path)
+    if not data.isascii():
+        from bs4 import UnicodeDammit
+
+        text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
+        del data
+        data = unicodedata.normalize("NFC", text or "").encode()
+    if data.count(b"\0", 0, 4096) > max(4, min(len(data), 4096) // 50):
+        raise InputError(
+            f"{path.name} is not text, nor a format that genejury knows. Save it as CSV (UTF-8), "
+            "Excel or Parquet."
+        )
+    if data.startswith(b"version https://git-lfs"):
+        raise InputError(f"{path.name} is a Git LFS pointer. Fetch the data with `git lfs pull`.")
+    return data
+
+
+def container(path: Path) -> str | None:
+    """The binary format that a file's first bytes show, whatever it is called; None for text."""
+    with reading(path, "a file"), path.open("rb") as stream:
+        start = stream.read(8)
+    if start.startswith(b"PAR1"):
+        return "Parquet"
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) and path.suffix.lower() != ".zip":
+        return "Excel"
+    return "HDF5" if start.startswith(b"\x89HDF") else None

@@ -1,0 +1,62 @@
+"""A table whose cells have been read, before it is known which of them are the matrix."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from genejury.arrays import Flags, Floats, Ints
+from genejury.errors import InputError
+
+
+@dataclass(eq=False)
+class Grid:
+    """The cells below a header.
+
+    Attributes
+    ----------
+    name : the file, for messages.
+    values : rows x columns; NaN where a cell holds no number.
+    words : rows x columns; True where a cell is neither a number nor a gap.
+    column, row : the cells of one column or row, as they were written.
+    place : where a row stands in the file, such as "line 12".
+    """
+
+    name: str
+    header: list[str]
+    values: Floats
+    words: Flags
+    column: Callable[[int], list[str]]
+    row: Callable[[int], list[str]]
+    place: Callable[[int], str]
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def has_words(self) -> Flags:
+        """Which columns hold any word."""
+        return self.words.any(axis=0)
+
+    def table(self, columns: Iterable[int], rows: Ints) -> list[tuple[str, list[str]]]:
+        """The name and the text of some columns, in some rows."""
+        whole = ((self.header[j], self.column(j)) for j in columns)
+        return [(name, [cells[i] for i in rows.tolist()]) for name, cells in whole]
+
+    def check_numbers(self, rows: Ints, columns: Ints, names: list[str], remedy: str = "") -> None:
+        """Refuse any word in the cells that are to be the matrix; `names` are those of `rows`."""
+        columns = columns[self.has_words[columns]]
+        if not len(columns):
+            return
+        wordy = np.flatnonzero(self.words.any(axis=1)[rows])
+        wrong = self.words[np.ix_(rows[wordy], columns)]
+        if not wrong.any():
+            return
+        down, across = np.unravel_index(wrong.argmax(), wrong.shape)
+        i, j, more = rows[wordy[down]], columns[across], int(wrong.sum()) - 1
+        text = self.row(i)[j][:60]
+        raise InputError(
+            f"{self.name}, {self.place(i)}: {text!r} in row {names[wordy[down]]!r}, column "
+            f"{self.header[j]!r} is not a finite number"
+            + (f", nor are {more:,} more cells" if more else "")
+            + f". Correct it, or give --missing {text!r} if it stands for no value.{remedy}"
+        )

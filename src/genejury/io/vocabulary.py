@@ -1,0 +1,95 @@
+"""The names that people give to columns which are not data."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from genejury.arrays import Flags
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_ID = r"(ids?|names?|no|nr|number|code|accession|barcode|identifier)"
+SAMPLE_ID = re.compile(
+    rf"(samples?|specimen|library|array|patient|subject|participant|donor|cell|animal|mouse|"
+    rf"file|run|geo){_ID}?|case{_ID}|barcode"
+)
+GENE_ID = re.compile(
+    rf"(genes?|probes?|probeset|features?|transcript|target|tracking|proteins?|peptide|mirna|"
+    rf"metabolite|compound|analyte|otu|cpg|ensembl(gene)?|entrez(gene)?|uniprot|refseq){_ID}?|"
+    rf"idref|hybridizationref|(gene|hugo|hgnc|mgi)?symbols?"
+)
+ANY_ID = re.compile(rf"{_ID}|index|rownames?|rn")
+ROW_NUMBER = re.compile(r"|unnamed\d*|x1?|v1|1|idx|index|row(id|no|number)?|no|nr|n|rank|order")
+CLASS = re.compile(r"(class|label|group|condition|diagnosis|phenotype|outcome|subtype)(e?s)?")
+SUMMARY = re.compile(r"((grand|row|column)[ _]?)?(total|sum|mean|average|median)s?")
+
+LOOKS_LIKE_GENE = r"^ENS[A-Z]*[GTP]\d{6}|_at$|^cg\d{8}$|^ILMN_\d|^A_\d\d_P|^[NX][MR]_\d|^hsa-"
+LOOKS_LIKE_SAMPLE = r"(?i)^(GSM|[SED]RR)\d+|^TCGA[-.]|^GTEX[-.]|\.(bam|cel)$|^(sample|patient).?\d"
+
+# What is recorded of a sample. No gene goes by any of these words.
+CLINICAL = _words(
+    """batch plate well lane slide site center centre cohort study split fold subset partition train
+    training test validation label labels class classes group groups condition diagnosis phenotype
+    outcome status response responder subtype target treatment treated dose patient subject donor
+    participant individual replicate sample specimen index idx row unnamed gender male female bmi
+    weight height ethnicity smoking smoker packyears alcohol stage grade gleason ecog karnofsky
+    tumor tumour cancer disease case control survival followup event censored censor dead death
+    deceased alive relapse recurrence metastasis nodes purity cellularity days weeks months years
+    year date visit timepoint order injection depth reads libsize diabetes hypertension
+    menopause mutation mutated histology tissue score type"""
+)
+# These are recorded too, but each is also a gene's symbol or alias in some species.
+CLINICAL_OR_GENE = _words(
+    """age sex race os pfs dfs rfs dss dmfs rin psa er pr her2 ki67 tmb msi kps run time day id no
+    mut pmi pair rep y pc1 pc2 pc3 pc4 pc5"""
+)
+FILLER = _words(
+    """at of in to is has the and per number num nr n code coded binary numeric encoded bin int
+    overall free progression follow up pack lymph node size library total mapped clinical
+    pathologic ajcc t m kg cm mm yrs yr m2 name vital last initial"""
+)
+
+# What is recorded of a gene, beside its values.
+_OF_GENES = re.compile(
+    r"(gene|transcript|tx|exon|feature|effective|eff|merged|sequence|row)?"
+    r"(length|len|width|size|start|end|stop|strand|position|pos)(bp|kb|position|pos)?|"
+    r"chr|chrom|chromosome(name)?|seqnames?|mapinfo|gc(content|percent)?|(percent|pct)gc|"
+    r"(gene)?(description|title|biotype|type)|gweight|gid|basemean|aveexpr|logcpm|log2?(fc|foldchange)|"
+    r"foldchange|fc|lfcse|stat|(adj)?p(val|value|adj)|q(val|value)|fdr|sd|stdev|variance|cv|"
+    r"(row|average)?(mz|rt|retentiontime)(min|med)?|mass|mw(kda)?|molweight(kda)?|score|"
+    r"(numberof|unique)?(peptides|psms)|coverage|.*detection(pval|pvalue)?\d*|.*abscall"
+)
+
+
+def squeezed(name: str) -> str:
+    """A column's name without case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def tokens(name: str) -> list[str]:
+    """The words of a name such as ``OS_months`` or ``tumorSize``."""
+    name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z]{5})(?=\d+$)", " ", name)
+    return re.findall(r"[^\W_]+", name.casefold())
+
+
+def names_ids(name: str) -> bool:
+    """Whether a column of this name would hold the names of samples or genes."""
+    return any(kind.fullmatch(squeezed(name)) for kind in (SAMPLE_ID, GENE_ID, ANY_ID))
+
+
+def describes_genes(name: str) -> bool:
+    """Whether a column of this name, among columns of samples, is annotation."""
+    key = squeezed(name)
+    return any(kind.fullmatch(key) for kind in (_OF_GENES, GENE_ID, ANY_ID, SUMMARY))
+
+
+def matching(names: Sequence[str], pattern: str) -> Flags:
+    """Which of very many names hold a pattern."""
+    found = pc.match_substring_regex(pa.array(names, pa.string()), pattern)
+    return np.array(found.to_numpy(zero_copy_only=False))
