@@ -70,6 +70,14 @@ def test_a_cohort_of_one_class_is_validated():
     assert "Sensitivity for tumour" in said
 
 
+@pytest.mark.parametrize("label", ["?", "other"])
+def test_a_file_s_own_labels_never_stop_prediction(label, tmp_path):
+    header = "".join(f"@attribute {gene} numeric\n" for gene in NEW) + "@attribute class {other,x}"
+    rows = NEW.assign(label=label).to_csv(index=False, header=False)
+    (tmp_path / "new.arff").write_text(f"@relation new\n{header}\n@data\n{rows}")
+    close(table(run("model.json new.arff")).filter(like="p_"), fitted("recipe").predict_proba(NEW))
+
+
 def test_another_platform_is_translated_adapted_and_marked():
     np.log2(NEW + 1).add_suffix("_at").drop(columns="Gene0_at").T.to_csv("array.csv")
     pd.DataFrame({"probe": NEW.columns + "_at", "gene": NEW.columns}).to_csv("map.csv", index=False)

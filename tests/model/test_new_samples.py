@@ -191,10 +191,13 @@ def test_a_repeated_name_resolves_as_in_training_or_is_refused(tmp_path):
     estimator = gj.SelectClassifier("anova", 8).fit(named(X, "A", "A.2", "A.3"), Y)
     model, explicit = gj.export_model(estimator), named(NEW, "A", "A.2", "A.3")
     repeating = named(NEW, "A", "A", "A")
-    for table in repeating, explicit.iloc[:, ::-1].assign(**{"Gene3.2": 1.0}):
+    repeating.T.to_csv(tmp_path / "same.csv")
+    repeating.T[::-1].to_csv(tmp_path / "turned.csv")
+    for table in repeating, tmp_path / "same.csv", explicit.iloc[:, ::-1].assign(**{"Gene3.2": 1}):
         close(model.predict_proba(table), estimator.predict_proba(explicit))
     for table, reason in [
         (repeating.iloc[:, ::-1], "training data's order"),
+        (tmp_path / "turned.csv", "training data's order"),
         (named(NEW, "A", "A", "A", "Gene3", "A"), "4 times and the training data 3"),
         (named(NEW, "A", "A", "A", "Gene3", "Gene3"), "2 times and the training data 1"),
         (named(NEW, "A", "A.1", "A.2"), "from .1"),

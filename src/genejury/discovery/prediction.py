@@ -1,7 +1,7 @@
 """Apply a saved model to a new cohort: read, translate, adapt, predict and validate."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,11 @@ import pandas as pd
 
 from genejury.errors import InputError, listed
 from genejury.evaluation.external import Rate, Validation, score_predictions
+from genejury.io.cohort import Cohort
 from genejury.io.folder import check_file
 from genejury.io.read import read
 from genejury.model.gene_map import GeneMap, as_gene_map, translate
+from genejury.model.labels import find_labels
 from genejury.model.matching import as_cohort
 from genejury.model.saved import Model, Predictions, load_model
 
@@ -72,7 +74,7 @@ def predict(
     if pairs is not None:
         known += list(set(pairs.to_numpy().ravel()) - {""})
     if isinstance(X, str | os.PathLike):
-        X = read(os.fspath(X), known_genes=known, **reading)
+        X = _read(model, os.fspath(X), known, reading)
     elif reading:
         raise InputError(f"{listed(reading)} can be given only with the path of a file to read.")
     cohort = model.as_cohort(X) if pairs is None else translate(model, as_cohort(X, known), pairs)
@@ -86,6 +88,16 @@ def predict(
         groups, batch = (c if c is None else c.to_numpy() for c in (cohort.groups, cohort.batch))
         validation = score_predictions(predictions, cohort.y.to_numpy(), groups, batch)
     return Outcome(predictions, validation, cohort.notes)
+
+
+def _read(model: Model, path: str, known: list[str], options: dict[str, Any]) -> Cohort:
+    cohort = read(path, **{**options, "known_genes": known, "keep_unlabelled": True})
+    asked = any(options.get(name) is not None for name in ("label", "label_pattern", "classes"))
+    if asked or cohort.y is None or (find_labels(cohort.y, model.classes_) >= 0).any():
+        return cohort
+    # Some formats bring labels of their own, which must not stand in the way of predicting.
+    note = f"Not scored: the model knows none of the file's labels, {listed(cohort.y.unique())}."
+    return replace(cohort, y=None, notes=[*cohort.notes, note])
 
 
 def _describe(result: Validation) -> list[str]:

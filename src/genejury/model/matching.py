@@ -39,7 +39,7 @@ def as_cohort(X: Any, known: Collection[str]) -> Cohort:
     if isinstance(X, str | os.PathLike):
         from genejury.io.read import read
 
-        X = read(os.fspath(X), known_genes=list(known))
+        X = read(os.fspath(X), known_genes=known, keep_unlabelled=True)
     if isinstance(X, Cohort):
         return X
     if isinstance(X, pd.Series):
