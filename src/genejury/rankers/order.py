@@ -9,9 +9,6 @@ from genejury.resampling.kernels import kernel
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.threads import blocks, map_threads
 
-LANES = 16
-"""Resamples that advance together, one in each lane of a vector register."""
-
 _CELLS_PER_BLOCK = 1 << 16
 
 

@@ -3,10 +3,13 @@
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.rankers.order import LANES, SortedBlock, accumulate, class_lanes, sort_genes
+from genejury.rankers.order import SortedBlock, accumulate, class_lanes, sort_genes
 from genejury.resampling.kernels import kernel
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.threads import blocks, map_threads
+
+_MOST_LANES = 32  # resamples that advance together, one in each lane of a vector
+_FEWEST_FOR_VECTORS = 4
 
 
 def roc(resamples: Resamples) -> Floats:
@@ -16,7 +19,7 @@ def roc(resamples: Resamples) -> Floats:
     n_scored = 1 if resamples.n_classes == 2 else resamples.n_classes
     steps = [
         (some, class_lanes(resamples.counts[some], resamples.labels[some], n_scored))
-        for some in blocks(len(resamples), 2 * LANES)
+        for some in blocks(len(resamples), _MOST_LANES)
     ]
 
     def fill(block: SortedBlock) -> None:
@@ -35,17 +38,27 @@ def _areas(rows: Ints, ends_level: Flags, n_present: Ints, lanes: Ints) -> Float
     scratch = np.empty(n_channels * n_lanes, np.uint32)
     twice_rank_sum = np.empty(n_lanes)
     areas = np.full((n_lanes, len(rows)), 0.5)
+
+    def twice_ranks(level: int, start: np.uint64, lane: int) -> float:
+        at = start + np.uint64(lane)
+        arrivals = np.int32(running[level + 1, at] - running[level, at])
+        return float(arrivals) * float(np.int32(running[level + 1, lane] + running[level, lane]))
+
     for g in range(len(rows)):
         n_levels = accumulate(rows[g], ends_level[g], n_present[g], weights, scratch, running)
         for channel in range(1, n_channels):
             start = np.uint64(channel * n_lanes)
             twice_rank_sum[:] = 0.0
-            for level in range(n_levels):
+            if n_lanes < _FEWEST_FOR_VECTORS:
                 for lane in range(n_lanes):
-                    at = start + np.uint64(lane)
-                    arrivals = np.int32(running[level + 1, at] - running[level, at])
-                    twice_rank = np.int32(running[level + 1, lane] + running[level, lane])
-                    twice_rank_sum[lane] += float(arrivals) * float(twice_rank)
+                    total = 0.0
+                    for level in range(n_levels):
+                        total += twice_ranks(level, start, lane)
+                    twice_rank_sum[lane] = total
+            else:
+                for level in range(n_levels):
+                    for lane in range(n_lanes):
+                        twice_rank_sum[lane] += twice_ranks(level, start, lane)
             for lane in range(n_lanes):
                 cases = float(running[n_levels, start + np.uint64(lane)])
                 pairs = cases * (running[n_levels, lane] - cases)
