@@ -147,10 +147,11 @@ class _Table:
         for j in np.flatnonzero(text & ~self.columns.unused & ~self.columns.aside).tolist():
             words = grid.words[:, j] & inside
             numbers = (~np.isnan(grid.values[:, j]) & inside).sum()
-            if words.sum() > numbers and not _are_spoilt(cells := grid.column(j), words):
-                # A few numbers among many different words: symbols that Excel made dates.
-                if not numbers or len({cells[i] for i in np.flatnonzero(words)[:999]}) >= 3:
-                    self.columns.mark([j])
+            cells = grid.column(j)
+            # A few numbers among many different words: symbols that Excel made dates.
+            varied = not numbers or len({cells[i] for i in np.flatnonzero(words)[:999]}) >= 3
+            if words.sum() > numbers and varied and not _are_spoilt(cells, words):
+                self.columns.mark([j])
 
     def _past_annotation(self, i: int) -> bool:
         """Rows of numbers (age) may lie between rows of text, but only near the ends."""

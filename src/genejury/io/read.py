@@ -130,7 +130,7 @@ def _names(source: Names | None) -> tuple[str, ...]:
 def _check_left(matrix: Matrix, path: Path) -> None:
     if not len(matrix.samples) or not len(matrix.features):
         raise InputError(
-            f"{path.name} gives {len(matrix.samples):,} samples and {len(matrix.features):,} genes. "
+            f"{path.name} gives {len(matrix.samples):,} samples x {len(matrix.features):,} genes. "
             + "".join(f"{note} " for note in matrix.notes if note.startswith(("Left", "Genes")))
             + "Check that it is a table of numbers with a header, and check the options."
         )

@@ -49,7 +49,8 @@ def read_anndata(path: Path, layer: str | None) -> Matrix:
             if layer not in layers:
                 raise InputError(f"{path.name} has no {layer!r}. Give --layer: {listed(layers)}.")
             source = data.raw if layer == "raw" and layer not in data.layers else data
-            values = _dense(path.name, data.layers[layer] if layer in data.layers else source.X)
+            stored = data.layers.get(layer)
+            values = _dense(path.name, source.X if stored is None else stored)
             obs, var = (as_text_frame(t, list(map(str, t.index))) for t in (data.obs, source.var))
         finally:
             data.file.close()

@@ -85,7 +85,7 @@ def _arff_row(row: bytes, zeros: list[str], name: str) -> bytes:
     known = all(place.isdecimal() and int(place) < len(zeros) for place in places)
     if cells[-1] != "}" or len(places) != len(given) or not known:
         raise InputError(
-            f"{name} has a damaged or cut-off sparse line, which begins {row[:30].decode(errors='ignore')!r}. "
+            f"{name} has a damaged or cut-off sparse line, which begins {row.decode()[:30]!r}. "
             "Export or download it again."
         )
     dense = zeros.copy()

@@ -107,7 +107,6 @@ class _Parser:
         if j in self.kept:
             cells = pa.concat_arrays(self.texts)
             cells = cells.take(np.arange(np.searchsorted(self.kept, j), len(cells), len(self.kept)))
-            cells = pc.replace_substring(cells, HIDDEN, self.lines.separator)
             return pc.utf8_trim_whitespace(cells).to_numpy(zero_copy_only=False).tolist()
         separator = self.lines.separator
         rows = (self.lines.plain(span) for span in self.lines.spans)
@@ -159,6 +158,8 @@ class _Parser:
                     fitted(self.lines, span, self.width)
             plain.append(line)
         cells = pc.split_pattern(pa.array(plain, pa.string()), separator).values
+        if any(HIDDEN.encode() in line for line in plain):
+            cells = pc.replace_substring(cells, HIDDEN, separator)
         return cells, cells.take(at)
 
     def _check_ending(self) -> None:

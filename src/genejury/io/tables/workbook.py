@@ -15,7 +15,7 @@ _BYTES_PER_XML_BYTE = 4
 
 def read_sheets(path: Path) -> dict[str, Lines]:
     """The visible sheets that hold anything, those with the most numbers first."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum, load_workbook
 
     found = []
     with reading(path, "a workbook"), path.open("rb") as stream:
@@ -23,7 +23,7 @@ def read_sheets(path: Path) -> dict[str, Lines]:
             with zipfile.ZipFile(path) as archive:
                 size = sum(member.file_size for member in archive.infolist())
             check_memory(f"{path.name}, once decompressed,", _BYTES_PER_XML_BYTE * size)
-        book = CalamineWorkbook.from_object(stream, load_merged_cells=False)
+        book = load_workbook(stream, load_merged_cells=False)
         for sheet in book.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
                 cells = book.get_sheet_by_name(sheet.name)
