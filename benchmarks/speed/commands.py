@@ -52,7 +52,7 @@ def _row(name, command, peer=None, peer_command=None):
 
 
 def _write_files(data, folder):
-    genes = pd.Index([f"gene{gene}" for gene in range(data.X.shape[1])], name="gene")
+    genes = data.frame.columns.rename("gene")
     samples = pd.Index([f"s{sample}" for sample in range(len(data.y))], name="sample")
     matrix = pd.DataFrame(data.X.T, genes, samples)
     matrix.to_csv(folder / "matrix.csv")

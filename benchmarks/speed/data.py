@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 SHAPES = ("60x2000", "136x12600", "400x54613", "1000x20000")
@@ -33,6 +34,10 @@ class Data:
     def first_fold(self):
         """(X, y) to train on, and (X, y) to test on."""
         return [(self.X[rows], self.y[rows]) for rows in self.folds[0]]
+
+    @cached_property
+    def frame(self):
+        return pd.DataFrame(self.X, columns=[f"gene{gene}" for gene in range(self.X.shape[1])])
 
     @cached_property
     def bags(self):

@@ -41,6 +41,10 @@ def anova(data, _):
     return f_classif(data.X, data.y)[0]
 
 
+def anova_of_frame(data, _):
+    return f_classif(data.frame, data.y)[0]
+
+
 def t_test(data, _):
     return np.max([abs(stats.ttest_ind_from_stats(*m)[0]) for m in _pairs_of_moments(data)], axis=0)
 
@@ -130,7 +134,7 @@ def serve():
         name, *options = job.split(":")
         if name == "load":
             data, seconds, answer = Data.load(Path(argument)), 0, []
-            _ = data.has_gaps, data.first_fold, data.bags
+            _ = data.has_gaps, data.first_fold, data.bags, data.frame
         else:
             try:
                 seconds, answer = timed(partial(globals()[name], data, int(argument), *options))

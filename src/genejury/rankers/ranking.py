@@ -49,8 +49,8 @@ class Ranking:
         """Each resample's best genes, best first: `size` of them, if that many are ranked."""
         tops: list[Ints] = []
         for chunk in resamples.chunks():
-            score, tie = _for_top(ranker.for_top(size), chunk, size)
-            tops += top_of(score, tie, chunk.matrix.genes, size)
+            # Scores get no name here, so that one chunk's are gone before the next is scored.
+            tops += top_of(*_for_top(ranker.for_top(size), chunk, size), chunk.matrix.genes, size)
         return tops
 
 
