@@ -80,7 +80,7 @@ class Screen:
         plain = ~sure
         plain[hits] = False
         self._genes = _Genes(names, values, rows, np.flatnonzero(plain))
-        for j in hits:
+        for j in hits.tolist():
             self.found[j] = self._is_annotation(j, at_end=False)
         self._walk_in(range(len(names)))
         self._walk_in(reversed(range(len(names))))

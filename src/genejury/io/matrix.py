@@ -69,7 +69,8 @@ class Matrix:
         cls, format: str, values: Floats, samples: pd.DataFrame, features: pd.DataFrame
     ) -> "Matrix":
         """All of a samples x genes array."""
-        return cls(format, "columns", values, samples, features, *map(np.arange, values.shape))
+        rows, columns = map(np.arange, values.shape)
+        return cls(format, "columns", values, samples, features, rows, columns)
 
     def drop_samples(self, drop: Flags, why: str) -> None:
         if drop.any():

@@ -50,7 +50,7 @@ def turned_into_dates(genes: Sequence[str]) -> list[str]:
     days = matching(genes, r"^(3[6-9]|4\d)\d{3}$")
     if days.any() and matching(genes, r"^\d+$").mean() < 0.5:
         dates |= days
-    return [genes[i] for i in dates.nonzero()[0]]
+    return [genes[i] for i in dates.nonzero()[0].tolist()]
 
 
 def folded(name: str) -> str:

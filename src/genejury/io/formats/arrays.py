@@ -78,7 +78,7 @@ def read_matlab(path: Path) -> Matrix:
         check_matrix(path.name, shapes[x][0], shapes[x][-1])
         content = matlab.loadmat(stream, variable_names=[x, y])
         values = _dense(path.name, content[x])
-        cells = np.ravel(content[y]) if y else []
+        cells: Any = np.ravel(content[y]) if y else []
         labels = [as_text(np.ravel(cell)[0]) if np.size(cell) else "" for cell in cells]
     if y and len(labels) != len(values):
         if len(labels) != values.shape[1]:

@@ -35,7 +35,7 @@ class Grid:
     @cached_property
     def has_words(self) -> Flags:
         """Which columns hold any word."""
-        return self.words.any(axis=0)
+        return np.asarray(self.words.any(axis=0))
 
     def table(self, columns: Iterable[int], rows: Ints) -> list[tuple[str, list[str]]]:
         """The name and the text of some columns, in some rows."""
@@ -47,12 +47,12 @@ class Grid:
         columns = columns[self.has_words[columns]]
         if not len(columns):
             return
-        wordy = np.flatnonzero(self.words.any(axis=1)[rows])
+        wordy = np.flatnonzero(np.asarray(self.words.any(axis=1))[rows])
         wrong = self.words[np.ix_(rows[wordy], columns)]
         if not wrong.any():
             return
-        down, across = np.unravel_index(wrong.argmax(), wrong.shape)
-        i, j, more = rows[wordy[down]], columns[across], int(wrong.sum()) - 1
+        down, across = divmod(int(wrong.argmax()), wrong.shape[1])
+        i, j, more = int(rows[wordy[down]]), int(columns[across]), int(wrong.sum()) - 1
         text = self.row(i)[j][:60]
         raise InputError(
             f"{self.name}, {self.place(i)}: {text!r} in row {names[wordy[down]]!r}, column "

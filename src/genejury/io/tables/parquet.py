@@ -29,7 +29,9 @@ def read_parquet(path: Path, spelling: Spelling) -> Grid:
         names, columns = table.column_names, table.columns
         first = _index_columns(table, names)
         order = first + sorted(set(range(len(names))) - set(first))
-        values = np.empty((height, len(order)), np.float32 if single else np.float64, order="F")
+        values: Any = np.empty(
+            (height, len(order)), np.float32 if single else np.float64, order="F"
+        )
         words = np.zeros(values.shape, bool)
 
         @cache

@@ -15,7 +15,7 @@ _BYTES_PER_XML_BYTE = 4
 
 def read_sheets(path: Path) -> dict[str, Lines]:
     """The visible sheets that hold anything, those with the most numbers first."""
-    from python_calamine import SheetTypeEnum, SheetVisibleEnum, load_workbook
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     found = []
     with reading(path, "a workbook"), path.open("rb") as stream:
@@ -23,10 +23,10 @@ def read_sheets(path: Path) -> dict[str, Lines]:
             with zipfile.ZipFile(path) as archive:
                 size = sum(member.file_size for member in archive.infolist())
             check_memory(f"{path.name}, once decompressed,", _BYTES_PER_XML_BYTE * size)
-        book = load_workbook(stream, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(stream)
         for sheet in book.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
-                cells = book.get_sheet_by_name(sheet.name)
+                cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
                 rows = cells.to_python(preserve_errors=True)
                 text = "".join("\t".join(map(_cell, row)) + "\n" for row in rows)
                 text = "\n" * (cells.start or (0, 0))[0] + unicodedata.normalize("NFC", text)
