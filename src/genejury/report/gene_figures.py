@@ -15,6 +15,7 @@ from genejury.report.layout import EM, FULL, HALF, Key, add_axes, new_plate, sca
 from genejury.report.offers import FREQUENCY_GENES, HEAT_MAP_GENES, VALUE_GENES, require
 from genejury.report.style import BLUE, GREY, INK, MUTED, Plate, colour, marker, styled
 from genejury.report.text import fitted
+from genejury.report.wording import unit_words
 
 _LIMIT = 2.5  # standard deviations at the ends of the colour scale
 _BATCH_SHADES = ("#3b4654", "#b9c0ca")
@@ -105,7 +106,8 @@ def plot_gene_values(result: Findings) -> Plate:
     columns = min(5, max(n_genes, 2))
     lines = -(-n_genes // columns)
     height = 1.05 * lines if lines > 1 else 1.8
-    plate = new_plate(FULL, height + 0.1, _class_key(study.classes, marker="o"))
+    key = [*_class_key(study.classes, marker="o"), (f"Values {unit_words(result)}", {"ls": ""})]
+    plate = new_plate(FULL, height + 0.1, key)
     # All panels share one Axes, a unit square each: an Axes apiece would take a second.
     axes = add_axes(plate, 0.1, 0.05, FULL - 0.2, height)
     axes.set(xlim=(0, columns), ylim=(0, lines))

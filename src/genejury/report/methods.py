@@ -63,8 +63,12 @@ def _recipe(model: SignatureClassifier) -> str:
 
 
 def _selection(model: SelectClassifier) -> str:
-    if isinstance(model.size, int):
+    if model.size is None:
+        genes = "the genes selected"
+    elif isinstance(model.size, int):
         genes = f"the top {count(model.size, 'gene')}"
+    elif model.size == "fisher":
+        genes = "the top genes (up to the Fisher-ratio threshold)"
     elif hasattr(model.size, "most"):
         genes = f"the top genes (up to the Fisher-ratio threshold, {model.size.most:,} at most)"
     else:

@@ -99,7 +99,6 @@ def _gene_guides(found: Findings) -> dict[str, str]:
         return f" Shows the best {most} of {len(found.genes):,} genes." * (len(found.genes) > most)
 
     assert found.training.preparation is not None
-    unit = "in the file's units" if found.training.preparation.kind == "logs" else "on a log2 scale"
     ranked = f" Compared on this method's best {views.MOST_RANKED:,} genes."
     ranked *= n_genes > views.MOST_RANKED
     varying = min(views.PCA_GENES, int(found.training.preparation.usable.sum()))
@@ -107,7 +106,7 @@ def _gene_guides(found: Findings) -> dict[str, str]:
     return {
         "heat_map": "Red is high and blue low. The genes were picked for these samples, so such "
         f"a map looks convincing even on pure noise.{best(HEAT_MAP_GENES)}{some}",
-        "gene_values": f"A dot is a sample, {unit}, and a bar the median. These genes were "
+        "gene_values": "A dot is a sample, and a bar the median. These genes were "
         f"picked for differing, so expect less of it in new samples.{best(VALUE_GENES)}{some}",
         "frequencies": "A gene near 1 was chosen whichever samples were held out; the "
         f"{FREQUENCY_GENES} most frequent are shown, at most.",

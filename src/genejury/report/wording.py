@@ -33,6 +33,12 @@ def p_text(p: float) -> str:
     return f"{p:.3g}" if p < 0.1 else f"{p:.2f}"
 
 
+def unit_words(found: Findings) -> str:
+    """The scale of effects and of plotted values."""
+    assert found.training.preparation is not None
+    return "in the file's units" if found.training.preparation.kind == "logs" else "on a log2 scale"
+
+
 def headline(found: Findings) -> str:
     """Whether there is a signal, none, or too few samples to tell."""
     test = found.permutation
