@@ -157,7 +157,8 @@ def test_each_format_reads_to_its_specification(write, name):
 
 
 def test_maxquant_drops_decoys_and_reads_zero_as_missing(write):
-    text = "Protein IDs\tLFQ intensity a\tLFQ intensity b\tReverse\nP1;P2\t0\t900\nP3\t7\t8\nR\t5\t5\t+\n"
+    text = "Protein IDs\tLFQ intensity a\tLFQ intensity b\tReverse\n"
+    text += "P1;P2\t0\t900\nP3\t7\t8\nR\t5\t5\t+\n"
     cohort = gj.read(write(text))
     same(cohort, pd.DataFrame({"P1": [np.nan, 900], "P3": [7, 8]}, ["a", "b"]))
     assert cohort.kind == "intensities"

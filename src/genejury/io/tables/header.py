@@ -52,6 +52,8 @@ def without_remarks(lines: Lines, spans: list[Span], width: int) -> list[Span]:
         cells = lines.fields(span)
         return len(cells) >= width and _filled(cells) > 1
 
+    if b"#" not in lines.data:
+        return spans
     return [span for span in spans if lines.data[span[0]] != ord("#") or is_row(span)]
 
 
