@@ -21,7 +21,7 @@ from genejury.io.tables.grid import Grid
 from genejury.io.tables.header import Frame
 from genejury.io.tables.lines import HIDDEN, Lines, Span
 
-_BLOCK_BYTES = 2**21
+_BLOCK_BYTES = 2**20
 _MOST_THREADS = 8
 _SAMPLED_COLUMNS = 200
 
