@@ -13,9 +13,10 @@ from pathlib import Path
 from . import commands, data, rates, scale, versus
 from .cases import CASES
 from .peers import CORES
+from .readers import readers
 from .tables import markdown, overview, text
 
-PARTS = ("peers", "commands", "start-up", "scaling", "memory", "giants", "rates")
+PARTS = ("peers", "readers", "commands", "start-up", "scaling", "memory", "giants", "rates")
 _PACKAGES = ("genejury", "numpy", "numba", "scipy", "scikit-learn", "fast-select", "skrebate")
 
 
@@ -61,6 +62,7 @@ def main():
     parts = {
         "peers": lambda: versus.compare(cases, datasets(), options.cap, options.all_peers),
         "commands": lambda: chain.from_iterable(map(commands.commands, datasets())),
+        "readers": lambda: chain.from_iterable(map(readers, datasets())),
         "start-up": commands.start_up,
         "scaling": lambda: scale.scaling(cases),
         "memory": scale.memory,

@@ -15,15 +15,14 @@ three_states <- function(x) {
 load_data <- function(folder) {
   y <<- factor(numbers(folder, "y"))
   X <- matrix(numbers(folder, "X"), nrow = length(y), byrow = TRUE)
-  delayedAssign("states", list2DF(setNames(lapply(seq_len(ncol(X)), \(g) three_states(X[, g])),
-                                           seq_len(ncol(X)))), assign.env = globalenv())
-  relative <<- matrix(numbers(folder, "lists"), nrow = ncol(X), dimnames = list(1:ncol(X))) / ncol(X)
+  genes <- setNames(seq_len(ncol(X)), seq_len(ncol(X)))
+  states <<- list2DF(lapply(genes, function(gene) three_states(X[, gene])))
+  relative <<- matrix(numbers(folder, "lists"), nrow = ncol(X), dimnames = list(genes)) / ncol(X)
 }
 
 run <- function(job) {
   package <- if (job == "mrmr") "praznik" else "RobustRankAggreg"
   if (!requireNamespace(package, quietly = TRUE)) return("not installed")
-  if (job == "mrmr") force(states)
   start <- Sys.time()
   result <- if (job == "mrmr") praznik::MRMR(states, y, 50) else
     RobustRankAggreg::aggregateRanks(rmat = relative, method = job)

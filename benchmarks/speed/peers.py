@@ -22,6 +22,7 @@ HERE = Path(__file__).parent
 WEKA_JAR = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
 CORES = len(os.sched_getaffinity(0))
+_REPLYING = 0.3  # writing a long answer out is not part of a job
 _PATIENCE = 120  # for starting, loading and warming up, none of which is timed
 
 
@@ -98,7 +99,7 @@ class Server:
         self._load(folder)
         done = step
         try:
-            seconds, answer = best_run(lambda: self._ask(f"{job} {step}", cap))
+            seconds, answer = best_run(lambda: self._ask(f"{job} {step}", cap + _REPLYING))
         except TimeoutError:
             return PeerRun(cap * units / step, None, step)
         fitting = min(units, int(cap / seconds) * step)

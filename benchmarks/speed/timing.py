@@ -7,7 +7,6 @@ import sys
 import time
 
 ENOUGH_SECONDS = 0.6
-MOST_RUNS = 7
 
 
 def timed(work, clock=time.perf_counter):
@@ -16,10 +15,10 @@ def timed(work, clock=time.perf_counter):
     return clock() - start, answer
 
 
-def best_run(run, fewest=1):
+def best_run(run, fewest=1, most=7):
     """The quickest (seconds, ...) of `run`, which is repeated while that costs little."""
     runs = [run() for _ in range(fewest)]
-    while len(runs) < MOST_RUNS and sum(one[0] for one in runs) < ENOUGH_SECONDS:
+    while len(runs) < most and sum(one[0] for one in runs) < ENOUGH_SECONDS:
         runs.append(run())
     return min(runs, key=lambda one: one[0])
 
