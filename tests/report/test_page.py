@@ -1,5 +1,6 @@
 """What the page says, for every verdict and design."""
 
+import gc
 import html
 import re
 from dataclasses import replace
@@ -150,6 +151,7 @@ def test_a_confusion_figure_stays_small_however_many_the_classes():
 def test_saving_writes_the_same_page_and_each_figure_twice(name, tmp_path):
     result = cases.result(name)
     result.save(tmp_path / "out")
+    assert gc.isenabled()
     assert (tmp_path / "out/report.html").read_text("utf-8") == cases.html(name)
     names = re.findall(r'id="figure-(\w+)"', cases.html(name))
     files = {path.name for path in (tmp_path / "out/figures").iterdir()}

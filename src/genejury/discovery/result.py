@@ -1,5 +1,8 @@
 """The result of the main job, and its files."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -69,9 +72,9 @@ class Discovery(Findings):
 
         `force` replaces earlier results, and touches no other file.
         """
-        from genejury.report.page import page
+        with whole_folder(folder, force) as fresh, _collector_paused():
+            from genejury.report.page import page
 
-        with whole_folder(folder, force) as fresh:
             report = page(self, _described(self.settings), fresh)
             (fresh / "report.html").write_text(report, encoding="utf-8", newline="")
             write_csv(self.signature, fresh / "signature.csv")
@@ -105,6 +108,18 @@ class Discovery(Findings):
     def __repr__(self) -> str:
         sentences = [wording.headline(self), *wording.prediction_sentences(self)]
         return "\n".join([*sentences, wording.signature_sentence(self)])
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Matplotlib's many small objects set off full collections, a quarter of the report's time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _records(table: pd.DataFrame | None) -> list[Any] | None:

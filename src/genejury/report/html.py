@@ -47,6 +47,7 @@ def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("genejury.report"),
         autoescape=True,
+        optimized=False,  # a template is compiled to be used once
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
