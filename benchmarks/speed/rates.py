@@ -70,11 +70,11 @@ def rates():
             moments._add_rows,
         ),
         ("F, once", lambda: moments.anova(once), large.X.nbytes, data_rate, moments._add_rows),
-        # A subtraction, an absolute value and a sum for each pair and gene.
+        # A subtraction and a sum for each pair and gene.
         (
             "ReliefF distances",
             lambda: relieff._distances(bags.matrix.values, everyone, 0, n_genes),
-            3 * pairs,
+            2 * pairs,
             operations,
             relieff._add_distances,
         ),
