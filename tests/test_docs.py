@@ -1,0 +1,127 @@
+"""The examples in the README and the manual run, and their links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.naive_bayes import GaussianNB
+from typer.testing import CliRunner
+
+import genejury as gj
+from genejury.cli.app import app
+from genejury.consensus.aggregate import AGGREGATORS
+from genejury.rankers.names import RANKERS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+NEEDS_A_CLUSTER = "cluster.md"  # tests/resampling and tests/discovery start one
+
+
+def study(prefix, n, seed):
+    """Paired counts from two sites, with genes in rows, and their sheet."""
+    rng, row = np.random.default_rng(seed), np.arange(n)
+    means = np.random.default_rng(0).uniform(5, 9, 60) + rng.normal(0, 0.5, (n, 60))
+    means[:, :4] += 2 * (row[:, None] % 2)
+    names = [f"{prefix}{number:02}" for number in row]
+    counts = pd.DataFrame(rng.poisson(2**means), names, [f"GENE{g}" for g in range(60)])
+    sheet = {
+        "sample": names,
+        "group": np.where(row % 2, "tumour", "normal"),
+        "patient": [f"P{prefix}{number}" for number in row // 2],
+        "site": np.where(row < n // 2, "Leeds", "York"),
+        "age": 50 + row // 2 % 7 * 3,
+    }
+    return counts, pd.DataFrame(sheet).assign(status=lambda table: table["group"])
+
+
+@pytest.fixture
+def names(tmp_path, monkeypatch):
+    """Write the files that the examples read, and give the variables that they take as known."""
+    monkeypatch.chdir(tmp_path)
+    (X, sheet), (new, new_sheet) = study("S", 24, 1), study("N", 12, 2)
+    X.T.to_csv("counts.tsv", sep="\t")
+    new.T.to_csv("new_counts.tsv", sep="\t")
+    pd.concat([sheet, new_sheet]).to_csv("sheet.csv", index=False)
+    new_sheet.to_csv("new_sheet.csv", index=False)
+    np.log2(new + 1).add_prefix("probe_").to_csv("array.csv")
+    pd.DataFrame({"probe": "probe_" + X.columns, "gene": X.columns}).to_csv(
+        "probes.csv", index=False
+    )
+    Path("published.txt").write_text("GENE0\nGENE9\n")
+    Path("FOLDER").mkdir()
+    y = sheet["group"].to_numpy()
+    for file in ("a.parquet", "b.parquet", "FOLDER/a.parquet"):
+        X.iloc[:, :12].assign(label=y).to_parquet(file)
+    for seed, file in enumerate(
+        ["study1.txt", "study2.txt", "study3.txt", "deseq_a.csv", "deseq_b.csv"]
+    ):
+        genes = pd.DataFrame({"gene": X.columns, "pvalue": np.random.default_rng(seed).random(60)})
+        (genes if file.endswith(".csv") else genes.sort_values("pvalue")["gene"]).to_csv(
+            file, index=False
+        )
+    cohort = gj.read("counts.tsv", samples="sheet.csv", label="group")
+    return {
+        "gj": gj,
+        "X": X,
+        "y": y,
+        "patients": sheet["patient"].to_numpy(),
+        "sites": sheet["site"].to_numpy(),
+        "new": new,
+        "labels": new_sheet["group"].to_numpy(),
+        "cohort": cohort,
+        "colon": cohort,
+        "lung": cohort,
+        "pipeline": GaussianNB(),
+        "R": np.array([[1, 2, np.nan], [2, 1, 3]]),
+    }
+
+
+def examples(page):
+    """Each Python block, and each line of any other block that runs the command."""
+    for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if language == "python":
+            yield text
+        else:
+            lines = text.replace("\\\n", " ").splitlines()
+            commands = (line for line in lines if line.startswith("genejury "))
+            yield from (shlex.split(line, comments=True)[1:] for line in commands)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [p for p in PAGES if p.name != NEEDS_A_CLUSTER and any(examples(p))],
+    ids=lambda p: p.name,
+)
+def test_the_examples_run(page, names):
+    if page.name == "predicting.md":
+        Path("out").mkdir()
+        gj.discover(names["cohort"], permutations=0, repeats=1).model.save("out/model.json")
+    for example in examples(page):
+        if isinstance(example, str):
+            exec(example, names)
+        else:
+            again = ["--force"] if "-o" in example else []  # examples are free to share a name
+            result = CliRunner().invoke(app, example + again, catch_exceptions=False)
+            assert result.exit_code == 0, result.output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_page_and_heading(page):
+    for target in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text(encoding="utf-8")):
+        file, _, anchor = target.partition("#")
+        linked = page.parent / file if file else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_reference_names_all_that_is_public():
+    named = set(re.findall(r"`(\w+)", (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")))
+    commands = [command.name or command.callback.__name__ for command in app.registered_commands]
+    public = [name for name in gj.__all__ if not name.startswith("plot_")]
+    assert not {*public, *commands, *RANKERS, *AGGREGATORS} - named
