@@ -1,0 +1,1 @@
+"""Speed beside peers, and simulations in which the truth is known."""
