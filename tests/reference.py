@@ -4,7 +4,9 @@ import json
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from sklearn.datasets import load_digits, load_wine
 
@@ -36,7 +38,12 @@ def reference_table(name):
 @cache
 def study_table(name):
     folder = "papers" if (SHARED / f"data/papers/{name}.parquet").exists() else "more"
-    return pd.read_parquet(shared(f"data/{folder}/{name}.parquet"))
+    # Arrow's usual route to pandas takes seconds over tens of thousands of columns.
+    table = pq.ParquetFile(shared(f"data/{folder}/{name}.parquet")).read(use_threads=False)
+    about = [column for column in table.column_names[:3] if column in ("sample", "label", "split")]
+    values = np.array([column.to_numpy() for column in table.columns[len(about) :]])
+    genes = pd.DataFrame(values.T, columns=table.column_names[len(about) :])
+    return pd.concat([pd.DataFrame({c: table[c].to_pylist() for c in about}), genes], axis=1)
 
 
 def dataset(name):

@@ -54,6 +54,7 @@ def test_p_values_match_robustrankaggreg(merge, name, options):
         ('"","x"\n"1","TP53"\n"2","EGFR"\n"3","MYC"\n"4","KRAS"', []),
         ("TP53\t9.1\nEGFR\t2\nMYC\t-1\nKRAS\t-3", []),
         ("MYC\t3\nEGFR\t20\nTP53\t90\nKRAS\t-3", ["--by", "2", "--descending"]),
+        ("gene;p\nTP53;0,001\nEGFR;0,02\nMYC;0,3\nKRAS;0,4", []),
         ("Rank,gene\n3,MYC\n1,TP53\n4,KRAS\n2,EGFR", []),
         (",lfc,padj\nEGFR,1,0.02\nXIST,0,NA\nTP53,3,1e-9\nKRAS,2,.9\nMYC,5,.3", ["--by", "PADJ"]),
         ("gene,lfc\nTP53,1\nEGFR,-5\nMYC,3\nKRAS,2", ["--as-listed"]),

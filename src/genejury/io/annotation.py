@@ -49,16 +49,16 @@ def _rows_of(genes: list[str], keys: list[str]) -> list[int]:
     return [first.get(gene, bare.get(gene.partition(".")[0], -1)) for gene in genes]
 
 
-def gene_names(features: pd.DataFrame) -> pd.DataFrame:
-    """The columns "symbol" and "description" to show beside gene ids, where there are any."""
-    shown = {}
-    for role, pattern in ("symbol", _SYMBOL), ("description", _DESCRIPTION):
-        titles = [
-            title
-            for title, cells in features.items()
-            if pattern.fullmatch(squeezed(str(title))) and not pd.api.types.is_numeric_dtype(cells)
-        ]
-        if titles:
-            title = min(titles, key=lambda title: role not in str(title).casefold())
-            shown[role] = features[title].fillna("")
-    return pd.DataFrame(shown, index=features.index)
+def best_name_first(features: pd.DataFrame) -> pd.DataFrame:
+    """The first column is shown beside a gene's id: its symbol, or failing that a description."""
+
+    def merit(title: str) -> tuple[bool, ...]:
+        cells, key = features[title], squeezed(title)
+        names = bool(_SYMBOL.fullmatch(key)), "symbol" in key, bool(_DESCRIPTION.fullmatch(key))
+        if not any(names) or pd.api.types.is_numeric_dtype(cells):
+            return ()
+        adds = cells.notna() & (cells != features.index)
+        return (*names, key != "name") if adds.any() else ()
+
+    best = max(features.columns, key=merit, default=None)
+    return features[sorted(features.columns, key=lambda title: title != best)]

@@ -20,6 +20,8 @@ class Cohort:
     notes : sentences on what was matched, renamed and left out.
     sources : the files that were read.
     format, genes_in : the matrix file's format, and whether its genes were "rows" or "columns".
+    repeated_genes : for each name that several genes had in the file, how many; all but the first
+        of them were numbered.
     """
 
     X: pd.DataFrame
@@ -33,3 +35,4 @@ class Cohort:
     sources: list[Path] = field(default_factory=list)
     format: str | None = None
     genes_in: str | None = None
+    repeated_genes: dict[str, int] = field(default_factory=dict)

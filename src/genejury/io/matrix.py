@@ -50,6 +50,7 @@ class Matrix:
     sample_at, gene_at : the row of `values` for each sample, and the column for each gene.
     label : the column of `samples` that the format itself calls the class.
     tabular : whether annotation could have stood among the genes.
+    repeated_genes : as in `Cohort`.
     """
 
     format: str
@@ -63,6 +64,7 @@ class Matrix:
     label: str | None = None
     tabular: bool = False
     notes: list[str] = field(default_factory=list)
+    repeated_genes: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def whole(

@@ -38,10 +38,11 @@ def distinct(names: Sequence[str]) -> list[str]:
     return result
 
 
-def repeated(names: Sequence[str]) -> list[str]:
+def repeated(names: Sequence[str]) -> dict[str, int]:
+    """The names that occur more than once, and how often."""
     if len(set(names)) == len(names):
-        return []
-    return [name for name, count in Counter(names).items() if count > 1]
+        return {}
+    return {name: count for name, count in Counter(names).items() if count > 1}
 
 
 def turned_into_dates(genes: Sequence[str]) -> list[str]:

@@ -10,10 +10,11 @@ import pandas as pd
 
 from genejury.arrays import Floats
 from genejury.errors import InputError, check_choice, listed
-from genejury.io.annotation import annotate
+from genejury.io.annotation import annotate, best_name_first
 from genejury.io.clinical import copies_of_label
 from genejury.io.cohort import Cohort
 from genejury.io.columns import typed
+from genejury.io.design import take_batches, take_groups
 from genejury.io.labels import Classes, check_classes, compiled, renaming, take
 from genejury.io.lists import read_names, read_text_tables
 from genejury.io.load import load
@@ -76,7 +77,8 @@ def read(
     missing : further spellings of a missing value, such as ``"<LOD"``.
     annotation : a table of gene symbols or descriptions, or a GEO platform file.
     known_genes : the genes that a model expects. They show the orientation, and are never taken
-        for annotation; `classes` and columns that the file lacks are then no error.
+        for annotation; `classes` and columns that the file lacks, and a blank batch, are then no
+        error.
     keep_unlabelled : keep samples with no label, or one outside `classes`; their `y` is missing.
     """
     roles: Roles = {
@@ -118,7 +120,10 @@ def read(
     _check_left(matrix, path)
     y = _classes(matrix, request, roles["label"], classes, keep_unlabelled=keep_unlabelled)
     _check_left(matrix, path)
-    groups, batches = (_complete(matrix, role, *roles[role]) for role in ("group", "batch"))
+    groups = take_groups(matrix.samples, *roles["group"], matrix.notes)
+    batches = take_batches(
+        matrix.samples, *roles["batch"], matrix.notes, all_needed=known_genes is None
+    )
     others = [existing(p) for p in (samples, annotation) if isinstance(p, str | Path)]
     return _cohort(matrix, request, [y, groups, batches], loaded.sources + others)
 
@@ -158,6 +163,7 @@ def _name_genes(matrix: Matrix) -> None:
             "keeps its name, and later ones get .2, .3 and so on, in the file's order."
         )
     matrix.features.index = pd.Index(distinct(genes), dtype=object)
+    matrix.repeated_genes = repeats
 
 
 def _name_samples(matrix: Matrix, *, may_repeat: bool) -> None:
@@ -244,19 +250,6 @@ def _set_aside_copies(
             matrix.set_aside(copies, "numeric copy or copies of the label")
 
 
-def _complete(
-    matrix: Matrix, role: str, column: str | None, pattern: re.Pattern[str] | None
-) -> pd.Series | None:
-    """The group or batch, which every sample must have."""
-    values = take(matrix.samples, role, column, pattern, matrix.notes)
-    if values is not None and (values == "").any():
-        raise InputError(
-            f"No {role} is given for the sample(s) {listed(values.index[values == ''])}. Fill it "
-            "in, or leave them out with --exclude-samples."
-        )
-    return values
-
-
 def _cohort(
     matrix: Matrix, request: Request, design: list[pd.Series | None], sources: list[Path]
 ) -> Cohort:
@@ -271,7 +264,7 @@ def _cohort(
         X=pd.DataFrame(values, names, genes, copy=False),
         y=y,
         samples=typed(matrix.samples, request.spelling).set_axis(names),
-        features=typed(matrix.features, request.spelling).set_axis(genes),
+        features=best_name_first(typed(matrix.features, request.spelling)).set_axis(genes),
         groups=groups,
         batch=batch,
         kind=matrix.kind,
@@ -279,6 +272,7 @@ def _cohort(
         sources=sources,
         format=matrix.format,
         genes_in=matrix.genes_in,
+        repeated_genes=matrix.repeated_genes,
     )
 
 

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 import numpy as np
-import pandas as pd
 
 from genejury.arrays import Ints
 from genejury.errors import InputError, listed
@@ -13,7 +12,6 @@ from genejury.io.cohort import Cohort
 from genejury.model.contents import Contents
 
 _NUMBER = re.compile(r"\.\d+$")
-_NUMBERED_ON_READING = "gene name(s) occur more than once"  # in a note of `read`
 
 
 def unnumbered(name: str) -> str:
@@ -61,9 +59,7 @@ def check_namesakes(model: Contents, cohort: Cohort, names: list[str], columns: 
 def _repeats(cohort: Cohort) -> dict[str, int]:
     """How often each name stood in the data, before repeats were numbered."""
     names = cohort.X.columns
-    if any(_NUMBERED_ON_READING in note for note in cohort.notes):
-        names = pd.Index(list(_originals(list(map(str, names))).values()))
-    return Counter(map(str, names[names.duplicated(keep=False)]))
+    return {**cohort.repeated_genes, **Counter(map(str, names[names.duplicated(keep=False)]))}
 
 
 def _refuse(name: str, reason: str) -> None:
