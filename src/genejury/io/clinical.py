@@ -7,6 +7,7 @@ at either end of the table, where people put annotation.
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,6 +24,10 @@ _SURE_COPY = 12  # with fewer samples, one of many genes can follow the classes 
 
 def is_row_number(values: Floats) -> bool:
     return len(values) > 0 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def sounds_clinical(name: str) -> bool:
+    return not _VOCABULARY.isdisjoint(tokens(name))
 
 
 def _levels(column: Floats) -> Floats:
@@ -55,6 +60,10 @@ class _Genes:
     def share(self, test: Callable[[str], object]) -> float:
         return sum(map(bool, map(test, self.names))) / max(1, len(self.names))
 
+    def hardly_any(self, test: Callable[[str], object]) -> bool:
+        """In a small panel, one such name may be a clinical column that is not yet known."""
+        return self.share(test) < 0.02 + self.many * 1.5 / max(10, len(self.names))
+
     def differ_from(self, levels: Floats) -> bool:
         if len(levels) < 2:
             return False
@@ -76,23 +85,35 @@ class Screen:
         self._names, self._values, self._rows, self._protected = names, values, rows, protected
         self.found, self.doubtful = sure.copy(), list[str]()
         hits = np.flatnonzero(matching(names, _ANY_WORD) & ~sure & ~protected)
-        hits = hits[[not _VOCABULARY.isdisjoint(tokens(names[j])) for j in hits.tolist()]]
+        hits = hits[[sounds_clinical(names[j]) for j in hits.tolist()]]
         plain = ~sure
         plain[hits] = False
         self._genes = _Genes(names, values, rows, np.flatnonzero(plain))
         for j in hits.tolist():
             self.found[j] = self._is_annotation(j, at_end=False)
+        self._hits = set(hits.tolist())
+        self._words_stand_out = self._genes.many and self._genes.hardly_any(_PROSE)
+        self._fill_gaps()
         self._walk_in(range(len(names)))
         self._walk_in(reversed(range(len(names))))
 
+    def _is_odd(self, j: int) -> bool:
+        """Named like RIN or albumin: no proof alone, but annotation if between annotation."""
+        odd = j in self._hits or (self._words_stand_out and bool(_PROSE(self._names[j])))
+        return odd and not self._protected[j]
+
+    def _fill_gaps(self) -> None:
+        for before, after in pairwise(np.flatnonzero(self.found).tolist()):
+            if after - before <= _MOST_UNKNOWN and all(map(self._is_odd, range(before + 1, after))):
+                self.found[before:after] = True
+
     def _walk_in(self, columns: Iterable[int]) -> None:
-        """From one end to the first gene. A word (albumin) between annotation is annotation."""
+        """From one end to the first gene."""
         unknown: list[int] = []
-        words_stand_out = self._genes.many and self._genes.share(_PROSE) < 0.02
         for j in columns:
             if self.found[j] or self._is_annotation(j, at_end=True):
                 self.found[[*unknown, j]], unknown = True, []
-            elif words_stand_out and _PROSE(self._names[j]) and not self._protected[j]:
+            elif self._is_odd(j):
                 unknown.append(j)
                 if len(unknown) > _MOST_UNKNOWN:
                     return
@@ -128,7 +149,7 @@ class Screen:
         genes = self._genes
         if name.isalpha() and not name.isupper():
             style = str.islower if name.islower() else str.istitle
-            if genes.share(lambda gene: gene.isalpha() and style(gene)) < 0.02:
+            if genes.hardly_any(lambda gene: gene.isalpha() and style(gene)):
                 return True
         if genes.fractional and _is_whole(levels):
             return True

@@ -72,12 +72,20 @@ def _one_spelling(cells: list[str], notes: list[str]) -> list[str]:
 
 
 def check_classes(labels: pd.Series) -> None:
-    """Refuse a measurement, such as age or survival time, given as the label."""
+    """Refuse a measurement, such as age or survival time, or names given as the label."""
     present = labels[labels != ""]
     levels = list(present.unique())
     if not levels:
         raise InputError(f"The label {labels.name!r} is empty for every sample. Choose another.")
-    if len(levels) <= 4 or not all(map(is_number, levels)):
+    if not all(map(is_number, levels)):
+        if len(levels) > 10 and 3 * len(levels) > len(present):
+            raise InputError(
+                f"The label {labels.name!r} has {len(levels):,} different values in "
+                f"{len(present):,} samples ({listed(levels, 3)}), too many to be classes. Pick "
+                "out the class with --label-pattern, or keep some values with --classes."
+            )
+        return
+    if len(levels) <= 4:
         return
     codes = {str(code) for code in range(len(levels) + 1)}
     if 3 * len(levels) > len(present) or not (len(levels) <= 10 or codes.issuperset(levels)):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from genejury.arrays import Flags
+from genejury.arrays import Flags, Floats
 from genejury.errors import InputError, listed
-from genejury.io.clinical import Screen, is_row_number
+from genejury.io.clinical import Screen, is_row_number, sounds_clinical
 from genejury.io.columns import find_name
 from genejury.io.matrix import Matrix, numbered, text_frame
 from genejury.io.orientation import choose_ids, id_candidates, orient
@@ -18,6 +18,7 @@ from genejury.io.tables.grid import Grid
 from genejury.io.vocabulary import SUMMARY, describes_genes, matching, names_ids, squeezed
 
 _SAMPLED_ROWS = 300
+_FEWEST_WITH_ENDS = 40  # in a smaller table, annotation may reach the middle
 # Text that stands for a number, so that even a whole column of it is a gene with a fault.
 _SPOILT_NUMBER = re.compile(
     r"(?i)[<>≤≥].*|n\.?[dfq]\.?|.*\bl?lo[dq]\b.*|b[dq]l|undetermined|not detected|[-+]?inf(inity)?|"
@@ -71,6 +72,11 @@ class _Axis:
     def mark(self, which: Flags | Sequence[int]) -> None:
         self.aside[which] |= ~self.protected[which]
 
+    def is_inner(self, k: int) -> bool:
+        """Lines of numbers (age) may lie between lines of text, but only near the ends."""
+        reach = min(20, len(self.names) // 10)
+        return reach <= k < len(self.names) - reach
+
     @property
     def data(self) -> np.ndarray:
         return np.flatnonzero(~self.aside & ~self.unused)
@@ -103,6 +109,7 @@ class _Table:
         self.values = grid.values.T if tall else grid.values
         if ids is not None:
             self.columns.unused[ids] = True
+        self.in_sheet = {name for key in sheet.keys.values() for name in key} if sheet else set()
         self._mark_nameless()
         self._follow_request()
 
@@ -139,9 +146,10 @@ class _Table:
                 for i in order:
                     words = grid.words[i] & numeric
                     if words.sum() > (~np.isnan(grid.values[i, numeric])).sum():
-                        if not _are_spoilt(grid.row(i), words):
+                        measured = self._is_measured(rows, i, grid.values[i, numeric])
+                        if not (measured or _are_spoilt(grid.row(i), words)):
                             rows.mark([i])
-                    elif not (rows.aside[i] or rows.unused[i]) and self._past_annotation(i):
+                    elif not (rows.aside[i] or rows.unused[i]) and rows.is_inner(i):
                         break
         inside = ~rows.aside & ~rows.unused
         for j in np.flatnonzero(text & ~self.columns.unused & ~self.columns.aside).tolist():
@@ -150,13 +158,21 @@ class _Table:
             cells = grid.column(j)
             # A few numbers among many different words: symbols that Excel made dates.
             varied = not numbers or len({cells[i] for i in np.flatnonzero(words)[:999]}) >= 3
-            if words.sum() > numbers and varied and not _are_spoilt(cells, words):
+            measured = self._is_measured(self.columns, j, grid.values[inside, j])
+            if words.sum() > numbers and varied and not (measured or _are_spoilt(cells, words)):
                 self.columns.mark([j])
 
-    def _past_annotation(self, i: int) -> bool:
-        """Rows of numbers (age) may lie between rows of text, but only near the ends."""
-        reach = min(20, len(self.rows.names) // 10)
-        return reach <= i < len(self.rows.names) - reach
+    def _is_measured(self, axis: _Axis, k: int, values: Floats) -> bool:
+        """Whether a line of mostly words is a spoilt sample or gene, to be reported."""
+        name, numbers = axis.names[k], values[~np.isnan(values)]
+        if describes_genes(name) or names_ids(name):
+            return False
+        if axis is self.samples:
+            return bool(name) and name in self.in_sheet
+        if not len(numbers) or sounds_clinical(name):
+            return False
+        inner = len(axis.names) >= _FEWEST_WITH_ENDS and axis.is_inner(k)
+        return inner or bool((numbers != np.rint(numbers)).mean() > 0.5)
 
     def mark_sample_axis(self) -> None:
         """Among the samples: a gene's length or position, row numbers, totals."""
@@ -168,8 +184,7 @@ class _Table:
             ends = [*at[:2].tolist(), *at[-1:].tolist()] if self.values.shape[1] >= 8 else []
             found += [k for k in ends if is_row_number(self.values[k, self.genes.data])]
         # A sample may be called "Start" or "End", and then the sheet says so.
-        listed_in = {name for key in self.sheet.keys.values() for name in key} if self.sheet else ()
-        named = [k for k in found if axis is self.rows or axis.names[k] not in listed_in]
+        named = [k for k in found if axis is self.rows or axis.names[k] not in self.in_sheet]
         axis.mark(named)
 
     def mark_gene_axis(self) -> None:

@@ -78,6 +78,11 @@ def _as_number(name: str) -> str:
     return re.sub(r"^[xX]?0*(\d+)(\.0)?$", r"\1", name)
 
 
+def _accession(name: str) -> str:
+    """GEO names a sample's own files GSM123_anything."""
+    return match[0].upper() if (match := re.match(r"(?i)GSM\d+", name)) else ""
+
+
 _KEYS: tuple[Callable[[str], str], ...] = (
     str,
     folded,
@@ -85,6 +90,7 @@ _KEYS: tuple[Callable[[str], str], ...] = (
     _file_name,
     _folder_name,
     _as_number,
+    _accession,
 )
 
 

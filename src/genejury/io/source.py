@@ -1,5 +1,6 @@
 """A path in, its bytes or its text out."""
 
+import io
 import unicodedata
 import zipfile
 from collections.abc import Iterator
@@ -14,6 +15,13 @@ from genejury.io.limits import check_memory
 
 _COMPRESSED = {".gz", ".bgz", ".bz2", ".xz", ".zst", ".zip"}
 _UNMEASURED = 2**28  # more decompressed bytes than this are counted before they are kept
+_PIECE = 2**20
+_SIGNATURES = {
+    b"PAR1\x15": "Parquet",  # with the start of its first page, since PAR1 is also a gene
+    b"PK\x03\x04": "Excel",
+    b"\xd0\xcf\x11\xe0": "Excel",
+    b"\x89HDF": "HDF5",
+}
 
 
 def existing(source: str | Path) -> Path:
@@ -86,28 +94,40 @@ def _open(path: Path) -> IO[bytes]:
 def read_text(path: Path) -> bytes:
     """The file's text, as UTF-8."""
     data = read_bytes(path)
+    if data.startswith(tuple(_SIGNATURES)):
+        raise InputError(
+            f"{path.name} holds a binary file, such as a workbook, where text was expected. If it "
+            "is compressed, unpack it first."
+        )
     if not data.isascii():
-        from bs4 import UnicodeDammit
-
-        text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
-        del data
-        data = unicodedata.normalize("NFC", text or "").encode()
+        data = _as_utf8(data)
     if data.count(b"\0", 0, 4096) > max(4, min(len(data), 4096) // 50):
         raise InputError(
-            f"{path.name} is not text, nor a format that genejury knows. Save it as CSV (UTF-8), "
-            "Excel or Parquet."
+            f"{path.name} is not text, nor a format that genejury knows; or it is UTF-16 without "
+            "a byte-order mark. Save it as CSV (UTF-8), Excel or Parquet."
         )
     if data.startswith(b"version https://git-lfs"):
         raise InputError(f"{path.name} is a Git LFS pointer. Fetch the data with `git lfs pull`.")
     return data
 
 
+def _as_utf8(data: bytes) -> bytes:
+    """Some lines at a time, since one wide character would double or quadruple the whole."""
+    from bs4 import UnicodeDammit
+
+    source, converted = io.BytesIO(data), io.BytesIO()
+    size = len(data) if b"\0" in data[:4096] else _PIECE  # UTF-16 cannot be cut at a byte
+    while piece := source.read(size) + source.readline():
+        if not piece.isascii():
+            text = UnicodeDammit(piece, user_encodings=["utf-8", "cp1252", "latin-1"])
+            piece = unicodedata.normalize("NFC", text.unicode_markup or "").encode()
+        converted.write(piece)
+    return converted.getvalue()
+
+
 def container(path: Path) -> str | None:
     """The binary format that a file's first bytes show, whatever it is called; None for text."""
     with reading(path, "a file"), path.open("rb") as stream:
         start = stream.read(8)
-    if start.startswith(b"PAR1"):
-        return "Parquet"
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) and path.suffix.lower() != ".zip":
-        return "Excel"
-    return "HDF5" if start.startswith(b"\x89HDF") else None
+    form = next((form for mark, form in _SIGNATURES.items() if start.startswith(mark)), None)
+    return None if path.suffix.lower() == ".zip" else form

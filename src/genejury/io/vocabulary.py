@@ -63,6 +63,7 @@ _OF_GENES = re.compile(
     r"(gene)?(description|title|biotype|type)|gweight|gid|basemean|aveexpr|logcpm|log2?(fc|foldchange)|"
     r"foldchange|fc|lfcse|stat|(adj)?p(val|value|adj)|q(val|value)|fdr|sd|stdev|variance|cv|"
     r"(row|average)?(mz|rt|retentiontime)(min|med)?|mass|mw(kda)?|molweight(kda)?|score|"
+    r".*length(bp|kb)?|(transcript|exon|probe)count|(n|num|numberof)(transcript|exon|probe)s|"
     r"(numberof|unique)?(peptides|psms)|coverage|.*detection(pval|pvalue)?\d*|.*abscall"
 )
 

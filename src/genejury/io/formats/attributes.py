@@ -49,6 +49,7 @@ def _unquoted(token: str) -> str:
 
 def read_arff(name: str, data: bytes, spelling: Spelling) -> Declared:
     """The class is the attribute called so, or else the last one that is nominal."""
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     start = _DATA.search(data)
     if start is None:
         raise InputError(f"{name} is cut off before its @data line. Export or download it again.")
@@ -70,6 +71,11 @@ def read_arff(name: str, data: bytes, spelling: Spelling) -> Declared:
     grid = _parse_rows(name, [b""] * (len(opening) - 1) + rows, names, spelling)
     called = [j for j, title in enumerate(names) if title.lower() == "class"]
     target = max(called or levels, default=None)
+    if target is not None and not called and target < len(names) - 1:
+        grid.notes.append(
+            f"The last attribute is not nominal, so {names[target]!r} is the class unless --label "
+            "names another."
+        )
     if target is not None and target in levels:
         _check_classes(grid, target, levels[target])
     return Declared("ARFF", grid, None if target is None else names[target], ignored)

@@ -81,9 +81,19 @@ def read_cls(path: Path) -> tuple[list[str], tuple[str, ...]]:
         )
     if set(used) <= set(names):
         return labels, ()
+    spelt = {name.casefold(): name for name in names}
+    if all(label.casefold() in spelt for label in used) and len(spelt) == len(names):
+        return [spelt[label.casefold()] for label in labels], ()
     codes = [str(code) for code in range(len(names) + 1)]
     order = next((c for c in (codes[:-1], codes[1:]) if set(used) <= set(c)), used)
     meaning = dict(zip(order, names, strict=False))
+    for code in filter(str.isalpha, used):
+        short_for = [name for name in names if name.casefold().startswith(code.casefold())]
+        if short_for and meaning[code] not in short_for:
+            raise InputError(
+                f"In {path.name}, {code!r} looks short for {short_for[0]!r}, but by the order of "
+                f"the classes on line 2 it is {meaning[code]!r}. Use the same names on both lines."
+            )
     note = f"In {path.name}, " + ", ".join(f"{code} is {name!r}" for code, name in meaning.items())
     if order[: len(used)] != used:
         note += ", as GenePattern reads it; GSEA would name the classes in order of appearance"

@@ -11,6 +11,7 @@ from genejury.io.tables.lines import Lines
 from genejury.io.vocabulary import squeezed
 
 _QUANTITIES = ("LFQ intensity", "Reporter intensity corrected", "Intensity", "iBAQ")
+_CHANNEL = re.compile(r"([LMH]|\d+)[ .](.+)")
 _IDS = ("majorityproteinids", "proteinids")
 _ANNOTATION = ("genenames", "proteinnames", *_IDS, "fastaheaders")
 _REJECTED = {
@@ -26,8 +27,16 @@ def _quantities(header: list[str]) -> dict[str, dict[int, str]]:
     for quantity in _QUANTITIES:
         pattern = re.compile(quantity.replace(" ", "[ ._]") + r"[ ._](?!peptides$)(.+)", re.I)
         if columns := {j: m[1] for j, name in enumerate(header) if (m := pattern.fullmatch(name))}:
-            found[quantity] = columns
+            sums = _sums(list(columns.values()))
+            found[quantity] = {j: name for j, name in columns.items() if name not in sums}
     return found
+
+
+def _sums(names: list[str]) -> set[str]:
+    """Beside "H exp1", SILAC's "H" and "exp1" are sums; so is TMT's "1" beside "1 exp1"."""
+    parts = [match.groups() for match in map(_CHANNEL.fullmatch, names) if match]
+    several = len({channel for channel, _ in parts}) > 1
+    return {total for part in parts for total in part} if several else set()
 
 
 def is_protein_groups(header: list[str]) -> bool:

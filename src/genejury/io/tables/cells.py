@@ -19,8 +19,8 @@ NO_TEXT = frozenset(
 NO_NUMBER = NO_TEXT | {"none", "-", "\N{EN DASH}", "\N{EM DASH}", "missing", "filtered", "\\n"}
 
 _NUMBER = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
-_BETWEEN_THOUSANDS = "[,' \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
-_GROUPED = rf"^[-+]?[1-9][0-9]{{0,2}}({_BETWEEN_THOUSANDS}[0-9]{{3}})+(\.[0-9]*)?$"
+_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_GROUPED = r"^[-+]?[1-9][0-9]{0,2}(%s[0-9]{3})+(\.[0-9]*)?$"
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 _GAPS = pa.array(NO_NUMBER), pa.array(gap.replace(".", ",") for gap in NO_NUMBER)
 _MARKED = re.compile(r"[-+]?[\d.,' \xa0\u202f]*([.,])\d+([eE][-+]?\d+)?")
@@ -78,10 +78,11 @@ def to_numbers(cells: Any, spelling: Spelling, skip: Flags | None = None) -> tup
 def _convert_each(cells: Any, spelling: Spelling) -> tuple[Floats, Flags]:
     cells = pc.replace_substring(pc.utf8_trim_whitespace(cells), "\N{MINUS SIGN}", "-")
     number = pc.match_substring_regex(cells, _NUMBER)
-    if spelling.decimal and not pc.all(number).as_py():
-        grouped = pc.match_substring_regex(cells, _GROUPED)
+    if not pc.all(number).as_py():
+        between = f"[,'{_SPACES}]" if spelling.decimal else f"['{_SPACES}]"
+        grouped = pc.match_substring_regex(cells, _GROUPED % between)
         if pc.any(grouped).as_py():
-            bare = pc.replace_substring_regex(cells, _BETWEEN_THOUSANDS, "")
+            bare = pc.replace_substring_regex(cells, between, "")
             cells, number = pc.if_else(grouped, bare, cells), pc.or_(number, grouped)
     values = pc.if_else(number, cells, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
     gap = pc.is_in(pc.utf8_lower(cells), _GAPS[spelling.decimal == "comma"])

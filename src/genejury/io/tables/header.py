@@ -50,7 +50,8 @@ def without_remarks(lines: Lines, spans: list[Span], width: int) -> list[Span]:
 
     def is_row(span: Span) -> bool:
         cells = lines.fields(span)
-        return len(cells) >= width and _filled(cells) > 1
+        from_perseus = cells[0].startswith("#!{")
+        return len(cells) >= width and _filled(cells) > 1 and not from_perseus
 
     if b"#" not in lines.data:
         return spans
