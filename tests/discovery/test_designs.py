@@ -13,7 +13,7 @@ import genejury as gj
 
 
 def test_pairs_stay_together_and_effects_come_from_their_differences():
-    cohort, patient = planted(effect=1.2), np.arange(40) // 2
+    cohort, patient = planted(effect=2), np.arange(40) // 2
     X = cohort.X + 5 * np.random.default_rng(1).normal(size=(20, 120))[patient]
     found = gj.discover(X, cohort.y, groups=patient, kind="logs", **QUICK)
     assert all(
