@@ -60,7 +60,9 @@ def test_each_shuffle_scores_as_a_whole_run_on_its_labels():
     labels = list(shuffles(found.study.labels).all_others())
     again = [gj.evaluate(model, cohort.X, y, folds=2, repeats=1).auc for y in labels[:8]]
     assert test.null[:8] == pytest.approx(again)
-    assert test.p == pytest.approx((1 + np.sum(test.null >= test.observed - 1e-9)) / 70)
+    runs = [gj.evaluate(model, cohort.X, y, folds=2, repeats=1) for y in [cohort.y, *labels]]
+    merits = [(round(run.auc, 9), round(-run.brier, 6)) for run in runs]
+    assert test.p == pytest.approx(sum(merit >= merits[0] for merit in merits) / 70)
 
 
 def test_shuffles_within_folds_score_as_plain_fits():

@@ -78,6 +78,8 @@ def limit_genes(cohort: Cohort, settings: Settings) -> tuple[Cohort, list[Any]]:
                 "but left out by --features or --exclude-features. Take it off one of the lists."
             )
         forced = cohort.X.columns[columns].tolist()
+        if not all(isinstance(gene, str) for gene in forced):  # a number would mean a column
+            forced = (np.cumsum(kept)[columns] - 1).tolist()
     if not kept.any():
         raise InputError("--features and --exclude-features leave no gene. Allow at least one.")
     if kept.all():

@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
+from genejury import checks
 from genejury.discovery import folds
 from genejury.discovery.doubts import doubtful_samples
 from genejury.discovery.genes import count_perfect, gene_tables
@@ -18,7 +19,8 @@ from genejury.discovery.result import Discovery
 from genejury.errors import check_choice
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.export import export_model
-from genejury.estimators.training import Training, prepare_training
+from genejury.estimators.training import prepare_training
+from genejury.evaluation.arrangements import shuffles_of
 from genejury.evaluation.batches import leave_one_batch_out
 from genejury.evaluation.effects import gene_effects
 from genejury.evaluation.evaluate import Evaluation, mean_of_defined
@@ -27,10 +29,10 @@ from genejury.evaluation.findings import verdict_of
 from genejury.evaluation.held_out import model_seed
 from genejury.evaluation.permutation import PermutationTest, permutation_test
 from genejury.evaluation.settings import Settings
+from genejury.io.cohort import Cohort
 from genejury.learners.resolve import ForeignRule
 from genejury.model.saved import Model
 from genejury.resampling.cluster import connect
-from genejury.resampling.shuffles import Shuffles, Units
 from genejury.resampling.threads import thread_limit
 
 Progress = Callable[[str, float], None]
@@ -83,7 +85,16 @@ def discover(
     settings = Settings(**options)
     with thread_limit(n_jobs), connect(cluster) as connection:
         plan = make_plan(as_cohort(X, y, groups, batch), settings)
-        return _Run(plan, connection, progress, command).discovery()
+        found = _Run(plan, connection, progress, command).discovery()
+    if found.model is None or isinstance(X, Cohort) or checks.gene_names(X) is not None:
+        return found
+    return replace(found, model=_by_position(found.model, np.shape(X)[1]))
+
+
+def _by_position(model: Model, n_columns: int) -> Model:
+    """The model of an array, whose genes x0, x1, ... are found by their column numbers."""
+    columns = np.array([int(gene[1:]) for gene in model.required_genes_], dtype=np.intp)
+    return replace(model, columns=columns, n_columns=n_columns, namesakes=())
 
 
 class _Run:
@@ -134,10 +145,9 @@ class _Run:
         signature, ranking = gene_tables(
             ranks, chosen, effects, evaluation, training, plan.cohort.features
         )
-        model = self._export(estimator, training, cutoff)
-        predicts = verdict_of(test, plan.confounded) == "signal" or (
-            test is None and evaluation.auc_interval[0] > 0.5
-        )
+        verdict = verdict_of(test, plan.confounded)
+        model = self._export(estimator, cutoff, verdict)
+        predicts = verdict in ("signal", "untested") and evaluation.auc_interval[0] > 0.5
         return Discovery(
             cohort=plan.cohort,
             settings=plan.settings,
@@ -170,7 +180,7 @@ class _Run:
         plan, model, seed, study = self.plan, self.plan.model, self.plan.seed, self.plan.study
         tasks = [folds.signature_task(model, plan.rule, plan.covariates, seed)]
         if self.permutations:
-            shuffles = Shuffles.of(Units.of(study.labels, study.groups, study.batch))
+            shuffles = shuffles_of(study)
             rng = np.random.default_rng([seed, 2])
             labels = np.array([shuffles.draw(rng) for _ in range(_SHUFFLES_FOR_STABILITY)])
             tasks.append(folds.shuffled_task(model, labels, seed))
@@ -205,15 +215,14 @@ class _Run:
             self.plan.model, evaluation, self.permutations, self.plan.seed, self.cluster, advance
         )
 
-    def _export(
-        self, fitted: BatchClassifier, training: Training, cutoff: float | None
-    ) -> Model | None:
+    def _export(self, fitted: BatchClassifier, cutoff: float | None, verdict: str) -> Model | None:
         plan, members = self.plan, fitted.predictor_.committee.members
         if plan.confounded or any(isinstance(member.rule, ForeignRule) for member in members):
             return None
         positive = None if plan.rule is None else plan.study.classes[plan.rule.positive]
         # A command may name samples, and a model must not.
         provenance = {key: value for key, value in self.provenance.items() if key != "command"}
+        provenance["verdict"] = verdict
         return export_model(
             fitted, plan.cohort, positive=positive, cutoff=cutoff, provenance=provenance
         )

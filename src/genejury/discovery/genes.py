@@ -4,20 +4,15 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats, Ints
+from genejury.estimators.choosing import in_rank_order
 from genejury.estimators.training import Training
 from genejury.evaluation.effects import Effects
 from genejury.evaluation.evaluate import Evaluation
-from genejury.resampling.matrix import GeneNames
 from genejury.resampling.threads import blocks
 
 STAND_IN_CORRELATION = 0.7
 _STAND_INS = 5
 _CELLS_PER_STEP = 1 << 22
-
-
-def best_first(ranks: Floats, genes: GeneNames) -> Ints:
-    """All columns by rank; names settle ties."""
-    return genes.order[np.argsort(ranks[genes.order], kind="stable")]
 
 
 def annotated(table: pd.DataFrame, features: pd.DataFrame, columns: Ints) -> pd.DataFrame:
@@ -56,7 +51,7 @@ def gene_tables(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The signature and the whole ranking."""
     study = training.study
-    order = best_first(ranks, study.matrix.genes)
+    order = in_rank_order(ranks, study.matrix.genes)
     is_chosen = np.isin(order, chosen)
     ranking = _evidence(order, effects, evaluation).assign(in_signature=is_chosen)
     chosen = order[is_chosen]

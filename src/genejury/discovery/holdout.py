@@ -7,15 +7,13 @@ import numpy as np
 import pandas as pd
 
 from genejury import checks
-from genejury.arrays import Flags
+from genejury.arrays import Flags, Ints
 from genejury.errors import InputError, listed
+from genejury.evaluation.design import copies_in_design, join_copies
 from genejury.evaluation.settings import Settings
+from genejury.evaluation.sides import is_for_training, refuse_shared_groups
 from genejury.io.cohort import Cohort
 from genejury.io.columns import sample_column
-from genejury.preprocess.copies import find_copies
-
-_TRAINING = ("train", "training", "discovery", "development")
-_TEST = ("test", "testing", "validation", "holdout", "external")
 
 
 def per_sample(cohort: Cohort, column: Any, option: str) -> pd.Series:
@@ -35,22 +33,18 @@ def set_aside(cohort: Cohort, settings: Settings) -> tuple[Flags, Cohort | None,
     """The samples to train on, the test cohort if there is one, and notes on both."""
     is_training, test = np.ones(len(cohort.X), dtype=bool), settings.test_set
     if settings.split is not None:
-        is_training = _is_training(per_sample(cohort, settings.split, "--split"))
+        is_training = is_for_training(per_sample(cohort, settings.split, "--split"))
         test = take_samples(cohort, ~is_training)
     if test is None:
         return is_training, None, []
     if not isinstance(test, Cohort) or test.y is None:
         raise InputError("test_set must be a Cohort with labels: read it with genejury.read.")
     if cohort.groups is not None and test.groups is not None:
-        shared = test.groups[test.groups.isin(cohort.groups[is_training])].unique()
-        if len(shared):
-            raise InputError(
-                f"Groups {listed(shared)} have samples in both the training and the test set, "
-                "which would flatter the result. Put each group on one side; or if these are "
-                "different patients with one name, rename them."
-            )
+        refuse_shared_groups(cohort.groups[is_training], test.groups)
     notes = [f"{len(test.X):,} test samples were set aside, and took no part in any fitting."]
-    seen = _copies_of_training(cohort, is_training, test)
+    seen, test = _find_copies(
+        cohort if is_training.all() else take_samples(cohort, is_training), test
+    )
     if seen.all():
         raise InputError(
             "Every test sample is a copy of a training sample, so it can show nothing. "
@@ -58,31 +52,35 @@ def set_aside(cohort: Cohort, settings: Settings) -> tuple[Flags, Cohort | None,
         )
     if seen.any():
         names = listed(test.X.index[seen])
-        notes.append(f"Left out of the test set, as copies of training samples: {names}.")
+        notes.append(
+            "Left out of the test set, as copies of training samples or in a group with one: "
+            f"{names}."
+        )
         test = take_samples(test, ~seen)
     return is_training, test, notes
 
 
-def _is_training(column: pd.Series) -> Flags:
-    words = column.astype(str).str.strip().str.casefold()
-    is_training, is_test = words.isin(_TRAINING).to_numpy(), words.isin(_TEST).to_numpy()
-    if not (is_training | is_test).all():
-        row = np.flatnonzero(~is_training & ~is_test)[0]
-        raise InputError(
-            f"--split: sample '{column.index[row]}' has the value '{column.iloc[row]}'. "
-            "Mark every sample as 'train' or 'test'."
-        )
-    if is_training.all() or is_test.all():
-        raise InputError("--split puts all samples on one side. Mark some 'train' and some 'test'.")
-    return is_training
+def _find_copies(training: Cohort, test: Cohort) -> tuple[Flags, Cohort]:
+    """The test samples that are tied to a training sample, and `test` with its copies grouped."""
+    n_training, genes = len(training.X), training.X.columns.intersection(test.X.columns)
+    if not len(genes):
+        return np.zeros(len(test.X), dtype=bool), test
+    values = np.concatenate([checks.as_values(side.X[genes]) for side in (training, test)])
+    labels = _codes(training.y, test.y)
+    copies = copies_in_design(
+        values, training.kind, labels, None, _codes(training.batch, test.batch)
+    )
+    tied: Ints = np.arange(len(values))
+    if test.groups is not None:
+        tied[n_training:] = n_training + pd.factorize(test.groups, use_na_sentinel=False)[0]
+    if copies:
+        tied = join_copies(tied, copies, len(values))
+    if any((rows >= n_training).sum() > 1 for rows in copies):  # they count once in the intervals
+        test = replace(test, groups=pd.Series(tied[n_training:], test.X.index))
+    return np.isin(tied[n_training:], tied[:n_training]), test
 
 
-def _copies_of_training(cohort: Cohort, is_training: Flags, test: Cohort) -> Flags:
-    seen = np.zeros(len(test.X), dtype=bool)
-    genes = cohort.X.columns.intersection(test.X.columns)
-    if len(genes):
-        parts = [checks.as_values(cohort.X[genes])[is_training], checks.as_values(test.X[genes])]
-        n_training = len(parts[0])
-        for rows in find_copies(np.concatenate(parts), cohort.kind):
-            seen[rows[rows >= n_training] - n_training] = rows.min() < n_training
-    return seen
+def _codes(training: pd.Series | None, test: pd.Series | None) -> Ints | None:
+    if training is None or test is None:
+        return None
+    return pd.factorize(pd.concat([training, test]).astype(str), use_na_sentinel=False)[0]

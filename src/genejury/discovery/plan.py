@@ -20,6 +20,7 @@ from genejury.evaluation.settings import Settings
 from genejury.evaluation.splits import plan_folds
 from genejury.evaluation.yardsticks import encode_covariates
 from genejury.io.cohort import Cohort
+from genejury.io.columns import labels_of
 from genejury.io.lists import read_names
 from genejury.resampling.draws import as_seed
 from genejury.resampling.folds import Split
@@ -64,8 +65,7 @@ def as_cohort(X: Any, y: Any, groups: Any, batch: Any) -> Cohort:
         if column is not None
     }
     cohort = replace(cohort, **columns)
-    if cohort.y is None:
-        raise InputError("There are no class labels. Give label= to genejury.read, or pass y.")
+    labels_of(cohort)
     return cohort
 
 
@@ -84,7 +84,7 @@ def make_plan(cohort: Cohort, settings: Settings) -> Plan:
     )
     confounded = is_confounded(study)
     if not confounded:
-        _refuse_folds_without_pairs(study, splits)
+        _refuse_folds_without_pairs(study, splits, settings.folds)
     published = None
     if settings.signature is not None:
         columns, absent = find_genes(all_genes, settings.signature, "--signature")
@@ -137,13 +137,13 @@ def _cutoff_rule(study: Study, settings: Settings) -> CutoffRule | None:
     return None
 
 
-def _refuse_folds_without_pairs(study: Study, splits: list[Split]) -> None:
+def _refuse_folds_without_pairs(study: Study, splits: list[Split], n_folds: int) -> None:
     if study.batch is None:
         return
     cells = study.batch * len(study.classes) + study.labels
-    for split in splits[:2]:
-        if len(np.unique(cells[split.test])) > len(np.unique(study.batch[split.test])):
-            return
+    tests = [split.test for split in splits[:n_folds]]
+    if sum(len(np.unique(cells[rows])) > len(np.unique(study.batch[rows])) for rows in tests) > 1:
+        return
     raise InputError(
         "The batches are so small that the folds hardly ever hold two classes from one batch. If "
         "they are matched sets, give them as --group in place of --batch; or use fewer --folds."

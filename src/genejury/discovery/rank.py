@@ -4,11 +4,14 @@ from typing import Any
 
 import pandas as pd
 
-from genejury.discovery.genes import annotated, best_first
+from genejury.discovery.genes import annotated
 from genejury.discovery.methods import split_rankers
+from genejury.estimators.choosing import in_rank_order
 from genejury.estimators.selector import EnsembleSelector
 from genejury.estimators.training import prepare_training
+from genejury.evaluation.design import refuse_unusable
 from genejury.io.cohort import Cohort
+from genejury.io.columns import labels_of
 from genejury.preprocess.learn import Preparer
 from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import resolve_ranker
@@ -32,7 +35,8 @@ def ranking_table(
     """
     names = tuple(dict.fromkeys(split_rankers(rankers))) or EnsembleSelector().rankers
     methods = [resolve_ranker(name) for name in names]
-    study = as_study(cohort)
+    study = as_study(cohort, labels_of(cohort))
+    refuse_unusable(study.matrix.values)
     preparer = Preparer(cohort.kind) if prepare or study.batch is not None else None
     with thread_limit(n_jobs):
         training = prepare_training(preparer, study, study.resamples().rows[0])
@@ -46,7 +50,7 @@ def ranking_table(
             ranks = Ranking().ranks(methods, one)[:, 0]
             for name, method, its_ranks in zip(names, methods, ranks, strict=True):
                 columns |= {f"{name}_score": method.score(one)[0], f"{name}_rank": its_ranks}
-    order = best_first(merged, study.matrix.genes)
+    order = in_rank_order(merged, study.matrix.genes)
     table = pd.DataFrame(columns).iloc[order].reset_index(drop=True)
     notes = [] if training.preparation is None else training.preparation.describe()
     return annotated(table, cohort.features, order), notes

@@ -12,6 +12,7 @@ from genejury.rankers.moments import inverse_fisher
 from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import ForeignRanker, resolve_ranker
 from genejury.resampling.draws import as_seed, seeded_clone
+from genejury.resampling.matrix import GeneNames
 from genejury.resampling.resamples import Resamples
 
 
@@ -31,10 +32,14 @@ def choose_genes(
     ]
 
 
+def in_rank_order(ranks: Floats, genes: GeneNames) -> Ints:
+    """The columns in order of `ranks`, along its last axis; names settle ties."""
+    return genes.order[np.argsort(ranks[..., genes.order], axis=-1, kind="stable")]
+
+
 def cut_ranks(ranks: Floats, size: int | SizeRule, resamples: Resamples) -> list[Ints]:
-    """The top of each row of (resamples, genes) `ranks`; names settle ties."""
-    by_name = resamples.matrix.genes.order
-    orders = by_name[np.argsort(ranks[:, by_name], axis=1, kind="stable")]
+    """The top of each row of (resamples, genes) `ranks`."""
+    orders = in_rank_order(ranks, resamples.matrix.genes)
     if isinstance(size, int):
         return [order[:size].copy() for order in orders]
     pairs = zip(orders, inverse_fisher(resamples), strict=True)

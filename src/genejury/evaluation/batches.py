@@ -2,8 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.csgraph import connected_components
 
+from genejury.arrays import Ints, Labels
 from genejury.estimators.base import BatchClassifier
+from genejury.evaluation.arrangements import shuffles_of
 from genejury.evaluation.held_out import predict_held_out
 from genejury.evaluation.permutation import LEVEL
 from genejury.metrics import scores
@@ -11,16 +14,33 @@ from genejury.resampling.folds import Split
 from genejury.resampling.shuffles import Shuffles, Units
 from genejury.resampling.study import Study
 
+_FEWEST_LINKS = 3  # samples outside their batch's main class, on which all comparison rests
+
 
 def is_confounded(study: Study) -> bool:
     """Whether batch follows class so closely that no test could tell the two apart."""
     if study.batch is None:
         return False
-    within, ignoring = (
-        Shuffles.of(Units.of(study.labels, study.groups, batch)).smallest_p()
-        for batch in (study.batch, None)
-    )
-    return within == 1 or ignoring <= LEVEL < within
+    within = shuffles_of(study).smallest_p()
+    ignoring = Shuffles.of(Units.of(study.labels, study.groups, None)).smallest_p()
+    if within == 1 or ignoring <= LEVEL < within or len(classes_apart(study)):
+        return True
+    counts = _class_counts(study)
+    links = counts.sum() - counts.max(axis=1).sum()
+    possible = counts.sum() - counts.sum(axis=0).max()
+    return bool(links < min(_FEWEST_LINKS, possible / 2))
+
+
+def classes_apart(study: Study) -> Labels:
+    """The classes that no chain of shared batches joins to the others."""
+    present = _class_counts(study) > 0
+    parts = connected_components(present.T @ present, directed=False)[1]
+    return study.classes[parts != np.bincount(parts).argmax()]
+
+
+def _class_counts(study: Study) -> Ints:
+    """(batches, classes)."""
+    return pd.crosstab(study.batch, study.labels).to_numpy()
 
 
 def leave_one_batch_out(model: BatchClassifier, study: Study, seed: int) -> pd.DataFrame:
@@ -43,7 +63,7 @@ def leave_one_batch_out(model: BatchClassifier, study: Study, seed: int) -> pd.D
         number: scores.auc(study.labels[split.test], fold.proba)
         for (number, split), fold in zip(splits.items(), held_out, strict=True)
     }
-    counts = pd.crosstab(study.batch, study.labels).to_numpy()
+    counts = _class_counts(study)
     numbers = range(len(study.batch_names))
     return pd.DataFrame(
         {

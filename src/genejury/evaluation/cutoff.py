@@ -17,7 +17,7 @@ from genejury.resampling.folds import inner_folds, splits_of
 _INNER_FOLDS = 5
 _CONTROL = re.compile(
     r"^(no|not|non.*|neg(ative)?|false)(\W|_|$)|(?<![a-z])(non(?![a-z])|controls?|ctrl?|ctl|normals?"
-    r"|healthy|benign|wild.?type|wt|untreated|vehicle|dmso|placebo|sham|mock|baseline|unaffected"
+    r"|cntl|con|hc|nc|healthy|benign|wild.?type|wt|untreated|vehicle|dmso|placebo|sham|mock|baseline|unaffected"
     r"|uninfected|adjacent|survived|alive)(?![a-z])",
     re.IGNORECASE,
 )

@@ -12,23 +12,19 @@ from genejury import checks
 from genejury.errors import InputError, listed
 from genejury.evaluation.batches import is_confounded
 from genejury.evaluation.evaluate import fold_aucs
+from genejury.evaluation.sides import is_for_training, refuse_shared_groups
 from genejury.evaluation.splits import plan_folds
 from genejury.io.cohort import Cohort
-from genejury.io.columns import sample_column
+from genejury.io.columns import labels_of, sample_column
 from genejury.io.names import folded
 from genejury.resampling.folds import Split
 from genejury.resampling.study import Study, as_study
-
-_SIDES = {
-    **dict.fromkeys(("train", "training", "discovery", "development"), "train"),
-    **dict.fromkeys(("test", "testing", "validation", "holdout", "external"), "test"),
-}
 
 
 def as_datasets(X: Any, y: Any, groups: Any, batch: Any) -> dict[str, tuple[Any, Study]]:
     """By name, each data set as it was given and as a study."""
     if not isinstance(X, Mapping):
-        return {"data": (X, as_study(X, y, groups, batch))}
+        return {"data": (X, _as_study(X, y, groups, batch))}
     if not X or any(column is not None for column in (y, groups, batch)):
         raise InputError(
             "Several data sets are given as {name: Cohort} or {name: (X, y)}, with at least one "
@@ -37,9 +33,13 @@ def as_datasets(X: Any, y: Any, groups: Any, batch: Any) -> dict[str, tuple[Any,
     datasets = {}
     for name, data in X.items():
         with naming(name, X):
-            study = as_study(*data) if isinstance(data, tuple) else as_study(data)
+            study = _as_study(*data) if isinstance(data, tuple) else _as_study(data)
         datasets[str(name)] = data, study
     return datasets
+
+
+def _as_study(X: Any, y: Any = None, *design: Any) -> Study:
+    return as_study(X, labels_of(X) if y is None and isinstance(X, Cohort) else y, *design)
 
 
 @contextmanager
@@ -85,10 +85,10 @@ class Protocol:
         if cv is not None:
             origin = "the given splits"
         elif self.split is not None:
-            cv, origin = _given_split(data, self.split), "the given split"
+            cv, origin = _given_split(data, study, self.split), "the given split"
         elif self.holds_out and not self._cross_validates:
             if isinstance(data, Cohort) and "split" in map(folded, map(str, data.samples.columns)):
-                cv, origin = _given_split(data, "split"), "its own split column"
+                cv, origin = _given_split(data, study, "split"), "its own split column"
             else:
                 folds, repeats, kept, origin = 3, 1, slice(2, 3), "a third held out at random"
         kind, named = (data.kind, data.groups) if isinstance(data, Cohort) else (None, None)
@@ -99,7 +99,7 @@ class Protocol:
         return study, splits[kept], origin
 
 
-def _given_split(data: Any, split: Any) -> list[Split]:
+def _given_split(data: Any, study: Study, split: Any) -> list[Split]:
     if isinstance(split, str):
         if not isinstance(data, Cohort):
             raise InputError(
@@ -108,14 +108,10 @@ def _given_split(data: Any, split: Any) -> list[Split]:
             )
         split = sample_column(data.samples, split, "--split")
     table = data.X if isinstance(data, Cohort) else data[0] if isinstance(data, tuple) else data
-    marks = pd.Series(checks.as_column(split, table, "split"), dtype=object)
-    sides = marks.map(lambda mark: _SIDES.get(str(mark).strip().lower()))
-    if sides.isna().any() or sides.nunique() < 2:
-        raise InputError(
-            f"The split holds {listed(marks.unique())}. It must say 'train' or 'test' for every "
-            "sample, with some of each."
-        )
-    return [Split(np.flatnonzero(sides == "train"), np.flatnonzero(sides == "test"))]
+    training = is_for_training(pd.Series(checks.as_column(split, table, "split"), study.samples))
+    if isinstance(data, Cohort) and data.groups is not None:
+        refuse_shared_groups(data.groups[training], data.groups[~training])
+    return [Split(np.flatnonzero(training), np.flatnonzero(~training))]
 
 
 def refuse_unscorable(study: Study, splits: list[Split], metric: str) -> None:

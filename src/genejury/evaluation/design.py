@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from genejury.arrays import Floats, Ints
 from genejury.errors import InputError, listed
@@ -21,6 +22,7 @@ _PATTERNS = (
     r"(\d+)",
 )
 _LARGEST_SUGGESTED_GROUP = 6
+_LARGEST_VALUE = 1e100  # sums of squares must not overflow
 
 
 def settle_design(
@@ -32,10 +34,44 @@ def settle_design(
     """
     if study.groups is not None and len(np.unique(study.groups)) == len(study.groups):
         raise InputError(_groups_nothing(group_values))
+    refuse_unusable(study.matrix.values)
     copies = copies_in_design(study.matrix.values, kind, study.labels, study.groups, study.batch)
-    if not copies:
-        return study, []
-    return replace(study, groups=_joined(study.groups, copies, len(study.labels))), copies
+    settled = study
+    if copies:
+        settled = replace(study, groups=join_copies(study.groups, copies, len(study.labels)))
+    if study.groups is None:
+        _refuse_untied_namesakes(settled)
+    return settled, copies
+
+
+def refuse_unusable(values: Floats) -> None:
+    lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
+    if not (lows < highs).any():
+        raise InputError(
+            "No gene varies between the samples: all values are missing or constant, so there is "
+            "nothing to learn from. Check that this is the right table, with genejury inspect."
+        )
+    largest = float(max(np.nanmax(highs), -np.nanmin(lows)))
+    if largest > _LARGEST_VALUE:
+        raise InputError(
+            f"The matrix holds a value of size {largest:.3g}, too large to compute with. If it "
+            "stands for a missing value, name it with --missing; if not, rescale the matrix."
+        )
+
+
+def _refuse_untied_namesakes(study: Study) -> None:
+    """Row numbers that repeat come from joining two tables, and say nothing."""
+    if study.samples.is_unique or study.samples.dtype.kind in "iu":
+        return
+    names = study.samples.to_flat_index()
+    units = np.arange(len(names)) if study.groups is None else study.groups
+    names = names[~pd.MultiIndex.from_arrays([names, units]).duplicated()]
+    if not names.is_unique:
+        raise InputError(
+            f"Several samples share a name ({listed(names[names.duplicated()].unique(), 3)}). If "
+            "they are from one patient, pass groups=X.index, or the result would be flattered. "
+            "If not, give each sample a name of its own."
+        )
 
 
 def copies_in_design(
@@ -63,7 +99,7 @@ def copies_in_design(
     return sorted(kept + [rows for rows in sure if covered.isdisjoint(rows.tolist())], key=min)
 
 
-def _joined(groups: Ints | None, copies: list[Ints], n_samples: int) -> Ints:
+def join_copies(groups: Ints | None, copies: list[Ints], n_samples: int) -> Ints:
     """Group codes under which a copy ties its whole group to the other copy's."""
     groups = np.arange(n_samples) if groups is None else groups
     links = np.concatenate([np.stack([rows[:-1], rows[1:]]) for rows in copies], axis=1)

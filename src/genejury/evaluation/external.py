@@ -128,6 +128,12 @@ def score_predictions(
         specificity = _rate(called != case, labels != case, units)
     recall = {classes[c]: _rate(called == c, labels == c, units) for c in present}
     confusion = scores.confusion(labels, called, len(classes))
+    notes = _notes(area, unknown, int((~scored).sum()) - unknown.total())
+    if area is not None and batch is not None and np.isnan(within):
+        notes.append(
+            "No batch of these samples holds two classes, so these figures may only show that the "
+            "batches differ."
+        )
     return Validation(
         n_samples=len(y),
         n_scored=len(labels),
@@ -146,7 +152,7 @@ def score_predictions(
         calibration=_calibration(labels, proba, case),
         unknown_labels=dict(unknown),
         predictions=predictions.table.assign(label=y, scored=scored),
-        notes=predictions.notes + _notes(area, unknown, int((~scored).sum()) - unknown.total()),
+        notes=predictions.notes + notes,
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +11,14 @@ from genejury.arrays import Floats, Ints
 from genejury.errors import InputError
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.training import Training
+from genejury.evaluation.arrangements import shuffles_of
 from genejury.evaluation.evaluate import Evaluation, fold_aucs, mean_of_defined
 from genejury.evaluation.held_out import HeldOut, fit_and_predict, map_trainings, predict_held_out
 from genejury.evaluation.splits import make_splits
+from genejury.metrics.scores import brier
 from genejury.resampling.cluster import spread
 from genejury.resampling.folds import Split
-from genejury.resampling.shuffles import Shuffles, Units
+from genejury.resampling.shuffles import Shuffles
 from genejury.resampling.study import Study
 from genejury.resampling.threads import blocks, map_threads
 
@@ -29,6 +31,8 @@ _STREAM = 1  # keeps these draws apart from others of the same seed
 @dataclass(frozen=True, eq=False)
 class PermutationTest:
     """The statistic, for real and shuffled labels alike, is the mean AUC of the first repeat.
+
+    Equal AUCs are told apart by the Brier score. In a small study, many shuffles reach an AUC of 1.
 
     Attributes
     ----------
@@ -48,6 +52,17 @@ class PermutationTest:
     exact: bool
     stopped_early: bool
     within_folds: bool
+
+
+class _Statistic(NamedTuple):
+    auc: float
+    brier: float
+
+    def is_worse_than(self, other: "_Statistic") -> bool:
+        """False without an AUC, so that such a shuffle counts against a signal."""
+        if abs(self.auc - other.auc) <= 1e-12:
+            return self.brier > other.brier + 1e-6
+        return self.auc < other.auc
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +85,7 @@ def permutation_test(
     """Test `model`, whose `evaluation` was on the folds that `make_splits` draws from `seed`."""
     study = evaluation.study
     splits = evaluation.splits[: np.count_nonzero(evaluation.repeats == 0)]
-    observed = mean_of_defined(evaluation.aucs[: len(splits)])
+    observed = _statistic(study.labels, splits, evaluation.held_out[: len(splits)], study.batch)
     shuffles, within_folds = _choose_shuffles(study, splits, permutations)
     exact = shuffles.count() <= permutations + 1
     if exact:
@@ -86,14 +101,14 @@ def permutation_test(
     as_good = 0
     with closing(_statistics(job, tasks, cluster, on_done)) as statistics:
         for statistic in statistics:
-            null.append(statistic)
-            as_good += not statistic < observed - 1e-12  # a shuffle with no AUC counts against us
+            null.append(statistic.auc)
+            as_good += not statistic.is_worse_than(observed)
             if as_good >= enough:
                 break
     p = as_good / len(null) if as_good >= enough else (as_good + 1) / (len(null) + 1)
     design_p = shuffles.smallest_p()
     return PermutationTest(
-        observed=observed,
+        observed=observed.auc,
         null=np.array(null),
         p=max(p, design_p),
         smallest_p=max(design_p, 1 / (len(labels) + 1)),
@@ -109,8 +124,7 @@ def _choose_shuffles(study: Study, splits: Sequence[Split], wanted: int) -> tupl
     folds = np.empty(len(study.labels), dtype=int)
     for number, split in enumerate(splits):
         folds[split.test] = number
-    units = Units.of(study.labels, study.groups, study.batch)
-    overall, within = Shuffles.of(units), Shuffles.of(units, folds)
+    overall, within = shuffles_of(study), shuffles_of(study, folds)
     if within.count() >= min(overall.count(), _ARRANGEMENTS_PER_SHUFFLE * (wanted + 1)):
         return within, True
     return overall, False
@@ -118,14 +132,14 @@ def _choose_shuffles(study: Study, splits: Sequence[Split], wanted: int) -> tupl
 
 def _statistics(
     job: _Job, tasks: Sequence[Ints], cluster: Any, on_done: Callable[[int], None]
-) -> Generator[float, None, None]:
+) -> Generator[_Statistic, None, None]:
     with closing(spread(_run_task, job, tasks, cluster)) as results:
         for statistics in results:
             on_done(len(statistics))
             yield from statistics
 
 
-def _run_task(job: _Job, labels: Ints) -> list[float]:
+def _run_task(job: _Job, labels: Ints) -> list[_Statistic]:
     if not job.within_folds:
         return map_threads(lambda shuffled: _on_new_folds(job, shuffled), labels.astype(np.int32))
 
@@ -139,17 +153,20 @@ def _run_task(job: _Job, labels: Ints) -> list[float]:
     ]
 
 
-def _on_new_folds(job: _Job, labels: Ints) -> float:
+def _on_new_folds(job: _Job, labels: Ints) -> _Statistic:
     study = replace(job.study, labels=labels)
     try:
         splits = make_splits(study, len(job.splits), 1, job.seed)
     except InputError:
-        return np.nan
+        return _Statistic(np.nan, np.nan)
     held_out = predict_held_out(job.model, study, splits, job.seed)
     return _statistic(labels, splits, held_out, study.batch)
 
 
 def _statistic(
     labels: Ints, splits: Sequence[Split], held_out: Sequence[HeldOut], batch: Ints | None
-) -> float:
-    return mean_of_defined(fold_aucs(labels, splits, [fold.proba for fold in held_out], batch))
+) -> _Statistic:
+    probas = [fold.proba for fold in held_out]
+    tested = np.concatenate([split.test for split in splits])
+    auc = mean_of_defined(fold_aucs(labels, splits, probas, batch))
+    return _Statistic(auc, brier(labels[tested], np.concatenate(probas)))

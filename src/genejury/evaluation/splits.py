@@ -48,7 +48,8 @@ def make_splits(study: Study, folds: int, repeats: int, seed: int, cv: Any = Non
     rng = np.random.default_rng(seed)
     splits = []
     for _ in range(repeats):
-        numbers = assign_folds(study.labels, folds, rng, study.groups, study.batch)
+        together = _matched_in_small_batches(study, folds, rng)
+        numbers = assign_folds(study.labels, folds, rng, together, study.batch)
         if numbers is None:
             raise InputError(
                 f"No way was found to put every class in each of {folds} folds while keeping "
@@ -56,6 +57,27 @@ def make_splits(study: Study, folds: int, repeats: int, seed: int, cv: Any = Non
             )
         splits += splits_of(numbers)
     return splits
+
+
+def _matched_in_small_batches(study: Study, folds: int, rng: np.random.Generator) -> Ints | None:
+    """The groups, joined at random into sets of one from each class of a batch.
+
+    The AUC needs two classes from one batch in one fold, and a small batch's might never meet.
+    """
+    if study.batch is None:
+        return study.groups
+    unit, holds = class_presence(study.labels, study.groups)
+    first = np.unique(unit, return_index=True)[1]
+    single = holds.sum(axis=1) == 1
+    sets = np.arange(len(holds))
+    for batch in np.unique(study.batch):
+        members = [np.flatnonzero(has & single & (study.batch[first] == batch)) for has in holds.T]
+        members = sorted((units for units in members if len(units)), key=len)
+        if len(members) > 1 and len(members[0]) < folds:
+            leaders = rng.permutation(members.pop())
+            for units in members:
+                sets[rng.permutation(units)] = leaders[: len(units)]
+    return sets[unit]
 
 
 def repeat_numbers(splits: list[Split]) -> Ints:

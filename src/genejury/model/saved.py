@@ -20,6 +20,13 @@ from genejury.model.labels import find_labels
 from genejury.model.matching import as_cohort, match_genes
 from genejury.model.screening import MARKS, screen
 
+_DOUBTFUL_VERDICTS = {
+    "no_signal": "The run that made this model found no signal, so its predictions may be no "
+    "better than chance.",
+    "too_few": "The run that made this model had too few samples or permutations to show a "
+    "signal, so its predictions may be no better than chance.",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
@@ -69,7 +76,8 @@ class Predictions:
         ]
         if len(self.model.signature) and not self.model.training.spread.any():
             marked.append("The model was saved without X, so it cannot mark far samples.")
-        return self.matching_notes + marked
+        doubt = _DOUBTFUL_VERDICTS.get(str(self.model.provenance.get("verdict")))
+        return [*filter(None, [doubt]), *self.matching_notes, *marked]
 
     def explain(self) -> pd.DataFrame:
         """See `Model.explain`."""

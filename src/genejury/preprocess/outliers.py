@@ -103,7 +103,10 @@ def _level(values: Floats, totals: Floats, detected: Floats) -> Iterator[_Flag]:
     if not len(rows):
         return
     means = totals[rows] / detected[rows]
-    spread = np.median(np.nanstd(values[sample_rows(values.shape[1], rows)], axis=1, dtype=float))
+    with np.errstate(over="ignore"):  # a vast sample's spread is infinite, and no median
+        spread = np.median(
+            np.nanstd(values[sample_rows(values.shape[1], rows)], axis=1, dtype=float)
+        )
     typical = np.median(means)
     for place in np.flatnonzero(_stand_out(means, spread) | _stand_out(-means, spread)):
         yield rows[place], f"has a mean value of {means[place]:.3g}, where {typical:.3g} is typical"

@@ -13,6 +13,7 @@ from genejury.preprocess.reference import FEWEST_GENES, choose_knee
 from genejury.resampling.threads import map_threads
 
 _GENES = 512
+_FARTHEST = 1e7  # fourth powers are taken in single precision
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ def draw_sketch(values: Floats, kind: str | None = None) -> Sketch:
         levels = _levels(raw, kind)
     few = sample_rows(values.shape[1], np.arange(len(raw)))
     knee = 1.0 if kind == "logs" else choose_knee(raw[few] / levels[few, None], kind)
-    return Sketch(kind, raw, rescale(raw, levels, kind, knee))
+    return Sketch(kind, raw, rescale(raw, levels, kind, knee).clip(-_FARTHEST, _FARTHEST))
 
 
 def column_means(values: Floats) -> Floats:

@@ -1,0 +1,140 @@
+"""Small, lopsided and oddly named studies in the main job."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from cohorts import QUICK, planted
+
+import genejury as gj
+from genejury.evaluation.arrangements import shuffles_of
+from genejury.evaluation.cutoff import find_positive
+from genejury.resampling.study import as_study
+
+ROWS = np.arange(40)
+CROSSED = (ROWS + ROWS // 2) % 2  # every pair lies across two batches, half of them each way round
+
+
+def shifted(X, batch):
+    return X + 3 * np.random.default_rng(0).normal(size=(batch.max() + 1, X.shape[1]))[batch]
+
+
+def test_a_plain_difference_between_five_and_five_is_not_lost_among_ties():
+    cohort = planted(n=10, effect=0)
+    X = cohort.X + np.outer(cohort.y == "case", np.linspace(-6, 6, 120))
+    test = gj.discover(X, cohort.y, repeats=1, permutations=39, kind="logs").permutation
+    assert (test.null == test.observed).any()
+    assert test.p == 1 / 40
+
+
+def test_pairs_across_batches_trade_labels_and_keep_every_count():
+    y, patient = ROWS[:16] % 2, ROWS[:16] // 2
+    batch = np.r_[CROSSED[:12], 0, 0, 1, 1]
+    shuffles = shuffles_of(as_study(np.eye(16), y, patient, batch))
+    others = list(shuffles.all_others())
+    assert len({tuple(labels) for labels in [y, *others]}) == shuffles.count() == 20 * 2 * 2
+    for labels in [*others, shuffles.draw(np.random.default_rng(0))]:
+        assert (np.bincount(patient, labels) == 1).all()
+        assert (np.bincount(batch, labels) == np.bincount(batch, y)).all()
+
+
+def test_balanced_pairs_across_batches_are_not_confounded():
+    cohort = planted()
+    options = {"groups": ROWS // 2, "repeats": 1, "permutations": 19}
+    X = shifted(cohort.X, CROSSED)
+    assert gj.discover(X, cohort.y, batch=CROSSED, **options).verdict == "signal"
+    assert gj.discover(X, cohort.y, batch=ROWS % 2, **options).verdict == "confounded"
+
+
+@pytest.mark.parametrize(
+    ("y", "batch"),
+    [
+        (ROWS % 2, np.where(ROWS == 1, 0, ROWS % 2)),
+        (np.where(ROWS < 28, ROWS % 2, 2), np.where(ROWS < 28, ROWS // 2 % 2, 2)),
+    ],
+    ids=["one stray sample", "a third class in a batch of its own"],
+)
+def test_no_signature_is_claimed_where_batches_keep_a_class_apart(y, batch):
+    found = gj.discover(shifted(planted().X, batch), y, batch=batch, **QUICK)
+    assert (found.verdict, found.genes, found.model) == ("confounded", [], None)
+
+
+def test_the_classes_of_small_batches_meet_in_the_folds():
+    cohort, batch = planted(n=56), np.arange(56) // 4
+    found = gj.discover(cohort, batch=batch, **QUICK)
+    for _, test in found.evaluation.splits:
+        assert sorted(batch[test[test % 2 == 0]]) == sorted(batch[test[test % 2 == 1]])
+    assert found.auc > 0.9
+
+
+def test_samples_with_one_name_must_be_grouped():
+    cohort = planted()
+    X, y = cohort.X.set_axis([f"p{row // 2}" for row in ROWS]), cohort.y.to_numpy()
+    with pytest.raises(gj.InputError, match=r"share a name.*groups=X\.index"):
+        gj.discover(X, y, **QUICK)
+    assert gj.discover(X, y, groups=X.index, **QUICK).paired
+
+
+def test_a_forced_number_is_a_name_and_not_a_column():
+    cohort, ids = planted(), np.arange(120)[::-1]
+    X, features = cohort.X.set_axis(ids, axis=1), cohort.features.set_axis(ids)
+    assert (
+        "5" in gj.discover(replace(cohort, X=X, features=features), force_genes=[5], **QUICK).genes
+    )
+
+
+def test_the_model_of_an_array_predicts_arrays(tmp_path):
+    X, y = planted().X.to_numpy(), planted().y.to_numpy()
+    found = gj.discover(X, y, exclude_features="x0", **QUICK)
+    found.model.save(tmp_path / "model.json")
+    expected = found.estimator.predict_proba(found.cohort.X)
+    np.testing.assert_allclose(gj.load_model(tmp_path).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize(("effect", "warns"), [(0, True), (2, False)])
+def test_a_model_says_that_its_run_found_no_signal(effect, warns, tmp_path):
+    gj.discover(planted(effect=effect), repeats=1, permutations=19).model.save(tmp_path / "m.json")
+    notes = gj.predict(tmp_path / "m.json", planted(n=6).X).notes
+    assert any("found no signal" in note for note in notes) == warns
+
+
+def test_copies_in_a_test_set_count_once_and_take_their_patient_out():
+    cohort, new = planted(genes=400), planted(n=20, genes=400, effect=0.5)
+    twice = gj.Cohort(*(pd.concat([t, t]) for t in (new.X, new.y, new.samples)), new.features)
+    once, doubled = (gj.discover(cohort, test_set=t, **QUICK).external for t in (new, twice))
+    assert doubled.auc_interval == pytest.approx(once.auc_interval, abs=0.01)
+    new.X.iloc[0] = cohort.X.iloc[0]
+    grouped = replace(new, groups=pd.Series(ROWS[:20] // 2, new.X.index))
+    assert gj.discover(cohort, test_set=grouped, **QUICK).external.n_samples == 18
+
+
+def test_a_test_set_whose_batches_are_its_classes_says_so():
+    split = np.where(ROWS < 28, "train", "test")
+    batch = np.where(ROWS < 28, ROWS // 2 % 2, 2 + ROWS % 2)
+    found = gj.discover(planted(), batch=batch, split=split, **QUICK)
+    assert any("batches differ" in note for note in found.external.notes)
+
+
+def test_a_split_of_a_comparison_parts_neither_groups_nor_copies():
+    cohort, split = planted(genes=400), np.where(ROWS < 29, "train", "test")
+    models = {"one": gj.SelectClassifier(size=2)}
+    with pytest.raises(gj.InputError, match="both the training and the test"):
+        gj.compare(
+            models, replace(cohort, groups=pd.Series(ROWS // 2, cohort.X.index)), split=split
+        )
+    cohort.X.iloc[38] = cohort.X.iloc[0]
+    ((train, _),) = gj.compare(models, cohort, split=split).trials["data"].splits
+    assert train.tolist() == list(range(1, 29))
+
+
+def test_one_huge_value_marks_its_sample():
+    cohort = planted()
+    X = cohort.X.astype("float32")
+    X.iloc[3] *= 1e30
+    assert "sample03" in set(gj.discover(X, cohort.y, **QUICK).doubtful["sample"])
+
+
+def test_healthy_controls_are_not_the_case():
+    assert find_positive(np.array(["AD", "HC"]), None) == 0
+    assert find_positive(np.array(["HCC", "normal"]), None) == 0
