@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from genejury.cli.common import Force, check_outputs, file_or_inside
 from genejury.cli.console import say, show_table
 
 _SHOWN = 20
@@ -24,7 +25,8 @@ def aggregate(
         ),
     ],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write all genes as CSV.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="CSV file for all genes, or a folder."),
     ] = None,
     method: Annotated[
         str,
@@ -42,16 +44,16 @@ def aggregate(
     by: Annotated[str | None, _layout("Column to rank by, lowest first.", metavar="COLUMN")] = None,
     descending: Annotated[bool, _layout("Rank by --by, highest first.", "--descending")] = False,
     as_listed: Annotated[bool, _layout("Take the rows in their order.", "--as-listed")] = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+    force: Force = False,
 ) -> None:
     """Merge ranked gene lists from other tools or studies, with RRA's p-values."""
     from genejury.discovery.merge import merge_lists
-    from genejury.io.folder import check_file, write_whole
+    from genejury.io.folder import write_whole
     from genejury.io.output import csv_text
     from genejury.io.ranked_lists import Layout, read_ranked_lists
 
-    if output is not None:
-        check_file(output, force)
+    output = file_or_inside(output, "consensus.csv")
+    check_outputs([output], lists, force)
     ranks, notes = read_ranked_lists(lists, Layout(gene_column, by, descending, as_listed))
     merged = merge_lists(ranks, method.lower(), n_genes, full)
     if output is not None:

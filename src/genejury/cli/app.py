@@ -1,17 +1,22 @@
 """The `genejury` command: its subcommands, and how it ends on an error."""
 
 import sys
+from typing import Annotated, NoReturn
 
 import typer
 
+from genejury import __version__
 from genejury.cli.aggregate import aggregate
 from genejury.cli.compare import compare
+from genejury.cli.console import printable
 from genejury.cli.discover import demo, discover
 from genejury.cli.inspect import inspect
 from genejury.cli.predict import predict
 from genejury.cli.rank import rank
 from genejury.cli.reproduce import reproduce
 from genejury.errors import InputError
+
+_INTERRUPTED = 130
 
 app = typer.Typer(
     help="Small, stable gene signatures with an honest estimate of how well they predict.",
@@ -21,8 +26,18 @@ app = typer.Typer(
 )
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"genejury {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def _options() -> None:
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
     pass
 
 
@@ -40,5 +55,21 @@ def main() -> None:
     try:
         app(prog_name="genejury")
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        _end(f"Error: {error}", 2)
+    except MemoryError:
+        _end(
+            "Error: There is not enough memory for this job. Use fewer genes (--features), fewer "
+            "threads (--jobs 1), or a machine with more memory.",
+            2,
+        )
+    except OSError as error:  # a full disk behind standard output, say
+        _end(f"Error: {error}.", 2)
+    except SystemExit as ending:
+        if ending.code == _INTERRUPTED:  # Typer's answer to Ctrl-C
+            _end("Interrupted.", _INTERRUPTED)
+        raise
+
+
+def _end(message: str, status: int) -> NoReturn:
+    print(printable(message).replace("\n", " "), file=sys.stderr)
+    sys.exit(status)

@@ -98,6 +98,9 @@ def discover(
     ] = None,
     test_set: Annotated[Path | None, _rival("MATRIX", "A second cohort to test on, once.")] = None,
     test_samples: Annotated[Path | None, _rival("FILE", "Its sample sheet.")] = None,
+    test_label: Annotated[
+        str | None, _rival("COLUMN", "Its column of classes, if not as for training.")
+    ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -106,18 +109,15 @@ def discover(
     given = {**locals(), "random_state": seed}
     options = {name: given[name] for name in Settings.__dataclass_fields__}
     Settings(**options)  # refuses a bad option before a large file is read
-    if test_samples is not None and test_set is None:
-        raise InputError("--test-samples is the sheet of a second cohort. Give --test-set too.")
+    if test_set is None and (test_samples or test_label):
+        raise InputError(
+            "--test-samples and --test-label are for a second cohort. Give --test-set."
+        )
 
     def read() -> "Cohort":
         cohort = inputs.read(matrix)
         if test_set is not None:
-            options["test_set"] = inputs.read(
-                test_set,
-                samples=test_samples or inputs.samples,
-                exclude_samples=None,
-                known_genes=cohort.X.columns,
-            )
+            options["test_set"] = _read_test_set(inputs, cohort, test_set, test_samples, test_label)
         return cohort
 
     options |= {"n_jobs": jobs, "cluster": scheduler}
@@ -134,6 +134,23 @@ def demo(output: Output = Path("genejury-demo"), force: Force = False, jobs: Job
 
     # The demo's own folder may be written again; one that the user named follows the rule.
     _run(read, {"n_jobs": jobs}, output, force or output == Path("genejury-demo"))
+
+
+def _read_test_set(
+    inputs: Inputs, training: "Cohort", matrix: Path, sheet: Path | None, label: str | None
+) -> "Cohort":
+    changes: dict[str, Any] = {"samples": sheet or inputs.samples, "exclude_samples": None}
+    if label is not None:
+        changes |= {"label": label, "label_pattern": None}
+    elif sheet is not None and inputs.label is None and inputs.label_pattern is not None:
+        raise InputError(
+            "The training classes come from --label-pattern, so it is not known which column of "
+            "--test-samples holds the test classes. Name it with --test-label."
+        )
+    try:
+        return inputs.read(matrix, known_genes=training.X.columns, **changes)
+    except InputError as error:
+        raise InputError(f"In the test set: {error}") from error
 
 
 def _run(read: "Callable[[], Cohort]", options: dict[str, Any], output: Path, force: bool) -> None:
@@ -167,7 +184,8 @@ def _show(result: "Discovery") -> None:
         say()
         say(f"{wording.signature_sentence(result)} {wording.stability_sentence(result)}")
         table = result.signature.head(_GENES_SHOWN)
-        named = table.iloc[:, : min(2, table.columns.tolist().index("rank"))]
+        named = table.iloc[:, : table.columns.tolist().index("rank")]
+        named = named[["gene", *named.iloc[:, 1:].select_dtypes(exclude="number").columns[:1]]]
         show_table(
             named.map(lambda text: str(text)[:48] if text == text else "").join(
                 table[["direction", "effect", "q_value", "frequency"]]

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from genejury.cli.common import Force, check_outputs
 from genejury.cli.console import printable, say
 from genejury.cli.inputs import Inputs, Matrix, with_inputs
 from genejury.errors import InputError
@@ -46,7 +47,7 @@ def predict(
             "--fill-absent", help="Give absent signature genes their training average, and mark it."
         ),
     ] = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
+    force: Force = False,
 ) -> None:
     """Classify new samples with a saved model. With --label, validate the model on them."""
     from genejury.discovery import prediction
@@ -54,8 +55,7 @@ def predict(
     from genejury.io.output import csv_text
 
     sources = model, model / "model.json", matrix, gene_map, inputs.samples, inputs.annotation
-    targets = [path for path in (output, explain, summary) if path]
-    prediction.check_outputs(targets, [path for path in sources if path], force)
+    check_outputs([output, explain, summary], sources, force)
     outcome = prediction.predict(
         model, matrix, gene_map=gene_map, adapt=adapt, fill_absent=fill_absent, **asdict(inputs)
     )

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from genejury.cli.common import Force, Jobs, Seed
+from genejury.cli.common import Force, Jobs, Seed, check_outputs, file_or_inside
 from genejury.cli.console import progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, Matrix, with_inputs
-from genejury.io.folder import check_file, write_whole
+from genejury.io.folder import write_whole
 from genejury.rankers.names import RANKERS
 
 _GENES_SHOWN = 20
@@ -39,7 +39,11 @@ def rank(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", metavar="FILE", help="CSV file.", show_default="standard output"
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="CSV file, or a folder for ranking.csv.",
+            show_default="standard output",
         ),
     ] = None,
     force: Force = False,
@@ -47,8 +51,8 @@ def rank(
     jobs: Jobs = None,
 ) -> None:
     """Rank all genes on all samples. For an estimate of prediction, use discover."""
-    if output is not None:
-        check_file(output, force)
+    output = file_or_inside(output, "ranking.csv")
+    check_outputs([output], [matrix, inputs.samples, inputs.annotation], force)
     with progress_bar("Ranking"):
         from genejury.discovery.rank import ranking_table
         from genejury.io.output import csv_text

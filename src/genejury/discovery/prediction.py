@@ -10,7 +10,6 @@ import pandas as pd
 from genejury.errors import InputError, listed
 from genejury.evaluation.external import Rate, Validation, score_predictions
 from genejury.io.cohort import Cohort
-from genejury.io.folder import check_file
 from genejury.io.read import read
 from genejury.model.gene_map import GeneMap, as_gene_map, translate
 from genejury.model.labels import find_labels
@@ -129,13 +128,3 @@ def _describe(result: Validation) -> list[str]:
 
 def _with_interval(value: float, interval: tuple[float, float]) -> str:
     return f"{value:.3f} (95% interval {interval[0]:.3f} to {interval[1]:.3f})"
-
-
-def check_outputs(outputs: list[Path], inputs: list[Path], force: bool) -> None:
-    """Refuse, before any reading, files that cannot be written or that would replace an input."""
-    taken = {os.path.realpath(path.expanduser()) for path in inputs}
-    for path in outputs:
-        if (real := os.path.realpath(path.expanduser())) in taken:
-            raise InputError(f"'{path}' is also an input or another output. Choose another name.")
-        taken.add(real)
-        check_file(path, force)
