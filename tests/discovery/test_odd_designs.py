@@ -138,3 +138,21 @@ def test_one_huge_value_marks_its_sample():
 def test_healthy_controls_are_not_the_case():
     assert find_positive(np.array(["AD", "HC"]), None) == 0
     assert find_positive(np.array(["HCC", "normal"]), None) == 0
+
+
+def test_folds_that_all_agree_give_a_difference_no_interval():
+    row = gj.discover(planted(effect=6), **QUICK).comparisons.set_index("name").loc["t_test"]
+    assert row["difference"] == 0
+    assert row[["low", "high", "p"]].isna().all()
+
+
+def test_patients_with_many_samples_widen_the_interval():
+    cohort, model = planted(effect=6), gj.SelectClassifier(size=4)
+    even, uneven = ROWS % 20, np.where(ROWS < 20, ROWS, ROWS % 2)
+    lows = [gj.evaluate(model, cohort, groups=g, repeats=1).auc_interval[0] for g in (even, uneven)]
+    assert lows[1] < lows[0] - 0.1
+
+
+def test_an_outcome_prints_as_the_command_does():
+    model = gj.discover(planted(), **QUICK).model
+    assert repr(gj.predict(model, planted(n=6).X)).startswith("Predicted 6 samples")

@@ -73,8 +73,7 @@ def predict(
     if not output:
         _print_csv(csv_text(outcome.table))
     stdout_is_taken = not output or any(path.is_relative_to("/dev") for path in texts)
-    lines = [*outcome.describe(), *(f"Note: {note}" for note in outcome.notes)]
-    say("\n".join(lines + [f"Wrote {path}" for path in texts]), stderr=stdout_is_taken)
+    say("\n".join([repr(outcome), *(f"Wrote {path}" for path in texts)]), stderr=stdout_is_taken)
 
 
 def _print_csv(text: str) -> None:

@@ -74,7 +74,8 @@ class FoldResults:
 
     def _paired(self, differences: Floats) -> dict[str, Any]:
         differences = differences[~np.isnan(differences)]
-        if len(differences) < 2:
+        # Folds that all agree, as at an AUC of 1, do not make the difference certain.
+        if len(differences) < 2 or np.ptp(differences) < 1e-12:
             unknown = dict.fromkeys(("low", "high", "p"), np.nan)
             return {"difference": mean_of_defined(differences), **unknown}
         ratio = np.mean([len(split.test) / len(split.train) for split in self.splits])

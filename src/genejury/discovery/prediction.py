@@ -17,7 +17,7 @@ from genejury.model.matching import as_cohort
 from genejury.model.saved import Model, Predictions, load_model
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Outcome:
     """`validation` is None where the samples have no labels."""
 
@@ -47,6 +47,9 @@ class Outcome:
                 "and assumes that they mix the classes roughly as in training."
             )
         return lines + ([] if self.validation is None else _describe(self.validation))
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.describe(), *(f"Note: {note}" for note in self.notes)])
 
 
 def predict(

@@ -97,9 +97,13 @@ class Evaluation:
         tested = ~np.isnan(probas[:, :, 0])
         unit = Units.of(study.labels, study.groups, None).of_sample
         rows = np.flatnonzero(tested.any(axis=0))
-        rows = rows[np.unique(unit[rows], return_index=True)[1]]
-        sizes = np.zeros((batch.max() + 1, len(study.classes)), dtype=int)
-        np.add.at(sizes, (batch[rows], study.labels[rows]), 1)
+        _, first, weights = np.unique(unit[rows], return_index=True, return_counts=True)
+        # A patient with many samples weighs more in the AUC; Kish's size allows for that.
+        totals, squares = np.zeros((2, batch.max() + 1, len(study.classes)))
+        places = batch[rows[first]], study.labels[rows[first]]
+        np.add.at(totals, places, weights)
+        np.add.at(squares, places, weights**2)
+        sizes = totals**2 / np.maximum(squares, 1)
         cells = batch * len(study.classes) + study.labels
         always = tested.all(axis=0)
         return auc_interval(self.auc, sizes, wavering(probas[:, always], cells[always]))

@@ -1,7 +1,7 @@
 """How a frozen model does on labelled samples that it has never seen."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -60,16 +60,16 @@ class Validation:
     sensitivity: Rate | None
     specificity: Rate | None
     recall: dict[Any, Rate]
-    confusion: pd.DataFrame
+    confusion: pd.DataFrame = field(repr=False)
     brier: float
-    calibration: pd.DataFrame
+    calibration: pd.DataFrame = field(repr=False)
     unknown_labels: dict[str, int]
-    predictions: pd.DataFrame
+    predictions: pd.DataFrame = field(repr=False)
     notes: list[str]
 
     def to_dict(self) -> dict[str, Any]:
         """All but the table of predictions, in JSON's own types."""
-        content = {field.name: getattr(self, field.name) for field in fields(self)}
+        content = {part.name: getattr(self, part.name) for part in fields(self)}
         del content["predictions"]
         content |= {name: asdict(rate) for name, rate in content.items() if isinstance(rate, Rate)}
         content["recall"] = {label: asdict(rate) for label, rate in self.recall.items()}

@@ -39,7 +39,7 @@ def wavering(probas: Floats, cells: Ints) -> float:
     return float(np.clip(1 - correlations[np.triu_indices(n_repeats, 1)].mean(), 0, 1))
 
 
-def auc_interval(auc: float, sizes: Ints, wavering: float) -> tuple[float, float]:
+def auc_interval(auc: float, sizes: Floats | Ints, wavering: float) -> tuple[float, float]:
     """The true AUCs from which `auc` is within 1.96 standard errors, allowing for `wavering`.
 
     `sizes` is (batches, classes), in independent units. As in Wilson's interval, the error is
