@@ -1,46 +1,14 @@
 """Tables as people save them, and each format to its specification. All data is made up."""
 
 import gzip
-import json
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import savemat
-from typer.testing import CliRunner
+from small_table import GENES, LABELS, labelled, same, table
 
 import genejury as gj
-from genejury.cli.app import app
-
-GENES = ["AGE", "AGER", "NA", "007", "SET", "REST", "MAX", "WAS", "IMPACT", "SEX", "MUT", "TP53"]
-LABELS = ["tumor", "normal"] * 7
-
-
-def table(seed=0):
-    values = np.random.default_rng(seed).normal(8, 2, (14, len(GENES))).round(4)
-    values[2, 3] = np.nan
-    return pd.DataFrame(values, pd.Index([f"{i}-s" for i in range(14)], name="sample"), GENES)
-
-
-def labelled(seed=0):
-    return table(seed).assign(label=LABELS)
-
-
-def same(cohort, expected):
-    assert list(cohort.X.columns) == list(expected.columns)
-    assert list(cohort.X.index) == list(expected.index)
-    np.testing.assert_array_equal(cohort.X, expected)
-    assert cohort.X.to_numpy().flags.c_contiguous
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(content, name="matrix.txt"):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return write
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -171,7 +139,7 @@ def test_matlab_names_its_class(tmp_path):
 
 
 def test_anndata_gives_a_chosen_sparse_layer(tmp_path):
-    anndata = pytest.importorskip("anndata")
+    anndata = pytest.importorskip("anndata", reason="AnnData is an extra, and needs pandas 2")
     from scipy.sparse import csr_matrix
 
     anndata.AnnData(np.ones((2, 3)), layers={"c": csr_matrix(np.eye(2, 3))}).write(
@@ -180,8 +148,22 @@ def test_anndata_gives_a_chosen_sparse_layer(tmp_path):
     np.testing.assert_array_equal(gj.read(tmp_path / "a.h5ad", layer="c").X, np.eye(2, 3))
 
 
-def test_inspect_gives_json(write):
-    arguments = ["inspect", str(write(labelled().to_csv())), "--label", "label", "--json"]
-    found = json.loads(CliRunner().invoke(app, arguments).stdout)
-    assert (found["n_samples"], found["n_features"], found["n_missing"]) == (14, 12, 1)
-    assert found["classes"] == {"tumor": 7, "normal": 7}
+@pytest.mark.parametrize("name", [*FORMATS, "a.xlsx", "a.parquet", "a.mat"])
+def test_damaged_files_of_each_format_raise_only_input_errors(write, tmp_path, name):
+    write("p, q.\ng1: continuous.\ng2: continuous.\n", "a.names")
+    path = tmp_path / name
+    savers = {
+        "a.xlsx": labelled().to_excel,
+        "a.parquet": labelled().to_parquet,
+        "a.mat": lambda path: savemat(path, {"X": np.eye(3), "Y": [1, 2, 1]}, do_compression=True),
+    }
+    savers.get(name, lambda path: path.write_text(FORMATS[name]))(path)
+    whole, rng, refused = path.read_bytes(), np.random.default_rng(0), 0
+    for i in range(40):
+        data = bytearray(whole)
+        data[rng.integers(len(data))] = rng.choice(list(b',"\n\t0x#{\xff '))
+        try:
+            gj.read(write(bytes(data[: rng.integers(len(data))] if i % 2 else data), name))
+        except gj.InputError:
+            refused += 1
+    assert refused >= 15

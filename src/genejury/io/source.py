@@ -100,7 +100,9 @@ def read_text(path: Path) -> bytes:
             "is compressed, unpack it first."
         )
     if not data.isascii():
-        data = _as_utf8(data)
+        size = -1 if b"\0" in data[:4096] else _PIECE  # UTF-16 cannot be cut at any byte
+        del data
+        data = _as_utf8(path, size)
     if data.count(b"\0", 0, 4096) > max(4, min(len(data), 4096) // 50):
         raise InputError(
             f"{path.name} is not text, nor a format that genejury knows; or it is UTF-16 without "
@@ -111,17 +113,17 @@ def read_text(path: Path) -> bytes:
     return data
 
 
-def _as_utf8(data: bytes) -> bytes:
+def _as_utf8(path: Path, size: int) -> bytes:
     """Some lines at a time, since one wide character would double or quadruple the whole."""
     from bs4 import UnicodeDammit
 
-    source, converted = io.BytesIO(data), io.BytesIO()
-    size = len(data) if b"\0" in data[:4096] else _PIECE  # UTF-16 cannot be cut at a byte
-    while piece := source.read(size) + source.readline():
-        if not piece.isascii():
-            text = UnicodeDammit(piece, user_encodings=["utf-8", "cp1252", "latin-1"])
-            piece = unicodedata.normalize("NFC", text.unicode_markup or "").encode()
-        converted.write(piece)
+    converted = io.BytesIO()
+    with reading(path, "text"), _open(path) as stream:
+        while piece := stream.read(size) + stream.readline():
+            if not piece.isascii():
+                text = UnicodeDammit(piece, user_encodings=["utf-8", "cp1252", "latin-1"])
+                piece = unicodedata.normalize("NFC", text.unicode_markup or "").encode()
+            converted.write(piece)
     return converted.getvalue()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from genejury.arrays import Flags, Floats
+from genejury.arrays import Flags, Floats, Ints
 from genejury.errors import InputError
 
 # "None" and "-" are gaps among numbers, but they can be classes (no treatment; ER-negative).
@@ -37,40 +37,48 @@ class Spelling:
     missing: tuple[str, ...] = ()
 
 
-def to_numbers(cells: Any, spelling: Spelling, skip: Flags | None = None) -> tuple[Floats, Flags]:
+def to_numbers(
+    cells: Any, spelling: Spelling, skip: Ints | None = None, step: int = 1
+) -> tuple[Floats, Flags]:
     """The numbers in an Arrow array of text (NaN for the rest), and which cells hold words.
 
-    `skip` marks cells that are likely words, so that they do not spoil the quick conversion.
+    With a `step` of 2, every second string is a separator and no cell. `skip` lists cells that are
+    likely words, so that they do not spoil the quick conversion.
     """
     _, offset_buffer, data = cells.buffers()
-    words = np.zeros(len(cells), bool)
+    words = np.zeros(len(range(0, len(cells), step)), bool)
     if not len(cells) or data is None or not data.size:
-        return np.full(len(cells), np.nan), words
+        return np.full(len(words), np.nan), words
     offsets = np.frombuffer(offset_buffer, np.int32, len(cells) + 1, 4 * cells.offset)
     if spelling.decimal == "comma":
         data = pa.py_buffer(data.to_pybytes().translate(_SWAP_MARKS))
 
     def view(valid: Flags | None) -> Any:
-        bits = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+        bits = None
+        if valid is not None:  # as wider numbers, the flags get a zero for each separator
+            spaced = valid.astype(f"<u{step}").view(bool)
+            bits = pa.py_buffer(np.packbits(spaced, bitorder="little"))
         return pa.Array.from_buffers(pa.string(), len(cells), [bits, pa.py_buffer(offsets), data])
 
-    last = np.frombuffer(data, np.uint8).take(offsets[1:] - 1, mode="clip")
-    plain = (last - np.uint8(ord("0")) < 10) & (offsets[1:] > offsets[:-1])
+    last = np.subtract(offsets[1::step], 1, dtype=np.intp)
+    plain = np.frombuffer(data, np.uint8).take(last, mode="clip") - np.uint8(ord("0")) < 10
+    if step == 1:  # otherwise an empty cell seems to end in the separator before it
+        plain &= offsets[1::step] > offsets[:-1:step]
     if skip is not None:
-        plain &= ~skip
+        plain[skip] = False
     try:
         parsed = view(plain).cast(pa.float64())
-        values = np.frombuffer(parsed.buffers()[1], np.float64, len(cells))
+        values = np.frombuffer(parsed.buffers()[1], np.float64, len(cells))[::step]
         rest = np.flatnonzero(~plain)
     except pa.ArrowInvalid:
-        values, rest = np.empty(len(cells)), np.arange(len(cells))
+        values, rest = np.empty(len(words)), np.arange(len(words))
     if not values.flags.writeable:
         values = values.copy()
     if len(rest):
-        values[rest], words[rest] = _convert_each(view(None).take(rest), spelling)
+        values[rest], words[rest] = _convert_each(view(None).take(step * rest), spelling)
     if spelling.missing:
-        named = [word.casefold() for word in spelling.missing]
-        gap = _flags(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), pa.array(named)))
+        named = pa.array([word.casefold() for word in spelling.missing])
+        gap = _flags(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), named))[::step]
         values[gap], words[gap] = np.nan, False
     return values, words
 

@@ -116,11 +116,11 @@ class _Parser:
     def _convert(self, first: int, bounds: Any) -> Any:
         rows = slice(first, first + len(bounds))
         at = (np.arange(len(bounds))[:, None] * self.width + self.kept).ravel()
-        cells, texts = self._split_at_once(bounds, at) or self._split_each(rows, at)
-        skip = np.zeros(len(cells), bool)
-        skip[at] = True
-        values, words = to_numbers(cells, self.spelling, skip)
-        if texts.nbytes != cells.take(at).nbytes:  # they were in quotes
+        split = self._split_at_once(bounds, at)
+        cells, texts = split or self._split_each(rows, at)
+        step = 2 if split else 1
+        values, words = to_numbers(cells, self.spelling, at, step)
+        if texts.nbytes != cells.take(step * at).nbytes:  # they were in quotes
             values[at], words[at] = to_numbers(texts, self.spelling)
         self.values[rows] = values.reshape(-1, self.width)
         if words[at].sum() == np.count_nonzero(words):
@@ -130,23 +130,25 @@ class _Parser:
         return texts
 
     def _split_at_once(self, bounds: Any, at: Any) -> tuple[Any, Any] | None:
-        """Split regular lines, in which only names are quoted, with no loop in Python."""
+        """Split regular lines, in which only names are quoted, without moving a byte.
+
+        Every second string of the result is what lies between two cells.
+        """
         start, end = int(bounds[0, 0]), int(bounds[-1, 1])
         data = pa.py_buffer(self.lines.data).slice(start, end - start)
-        offsets = pa.py_buffer((bounds.ravel() - start).astype(np.int32))
-        # Every second string is what lies between two lines; being null, it is not split.
-        valid = pa.py_buffer(b"\x55" * (len(bounds) // 4 + 1))
-        lines = pa.Array.from_buffers(pa.string(), 2 * len(bounds) - 1, [valid, offsets, data])
-        split = pc.split_pattern(lines, self.lines.separator)
-        if (np.diff(split.offsets.to_numpy())[::2] != self.width).any():
+        offsets = _cell_offsets(data, bounds - start, self.lines.separator, self.width)
+        if offsets is None:
             return None
-        texts = split.values.take(at)
+        cells = pa.Array.from_buffers(
+            pa.string(), len(offsets) - 1, [None, pa.py_buffer(offsets), data]
+        )
+        texts = cells.take(2 * at)
         if self.lines.data.find(b'"', start, end) >= 0:
             quoted = pc.match_substring_regex(texts, '^"[^"]*"$')
             if 2 * quoted.true_count != np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"')):
                 return None
             texts = pc.utf8_trim(texts, '"')
-        return split.values, texts
+        return cells, texts
 
     def _split_each(self, rows: slice, at: Any) -> tuple[Any, Any]:
         separator, plain = self.lines.separator.encode(), []
@@ -175,6 +177,23 @@ class _Parser:
                     f"{self.lines.name} stops before the last cell of its last line, so it seems "
                     "cut off. Export or download it again; if that value is missing, write NA."
                 )
+
+
+def _cell_offsets(data: Any, lines: Any, separator: str, width: int) -> Any:
+    """Each cell's start and end in turn; None unless each of the `lines` has `width` cells."""
+    is_end = np.empty(len(data) + 1, bool)
+    np.equal(np.frombuffer(data, np.uint8), ord(separator), out=is_end[:-1])
+    is_end[lines[:, 1]] = True
+    ends = np.flatnonzero(is_end)
+    if len(ends) != len(lines) * width:
+        return None
+    if (ends[width - 1 :: width] != lines[:, 1]).any() or (ends[::width] < lines[:, 0]).any():
+        return None
+    offsets = np.empty(2 * len(ends), np.int32)
+    offsets[1::2] = ends
+    np.add(offsets[1:-1:2], 1, out=offsets[2::2])
+    offsets[:: 2 * width] = lines[:, 0]
+    return offsets
 
 
 def _are_names(cells: tuple[str, ...]) -> bool:

@@ -68,7 +68,7 @@ class Lines:
         cells = line.split(self.separator)
         if HIDDEN in line:
             cells = [cell.replace(HIDDEN, self.separator) for cell in cells]
-        return [cell.strip() for cell in cells]
+        return list(map(str.strip, cells))
 
 
 @cache
