@@ -1,5 +1,7 @@
 """Bad input gets a one-paragraph error with status 2 from every command, and never a traceback."""
 
+import contextlib
+import io
 import re
 import shlex
 import sys
@@ -44,9 +46,10 @@ OPTIONS = [
     (f"discover {GOOD} -o out --test-label label", "Give --test-set"),
     (f"discover {GOOD} -o ../good/data.csv --force", "is a file"),
     (f"discover {GOOD} -o out --positive '\x1b[2J\n'", r"\\x1b\[2J"),
-    (f"rank {GOOD} --resamples -1", "at least 0|from 0"),
+    (f"rank {GOOD} --resamples 1000000000", "from 0 to 100,000"),
     (f"rank {GOOD} -o ../good/data.csv --force", "also an input"),
     (f"compare {GOOD} --sizes 0", "at least 1"),
+    (f"compare {GOOD} --repeats 100000000", "to 1,000"),
     (f"compare {GOOD} --folds 1", "at least 2"),
     (f"predict ../model.json {GOOD} -o ../model.json --force", "also an input"),
     (f"predict ../good/data.csv {GOOD}", "model"),
@@ -149,6 +152,17 @@ def test_a_job_that_is_cut_short_leaves_nothing(run, monkeypatch, fault, status,
     monkeypatch.setattr("genejury.discovery.result.write_csv", fail)
     code, said = run(on("discover", "good"))
     assert (code, words in said) == (status, True)
+
+
+@pytest.mark.parametrize(("command", "shown"), [("rank", "TNFβ"), ("discover", r"TNF\u03b2")])
+def test_a_pipe_may_have_a_narrow_encoding(run, files, command, shown):
+    (files / "greek").mkdir(exist_ok=True)
+    text = (files / "good/data.csv").read_text().replace("g0", "TNFβ")
+    (files / "greek/data.csv").write_text(text, encoding="utf-8")
+    pipe = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    with contextlib.redirect_stdout(pipe):
+        assert run(on(command, "greek"))[0] == 0
+    assert shown in pipe.buffer.getvalue().decode()
 
 
 def test_the_version_is_shown(run):

@@ -1,5 +1,6 @@
 """The `genejury` command: its subcommands, and how it ends on an error."""
 
+import io
 import sys
 from typing import Annotated, NoReturn
 
@@ -52,6 +53,8 @@ app.command()(reproduce)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot carry a Greek letter
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="genejury")
     except InputError as error:

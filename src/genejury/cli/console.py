@@ -1,9 +1,12 @@
 """The terminal. A user's text is shown as text, and piped output has no colour or progress bar."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+
+import typer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +33,13 @@ def _console(stderr: bool = False) -> "Console":
 def say(text: object = "", style: str | None = None, stderr: bool = False) -> None:
     console = _console(stderr)
     console.print(printable(text), style=style, soft_wrap=not console.is_terminal)
+
+
+def print_csv(text: str) -> None:
+    """In UTF-8 and with its own line ends, whatever the platform's."""
+    if sys.stdout.isatty():
+        text = printable(text.replace("\r\n", "\n"))
+    typer.echo(text.encode(), nl=False)
 
 
 def _cell(value: Any) -> str:

@@ -1,7 +1,6 @@
 """`genejury predict`."""
 
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +8,7 @@ from typing import Annotated
 import typer
 
 from genejury.cli.common import Force, check_outputs
-from genejury.cli.console import printable, say
+from genejury.cli.console import print_csv, say
 from genejury.cli.inputs import Inputs, Matrix, with_inputs
 from genejury.errors import InputError
 
@@ -71,12 +70,6 @@ def predict(
     for path, text in texts.items():
         write_whole(path, text, force)
     if not output:
-        _print_csv(csv_text(outcome.table))
+        print_csv(csv_text(outcome.table))
     stdout_is_taken = not output or any(path.is_relative_to("/dev") for path in texts)
     say("\n".join([repr(outcome), *(f"Wrote {path}" for path in texts)]), stderr=stdout_is_taken)
-
-
-def _print_csv(text: str) -> None:
-    if sys.stdout.isatty():
-        text = printable(text.replace("\r\n", "\n"))
-    typer.echo(text.encode(), nl=False)

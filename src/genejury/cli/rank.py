@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from genejury.cli.common import Force, Jobs, Seed, check_outputs, file_or_inside
-from genejury.cli.console import progress_bar, say, show_table
+from genejury.cli.console import print_csv, progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, Matrix, with_inputs
 from genejury.io.folder import write_whole
 from genejury.rankers.names import RANKERS
@@ -62,7 +62,7 @@ def rank(
     for note in (*cohort.notes, *notes):
         say(note, stderr=True)
     if output is None and not sys.stdout.isatty():
-        sys.stdout.write(csv_text(table))
+        print_csv(csv_text(table))
         return
     if output is not None:
         write_whole(output, csv_text(table), force)

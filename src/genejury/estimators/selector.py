@@ -93,7 +93,7 @@ class EnsembleSelector(BatchSelector):
         rankers = [resolve_ranker(r, seed) for r in (self.rankers if several else [self.rankers])]
         if not rankers:
             raise InputError("rankers is empty. Give at least one, such as 'info_gain'.")
-        n_bags = check_integer("n_resamples", self.n_resamples, 0)
+        n_bags = check_integer("n_resamples", self.n_resamples, 0, 100_000)
         aggregator = check_choice("aggregator", self.aggregator, AGGREGATORS)
         if n_bags:
             for index in range(len(resamples)):

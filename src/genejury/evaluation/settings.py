@@ -7,6 +7,7 @@ from genejury.errors import InputError, check_integer, check_number
 
 METHODS = ("signature", "select", "select-bagging", "select-boosting", "ensemble")
 MOST_PERMUTATIONS = 100_000
+MOST_REPEATS = 1000
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Settings:
     def __post_init__(self) -> None:
         check_integer("The most genes (--max-genes)", self.max_genes, 1)
         check_integer("The number of folds", self.folds, 2)
-        check_integer("The number of repeats", self.repeats, 1, 1000)
+        check_integer("The number of repeats", self.repeats, 1, MOST_REPEATS)
         check_integer("The number of permutations", self.permutations, 0, MOST_PERMUTATIONS)
         for name in ("sensitivity", "specificity", "prevalence"):
             if (share := getattr(self, name)) is not None:

@@ -8,6 +8,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 from genejury.arrays import Ints
 from genejury.errors import InputError, check_integer, listed
 from genejury.evaluation.design import settle_design
+from genejury.evaluation.settings import MOST_REPEATS
 from genejury.resampling.folds import Split, assign_folds, class_presence, splits_of
 from genejury.resampling.study import Study
 
@@ -40,7 +41,8 @@ def make_splits(study: Study, folds: int, repeats: int, seed: int, cv: Any = Non
     """Repeated stratified folds that keep groups whole, or the checked splits of `cv`."""
     if cv is not None:
         return _given_splits(study, cv)
-    folds, repeats = check_integer("folds", folds, 2), check_integer("repeats", repeats, 1)
+    folds = check_integer("folds", folds, 2)
+    repeats = check_integer("repeats", repeats, 1, MOST_REPEATS)
     _refuse_small_classes(study, folds)
     if study.groups is None and study.batch is None:
         splitter = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
