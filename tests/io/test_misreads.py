@@ -46,6 +46,27 @@ def test_clinical_columns_are_not_genes_wherever_they_stand(write, place, turned
     assert set(cohort.samples) == {"label", *CLINICAL}
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        [*(f"Cd{i}" for i in range(80)), "Mut", "Max", "Rest", "Impact"],
+        ["Tumor necrosis factor", "Urea", "Serine", "Valine", "Taurine", "Lactate", "Citrate"],
+    ],
+)
+def test_genes_with_names_like_words_are_kept(write, names):
+    genes = pd.DataFrame(np.random.default_rng(0).normal(8, 2, (14, len(names))), columns=names)
+    genes.index = pd.Index([str(100 + 37 * i % 90) for i in range(14)], name="MRN")
+    same(gj.read(write(genes.assign(label=LABELS).to_csv()), label="label"), genes)
+
+
+def test_a_header_of_two_lines_from_pandas_gives_the_label(write):
+    header = pd.MultiIndex.from_arrays([table().index, LABELS], names=["sample", "label"])
+    text = panel().T.set_axis(header, axis=1).rename_axis("gene").to_csv()
+    cohort = gj.read(write(text), label="label")
+    same(cohort, panel())
+    assert list(cohort.y) == LABELS
+
+
 def test_a_gene_or_sample_of_mostly_words_is_reported_not_dropped(write):
     sheet = pd.DataFrame({"label": LABELS}, table().index)
     spoilt_gene = panel().assign(CD20=["low", "high", "fail"] * 3 + [1, 2, 3, 4, 5])

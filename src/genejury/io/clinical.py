@@ -17,6 +17,8 @@ from genejury.io.vocabulary import CLINICAL, CLINICAL_OR_GENE, FILLER, matching,
 _VOCABULARY = CLINICAL | CLINICAL_OR_GENE
 _ANY_WORD = rf"(?i)(^|[^a-z0-9])({'|'.join(sorted(_VOCABULARY))})"
 _PROSE = re.compile(r"(?!.*_at$)[A-Za-z][a-z]{2,}([ _.-][A-Za-z]+)*([ _]*[(\[].*)?").fullmatch
+_MOUSE = re.compile(r"(?!Gene|Feat|Probe|Prot|Peak|Var)[A-Z][a-z][a-z\d-]*").fullmatch
+_MOLECULES = frozenset({"gene", "probe", "protein", "factor", "antigen", "acid"})
 _SAMPLED = 400
 _MOST_UNKNOWN = 30
 _SURE_COPY = 12  # with fewer samples, one of many genes can follow the classes by chance
@@ -28,6 +30,11 @@ def is_row_number(values: Floats) -> bool:
 
 def sounds_clinical(name: str) -> bool:
     return not _VOCABULARY.isdisjoint(tokens(name))
+
+
+def _is_like_a_word(name: str) -> bool:
+    """Beside mouse symbols such as Cd4, the gene Impact does not stand out."""
+    return bool(_PROSE(name) or _MOUSE(name))
 
 
 def _levels(column: Floats) -> Floats:
@@ -92,7 +99,7 @@ class Screen:
         for j in hits.tolist():
             self.found[j] = self._is_annotation(j, at_end=False)
         self._hits = set(hits.tolist())
-        self._words_stand_out = self._genes.many and self._genes.hardly_any(_PROSE)
+        self._words_stand_out = self._genes.many and self._genes.hardly_any(_is_like_a_word)
         self._fill_gaps()
         self._walk_in(range(len(names)))
         self._walk_in(reversed(range(len(names))))
@@ -137,7 +144,7 @@ class Screen:
             return self._is_not_the_gene(name, levels, at_end=at_end)
         if not at_end:
             return False
-        if known and not {"gene", "probe"} & set(words):
+        if known and _MOLECULES.isdisjoint(words):
             described = genes.share(lambda gene: " " in gene) > 0.1
             return genes.differ_from(levels) or not (described or CLINICAL.isdisjoint(known))
         named_as_gene = name.isupper() or any(map(str.isdigit, name))
@@ -149,7 +156,8 @@ class Screen:
         genes = self._genes
         if name.isalpha() and not name.isupper():
             style = str.islower if name.islower() else str.istitle
-            if genes.hardly_any(lambda gene: gene.isalpha() and style(gene)):
+            of_mouse = name.istitle() and name not in ("Age", "Sex") and genes.share(_MOUSE) > 0.5
+            if not of_mouse and genes.hardly_any(lambda gene: gene.isalpha() and style(gene)):
                 return True
         if genes.fractional and _is_whole(levels):
             return True

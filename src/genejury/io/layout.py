@@ -117,8 +117,11 @@ class _Table:
         grid = self.grid
         for j in np.flatnonzero(matching(grid.header, "^$")):
             self.columns.unused[j] |= not grid.has_words[j] and np.isnan(grid.values[:, j]).all()
-        for i in np.flatnonzero(matching(self.rows.names, "^$")):
-            self.rows.unused[i] = not grid.words[i].any() and np.isnan(grid.values[i]).all()
+        # Under a header of several lines, pandas gives the heading of the ids a line of its own.
+        headings = [i for i, name in enumerate(self.rows.names[:10]) if names_ids(name)]
+        for i in [*headings, *np.flatnonzero(matching(self.rows.names, "^$"))]:
+            filled = grid.words[i] | ~np.isnan(grid.values[i])
+            self.rows.unused[i] = not filled[~self.columns.unused].any()
 
     def _follow_request(self) -> None:
         request, width = self.request, len(self.columns.names)

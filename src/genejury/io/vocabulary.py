@@ -17,7 +17,7 @@ def _words(text: str) -> frozenset[str]:
 _ID = r"(ids?|names?|no|nr|number|code|accession|barcode|identifier)"
 SAMPLE_ID = re.compile(
     rf"(samples?|specimen|library|array|patient|subject|participant|donor|cell|animal|mouse|"
-    rf"file|run|geo){_ID}?|case{_ID}|barcode"
+    rf"file|run|geo){_ID}?|(case|study|record|lab){_ID}|barcode|mrn|u?subjid"
 )
 GENE_ID = re.compile(
     rf"(genes?|probes?|probeset|features?|transcript|target|tracking|proteins?|peptide|mirna|"
