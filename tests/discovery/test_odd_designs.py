@@ -58,6 +58,23 @@ def test_balanced_pairs_across_batches_are_not_confounded():
 def test_no_signature_is_claimed_where_batches_keep_a_class_apart(y, batch):
     found = gj.discover(shifted(planted().X, batch), y, batch=batch, **QUICK)
     assert (found.verdict, found.genes, found.model) == ("confounded", [], None)
+    summary = found.summary()
+    assert (summary["mcc"], summary["recall"]) == (None, None)
+    assert any("--classes" in worry for worry in summary["worries"]) == (y.max() == 2)
+
+
+def test_rates_that_batches_flatter_are_a_worry():
+    cohort = planted(effect=0)
+    batch = np.where(ROWS < 12, ROWS // 4, ROWS)  # batches of one cannot be corrected
+    X = cohort.X + 2 * np.outer((ROWS >= 12) * (ROWS % 2), np.ones(120))
+    worries = gj.discover(X, cohort.y, batch=batch, **QUICK).summary()["worries"]
+    assert "batches help to predict" in worries[0]
+
+
+def test_a_signal_whose_interval_includes_chance_is_a_worry():
+    found = gj.discover(planted(effect=0), repeats=1, permutations=19)
+    lucky = replace(found, permutation=replace(found.permutation, p=0.05))
+    assert "evidence is thin" in lucky.summary()["worries"][0]
 
 
 def test_the_classes_of_small_batches_meet_in_the_folds():

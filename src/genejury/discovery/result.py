@@ -26,6 +26,15 @@ class Discovery(Findings):
         """The content of ``summary.json``."""
         evaluation, study, test = self.evaluation, self.study, self.permutation
         assert self.training.preparation is not None
+        scores = {
+            "error_rate": evaluation.error_rate,
+            "balanced_accuracy": evaluation.balanced_accuracy,
+            "mcc": evaluation.mcc,
+            "brier": evaluation.brier,
+            "recall": self.recalls,
+            "cutoff": self.cutoff,
+            **self.rates,
+        }
         return plain(
             {
                 "verdict": self.verdict,
@@ -44,13 +53,7 @@ class Discovery(Findings):
                 "permutation": None if test is None else vars(test),
                 "stability": self.stability,
                 "shuffled_stability": self.shuffled_stability,
-                "error_rate": evaluation.error_rate,
-                "balanced_accuracy": evaluation.balanced_accuracy,
-                "mcc": evaluation.mcc,
-                "brier": evaluation.brier,
-                "recall": self.recalls,
-                "cutoff": self.cutoff,
-                **self.rates,
+                **(dict.fromkeys(scores) if self.confounded else scores),
                 "paired": self.paired,
                 "n_perfect_genes": self.n_perfect,
                 "comparisons": _records(self.comparisons),

@@ -24,8 +24,8 @@ def methods_paragraph(found: Findings) -> str:
     )
     if found.confounded:
         return (
-            f"{opening} Class followed batch so closely that no permutation of the labels within "
-            "batches could tell the two apart, so no signature and no AUC were reported."
+            f"{opening} Class followed batch so closely that the two could not be told apart, so "
+            "no signature and no AUC were reported."
         )
     steps = (_preparation, _model, _validation, _permutation, _yardsticks, _genes, _test_set)
     return " ".join([opening, *filter(None, (step(found) for step in steps))])
@@ -169,7 +169,8 @@ def _permutation(found: Findings) -> str:
     return (
         "Significance was tested by rerunning the procedure under "
         f"{f'all {len(test.null):,} other arrangements' if test.exact else shuffles} of the labels"
-        f"{how}, with the first repeat's mean AUC as the statistic"
+        f"{how}, with the first repeat's mean AUC as the statistic and the Brier score to settle "
+        "ties"
         + f"; a sequential rule stopped short of {planned} (Besag and Clifford 1991)"
         * test.stopped_early
         + "."

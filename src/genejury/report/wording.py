@@ -3,6 +3,7 @@
 import numpy as np
 
 from genejury.errors import listed
+from genejury.evaluation.batches import classes_apart
 from genejury.evaluation.findings import Findings
 from genejury.evaluation.permutation import LEVEL
 from genejury.preprocess.outliers import suspect_classes
@@ -10,6 +11,7 @@ from genejury.preprocess.outliers import suspect_classes
 _MANY_PERFECT = 10
 _UNSTABLE = 0.4
 _SMALL_CLASS = 10
+_POOLED_LEAD = 0.05
 
 
 def count(number: float, noun: str) -> str:
@@ -171,6 +173,21 @@ def worries(found: Findings) -> list[str]:
 
 def _of_design(found: Findings) -> list[str]:
     said = []
+    if found.confounded and len(found.class_sizes) > 2 and len(apart := classes_apart(found.study)):
+        said.append(
+            f"No batch holds {listed(apart)} beside the other classes. To compare those that do "
+            "share batches, keep them alone with --classes."
+        )
+    if found.evaluation.pooled_auc > found.auc + _POOLED_LEAD:
+        said.append(
+            "The pooled AUC is well above that within batches, so batches help to predict. The "
+            "MCC, the Brier score and the rates are pooled too: do not quote them."
+        )
+    if found.verdict == "signal" and found.auc_interval[0] < 0.5:
+        said.append(
+            "The evidence is thin: the permutation test rests on the first repeat, and the "
+            "interval of the AUC over all repeats includes 0.5."
+        )
     if found.verdict == "no_signal" and found.auc_interval[1] >= 0.75:
         said.append(
             "The study is too small to rule a signal out: the true AUC may be as high as "
@@ -187,7 +204,7 @@ def _of_design(found: Findings) -> list[str]:
     if found.batches is not None and not found.confounded:
         lone = found.batches[found.batches["note"].str.startswith("holds only")]
         if len(lone):
-            said.append(f"Batch {listed(lone['batch'])} holds one class only, and gets no AUC.")
+            said.append(f"A batch of one class only gets no AUC: {listed(lone['batch'])}.")
     if found.model is None and not found.confounded:
         said.append("There is no model.json: a classifier from another library cannot be saved.")
     return said
