@@ -68,11 +68,11 @@ def progress_bar(waiting_for: str = "Starting") -> Iterator[Callable[[str, float
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeRemainingColumn
 
     console = _console(stderr=True)
+    if not console.is_terminal:
+        yield lambda name, done: None
+        return
     step = TextColumn("{task.description}", markup=False)
     columns = SpinnerColumn(), step, BarColumn(), TimeRemainingColumn()
-    hidden = not console.is_terminal
-    with Progress(
-        *columns, console=console, transient=True, disable=hidden, speed_estimate_period=3600
-    ) as bar:
+    with Progress(*columns, console=console, transient=True, speed_estimate_period=3600) as bar:
         task = bar.add_task(waiting_for, total=1)
         yield lambda name, done: bar.update(task, description=printable(name), completed=done)

@@ -1,7 +1,9 @@
 """`genejury discover` and `genejury demo`."""
 
 import gc
-import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,8 +19,6 @@ from genejury.io.folder import check_folder
 from genejury.rankers.names import RANKERS
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from genejury.discovery.result import Discovery
     from genejury.io.cohort import Cohort
 
@@ -153,23 +153,30 @@ def _read_test_set(
         raise InputError(f"In the test set: {error}") from error
 
 
-def _run(read: "Callable[[], Cohort]", options: dict[str, Any], output: Path, force: bool) -> None:
+def _run(read: Callable[[], "Cohort"], options: dict[str, Any], output: Path, force: bool) -> None:
     check_folder(output, force)
     with progress_bar(_FIRST_RUN) as progress:
         from genejury.discovery.discover import discover
 
         cohort = read()
-        _prepare_for_report()
-        result = discover(cohort, progress=progress, command=typed_command(), **options)
+        with _loading_matplotlib(options["n_jobs"]):
+            result = discover(cohort, progress=progress, command=typed_command(), **options)
         progress("Writing the results", 1.0)
         result.save(output, force)
     _show(result)
     say(f"\nResults are in {output}: start with {output / 'report.html'}.")
 
 
-def _prepare_for_report() -> None:
+@contextmanager
+def _loading_matplotlib(jobs: int | None) -> Iterator[None]:
+    """Load it for the report while the kernels run."""
+    from genejury.resampling.threads import thread_limit
+
     gc.freeze()  # or the collector walks every loaded library again and again
-    threading.Thread(target=import_module, args=["matplotlib.figure"]).start()
+    # Entering the outermost limit lists the loaded libraries, which deadlocks beside an import.
+    with thread_limit(jobs), ThreadPoolExecutor(1) as loader:
+        loader.submit(import_module, "matplotlib.figure")
+        yield
 
 
 def _show(result: "Discovery") -> None:
