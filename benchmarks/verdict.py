@@ -58,7 +58,8 @@ def true_auc(data, effect, planted):
 
 
 def interval_and_truth(seed, effect, n, planted):
-    data = simulate("independent", seed, effect, n, planted)
+    # Not the seeds on which the interval's allowances were set.
+    data = simulate("independent", 1000 + seed, effect, n, planted)
     found = gj.evaluate(gj.SignatureClassifier(), data.X, data.y)
     return found.auc, *found.auc_interval, true_auc(data, effect, planted)
 

@@ -29,7 +29,7 @@ def factored(n, strength):
 def test_without_damping_the_score_is_pearsons():
     X, y = factored(40, 1)
     assert_allclose(
-        damped_correlations(X, y, np.inf), stats.pearsonr(X.T, y, axis=1)[0], atol=1e-12
+        damped_correlations(X, y, np.inf), stats.pearsonr(X.T, y[None], axis=1)[0], atol=1e-12
     )
 
 
@@ -38,7 +38,7 @@ def test_damping_is_the_mixed_model_solve(n, tolerance):
     X, y = factored(n, 0.2)
     Z = stats.zscore(X)
     damped = np.linalg.solve(np.eye(n) + Z @ Z.T / (4 * 600), Z)
-    expected = stats.pearsonr(damped.T, y, axis=1)[0]
+    expected = stats.pearsonr(damped.T, y[None], axis=1)[0]
     assert_allclose(damped_correlations(X, y, 4), expected, atol=tolerance)
 
 

@@ -51,7 +51,7 @@ def auc_interval(auc: float, sizes: Floats | Ints, wavering: float) -> tuple[flo
     if np.isnan(auc) or not contrasts:
         return np.nan, np.nan
     # Each sample both tests and trains, which on noise doubles the variance.
-    inflation = 1 + (wavering / _WAVERING_ON_NOISE) ** 2
+    inflation = 1 + min(wavering / _WAVERING_ON_NOISE, 1) ** 2
 
     def excess(true: float) -> float:
         # The errors of several classes are taken to add up, which is the worst case.
@@ -63,5 +63,5 @@ def auc_interval(auc: float, sizes: Floats | Ints, wavering: float) -> tuple[flo
     high = brentq(excess, inside, 1) if auc < 1 - 1e-9 else 1.0
     # A recipe that wavers is still learning, and the final model has more samples than a fold's.
     # Noise can look worse than chance, but no recipe is expected to be.
-    high = max(high, ndtr(ndtri(high) * (1 + wavering / 2)), 0.5)
+    high = max(high, ndtr(ndtri(high) * (1 + 0.4 * wavering)), 0.5)
     return float(low), float(high)
