@@ -6,7 +6,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_auc_score
 
 from genejury.metrics.calibration import calibration_table, wilson_interval
-from genejury.metrics.delong import delong, paired_delong
+from genejury.metrics.delong import delong
 from genejury.model.rules import softmax
 
 CASES = reference_json("delong.json")
@@ -21,7 +21,7 @@ def two_classes(score):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_areas_and_the_paired_test_match_proc(name):
+def test_areas_match_proc(name):
     case, labels = CASES[name], np.array(CASES[name]["y"])
     scores = {side: two_classes(case[f"score_{side}"]) for side in "ab"}
     for side, proba in scores.items():
@@ -29,9 +29,6 @@ def test_areas_and_the_paired_test_match_proc(name):
         assert (area.auc, area.variance) == near((case[side]["auc"], case[side]["variance"]))
         if area.auc < 1:
             assert area.interval == near(case[side]["ci95"])
-    paired = paired_delong(labels, scores["a"], scores["b"])
-    expected = [case["covariance"], case["z"], case["p_two_sided"], *case["difference_ci95"]]
-    assert [paired.covariance, paired.z, paired.p, *paired.interval] == near(expected)
 
 
 def test_no_interval_is_without_width():

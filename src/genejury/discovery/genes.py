@@ -4,23 +4,16 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats, Ints
-from genejury.estimators.choosing import in_rank_order
 from genejury.estimators.training import Training
 from genejury.evaluation.effects import Effects
 from genejury.evaluation.evaluate import Evaluation
+from genejury.io.output import annotated
+from genejury.rankers.ranking import in_rank_order
 from genejury.resampling.threads import blocks
 
 STAND_IN_CORRELATION = 0.7
 _STAND_INS = 5
 _CELLS_PER_STEP = 1 << 22
-
-
-def annotated(table: pd.DataFrame, features: pd.DataFrame, columns: Ints) -> pd.DataFrame:
-    """`table` with its genes' annotation after the column `gene`."""
-    notes = features.iloc[columns].reset_index(drop=True)
-    notes = notes.rename(columns=lambda name: f"{name}_annotation" if name in table else name)
-    after = table.columns.tolist().index("gene") + 1
-    return pd.concat([table.iloc[:, :after], notes, table.iloc[:, after:]], axis=1)
 
 
 def _evidence(columns: Ints, effects: Effects, evaluation: Evaluation) -> pd.DataFrame:

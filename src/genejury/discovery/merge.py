@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import false_discovery_control
 
 from genejury.consensus.aggregate import aggregate_ranks
 from genejury.errors import listed
 from genejury.io.names import folded
+from genejury.metrics.false_discovery import q_values
 
 _DIGITS = 12
 
@@ -39,7 +39,7 @@ def merge_lists(
             "gene": ranks.index,
             "score": p if method == "rra" else score,
             "rra_p": p,
-            "rra_q": false_discovery_control(np.r_[p, unlisted])[: len(p)],
+            "rra_q": q_values(np.r_[p, unlisted])[: len(p)],
             "lists": ranks.notna().sum(axis=1).to_numpy(),
             **{f"rank_in_{name}": ranks[name].to_numpy() for name in ranks},
         }

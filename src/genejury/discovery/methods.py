@@ -15,6 +15,7 @@ from genejury.estimators.select import SelectBaggingClassifier, SelectClassifier
 from genejury.estimators.selector import EnsembleSelector
 from genejury.estimators.signature import SignatureClassifier
 from genejury.evaluation.settings import METHODS, Settings
+from genejury.rankers.resolve import split_rankers
 from genejury.resampling.draws import seeded_clone
 
 _ONE_RANKER = {
@@ -107,15 +108,6 @@ def _papers_model(name: str, settings: Settings) -> BatchClassifier:
     options = {"ranker": rankers[0] if rankers else None, "estimator": settings.estimator}
     chosen = {option: value for option, value in options.items() if value is not None}
     return _ONE_RANKER[name](size=settings.max_genes, **chosen)
-
-
-def split_rankers(rankers: Any) -> tuple[Any, ...]:
-    """None, one ranker, names with commas, or a list of any of these."""
-    if isinstance(rankers, list | tuple):
-        return tuple(one for several in rankers for one in split_rankers(several))
-    if isinstance(rankers, str):
-        return tuple(name.strip().lower().replace("-", "_") for name in rankers.split(","))
-    return () if rankers is None else (rankers,)
 
 
 def sized_models(model: BatchClassifier, budget: int, n_genes: int) -> dict[int, BatchClassifier]:

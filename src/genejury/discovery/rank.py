@@ -4,17 +4,17 @@ from typing import Any
 
 import pandas as pd
 
-from genejury.discovery.genes import annotated
-from genejury.discovery.methods import split_rankers
-from genejury.estimators.choosing import in_rank_order
-from genejury.estimators.selector import EnsembleSelector
+from genejury.consensus.aggregate import AGGREGATORS
+from genejury.errors import check_choice
 from genejury.estimators.training import prepare_training
 from genejury.evaluation.design import refuse_unusable
 from genejury.io.cohort import Cohort
 from genejury.io.columns import labels_of
+from genejury.io.output import annotated
 from genejury.preprocess.learn import Preparer
-from genejury.rankers.ranking import Ranking
-from genejury.rankers.resolve import resolve_ranker
+from genejury.rankers.names import PAPERS_JURY
+from genejury.rankers.ranking import Ranking, in_rank_order
+from genejury.rankers.resolve import resolve_ranker, split_rankers
 from genejury.resampling.draws import as_seed
 from genejury.resampling.study import as_study
 from genejury.resampling.threads import thread_limit
@@ -33,7 +33,9 @@ def ranking_table(
 
     With `prepare`, or with batches, the values are first preprocessed as `discover` does.
     """
-    names = tuple(dict.fromkeys(split_rankers(rankers))) or EnsembleSelector().rankers
+    names = tuple(dict.fromkeys(split_rankers(rankers))) or PAPERS_JURY
+    check_choice("aggregator", aggregator, AGGREGATORS)
+    seed = as_seed(random_state)
     methods = [resolve_ranker(name) for name in names]
     study = as_study(cohort, labels_of(cohort))
     refuse_unusable(study.matrix.values)
@@ -41,13 +43,17 @@ def ranking_table(
     with thread_limit(n_jobs):
         training = prepare_training(preparer, study, study.resamples().rows[0])
         one = training.resamples
-        selector = EnsembleSelector(names, aggregator, n_resamples=n_resamples)
-        merged = -selector._score_batch(one, as_seed(random_state), 0)[0]
+        ranks = Ranking().ranks(methods, one)[:, 0]
+        merged = ranks[0]
+        if len(names) > 1 or n_resamples:
+            from genejury.estimators.selector import EnsembleSelector  # loads scikit-learn
+
+            selector = EnsembleSelector(names, aggregator, n_resamples=n_resamples)
+            merged = -selector._score_batch(one, seed, 0)[0]
         columns = {"gene": study.genes, "rank": merged}
         if len(names) == 1:
             columns["score"] = methods[0].score(one)[0]
         else:
-            ranks = Ranking().ranks(methods, one)[:, 0]
             for name, method, its_ranks in zip(names, methods, ranks, strict=True):
                 columns |= {f"{name}_score": method.score(one)[0], f"{name}_rank": its_ranks}
     order = in_rank_order(merged, study.matrix.genes)

@@ -2,17 +2,14 @@
 
 from typing import Any
 
-import numpy as np
-
 from genejury.arrays import Floats, Ints
 from genejury.consensus.size import SizeRule, resolve_size
 from genejury.errors import InputError
 from genejury.estimators.base import BatchSelector
 from genejury.rankers.moments import inverse_fisher
-from genejury.rankers.ranking import Ranking
+from genejury.rankers.ranking import Ranking, in_rank_order
 from genejury.rankers.resolve import ForeignRanker, resolve_ranker
 from genejury.resampling.draws import as_seed, seeded_clone
-from genejury.resampling.matrix import GeneNames
 from genejury.resampling.resamples import Resamples
 
 
@@ -30,11 +27,6 @@ def choose_genes(
         for chunk in resamples.chunks()
         for genes in cut_ranks(ranking.ranks([method], chunk)[0], rule, chunk)
     ]
-
-
-def in_rank_order(ranks: Floats, genes: GeneNames) -> Ints:
-    """The columns in order of `ranks`, along its last axis; names settle ties."""
-    return genes.order[np.argsort(ranks[..., genes.order], axis=-1, kind="stable")]
 
 
 def cut_ranks(ranks: Floats, size: int | SizeRule, resamples: Resamples) -> list[Ints]:

@@ -13,6 +13,7 @@ from genejury.errors import InputError, check_choice, check_integer
 from genejury.estimators.base import BatchSelector
 from genejury.estimators.choosing import cut_ranks
 from genejury.metrics.ranks import average_ranks
+from genejury.rankers.names import PAPERS_JURY
 from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.draws import RandomState, bootstrap
@@ -71,7 +72,7 @@ class EnsembleSelector(BatchSelector):
 
     def __init__(
         self,
-        rankers: Any = ("chi2", "info_gain", "mrmr", "relieff"),
+        rankers: Any = PAPERS_JURY,
         aggregator: str = "geomean",
         size: Any = "fisher",
         n_resamples: int = 0,

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse, stats
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.metrics.false_discovery import q_values
 from genejury.model.preparation import Preparation
 from genejury.rankers.moderated import moderated_variance
 from genejury.rankers.moments import NEGLIGIBLE
@@ -61,7 +62,7 @@ def gene_effects(study: Study, preparation: Preparation, positive: int | None) -
     difference, standardised, _, p = np.take_along_axis(tests, best[None, None], axis=0)[0]
     p = np.minimum(p * len(cases), 1)  # Bonferroni's price for taking the best class
     q = np.full(n_genes, np.nan)
-    q[~np.isnan(p)] = stats.false_discovery_control(p[~np.isnan(p)])
+    q[~np.isnan(p)] = q_values(p[~np.isnan(p)])
     return Effects(cases[best], difference, standardised, p, q, paired)
 
 

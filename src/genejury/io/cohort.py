@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Cohort:
     """What `read` understood.
 
@@ -36,3 +36,7 @@ class Cohort:
     format: str | None = None
     genes_in: str | None = None
     repeated_genes: dict[str, int] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        classes = {} if self.y is None else self.y.value_counts().to_dict()
+        return f"Cohort({len(self.X):,} samples x {self.X.shape[1]:,} genes, classes={classes})"

@@ -216,7 +216,9 @@ class _Table:
         )
         samples, features = (across, down) if self.genes is self.rows else (down, across)
         for axis, what in (self.genes, "genes"), (self.samples, "samples"):
-            if names := [axis.names[k] or f"{axis.word} {k + 1}" for k in axis.annotation]:
+            names = [axis.names[k] or f"{axis.word} {k + 1}" for k in axis.annotation]
+            used = {k for wanted in self.request.wanted for k in find_name(names, wanted)}
+            if names := [name for k, name in enumerate(names) if k not in used]:
                 self.notes.append(
                     f"Left out {len(names):,} {axis.word}(s) as annotation, not {what}: "
                     f"{listed(names, 30)}."

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genejury.arrays import Ints
+
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 _HARMLESS = re.compile(r"[+-]((\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?)?")  # a number, or a lone sign
 
@@ -54,3 +56,11 @@ def write_json(content: Any, path: Path) -> None:
     text = json.dumps(plain(content), indent=2, ensure_ascii=False)
     # A file name that is not UTF-8 holds lone surrogates, which this writes as JSON's own escapes.
     path.write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+
+
+def annotated(table: pd.DataFrame, features: pd.DataFrame, columns: Ints) -> pd.DataFrame:
+    """`table` with its genes' annotation after the column `gene`."""
+    notes = features.iloc[columns].reset_index(drop=True)
+    notes = notes.rename(columns=lambda name: f"{name}_annotation" if name in table else name)
+    after = table.columns.tolist().index("gene") + 1
+    return pd.concat([table.iloc[:, :after], notes, table.iloc[:, after:]], axis=1)

@@ -23,17 +23,6 @@ class Area:
     method: str
 
 
-@dataclass(frozen=True)
-class PairedAreas:
-    """The first AUC less the second, on the same samples. NaN where no variance is seen."""
-
-    difference: float
-    covariance: float
-    interval: tuple[float, float]
-    z: float
-    p: float
-
-
 def delong(labels: Ints, proba: Floats, groups: Ints | None = None, level: float = 0.95) -> Area:
     """The AUC of (samples, classes) `proba`, for labels of at least two classes.
 
@@ -41,27 +30,13 @@ def delong(labels: Ints, proba: Floats, groups: Ints | None = None, level: float
     one observation (Obuchowski 1997).
     """
     area, parts = auc(labels, proba), _influences(labels, proba)
-    variance = _covariance(parts, parts, labels, groups)
+    variance = _variance(parts, labels, groups)
     units = np.arange(len(labels)) if groups is None else groups
     fewest = min(len(np.unique(units[labels == label])) for label in np.unique(labels))
     if fewest < 2 or not variance > _NO_VARIANCE:
         return Area(area, variance, _hoeffding(area, fewest, level), "hoeffding")
     reach = _NORMAL.inv_cdf((1 + level) / 2) * math.sqrt(variance)
     return Area(area, variance, (max(area - reach, 0.0), min(area + reach, 1.0)), "delong")
-
-
-def paired_delong(
-    labels: Ints, first: Floats, second: Floats, groups: Ints | None = None, level: float = 0.95
-) -> PairedAreas:
-    """Test whether two models' AUCs differ, two-sided."""
-    ours, theirs = _influences(labels, first), _influences(labels, second)
-    difference = auc(labels, first) - auc(labels, second)
-    variance = _covariance(ours - theirs, ours - theirs, labels, groups)
-    error = math.sqrt(variance) if variance > _NO_VARIANCE else math.nan
-    z, reach = difference / error, _NORMAL.inv_cdf((1 + level) / 2) * error
-    interval = difference - reach, difference + reach
-    covariance = _covariance(ours, theirs, labels, groups)
-    return PairedAreas(difference, covariance, interval, z, math.erfc(abs(z) / math.sqrt(2)))
 
 
 def _influences(labels: Ints, proba: Floats) -> Floats:
@@ -76,19 +51,19 @@ def _influences(labels: Ints, proba: Floats) -> Floats:
     return parts / len(cases)
 
 
-def _covariance(first: Floats, second: Floats, labels: Ints, groups: Ints | None) -> float:
+def _variance(parts: Floats, labels: Ints, groups: Ints | None) -> float:
     if groups is None:
         strata = labels
     else:
         groups = np.unique(groups, return_inverse=True)[1]
-        first, second = (np.bincount(groups, part).astype(float) for part in (first, second))
-        strata = np.zeros(len(first), dtype=np.intp)
+        parts = np.bincount(groups, parts).astype(float)
+        strata = np.zeros(len(parts), dtype=np.intp)
     total = 0.0
     for stratum in np.unique(strata):
-        a, b = first[strata == stratum], second[strata == stratum]
-        if len(a) < 2:
+        own = parts[strata == stratum]
+        if len(own) < 2:
             return math.nan
-        total += (a - a.mean()) @ (b - b.mean()) * len(a) / (len(a) - 1)
+        total += len(own) * own.var(ddof=1)
     return float(total)
 
 

@@ -23,3 +23,7 @@ RANKERS = {
     "relieff": Entry("relieff", "ReliefF", "ReliefF"),
     "mrmr": Entry("mrmr", "MRMR", "minimum redundancy, maximum relevance"),
 }
+
+
+PAPERS_JURY = ("chi2", "info_gain", "mrmr", "relieff")
+"""The rankers that Seijo-Pardo et al. (2016) merge."""

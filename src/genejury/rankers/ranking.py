@@ -134,3 +134,8 @@ def _top(score: Floats, tie: Floats, places: Ints, size: int) -> Ints:
             gene, heaps[r, end] = heaps[r, end], heaps[r, 0]
             sink(r, gene, 0, end)
     return heaps
+
+
+def in_rank_order(ranks: Floats, genes: GeneNames) -> Ints:
+    """The columns in order of `ranks`, along its last axis; names settle ties."""
+    return genes.order[np.argsort(ranks[..., genes.order], axis=-1, kind="stable")]

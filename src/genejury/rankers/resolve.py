@@ -104,3 +104,12 @@ class ForeignRanker(Ranker):
                 f"{scores.shape}. It must return one number for each of the {n_genes:,} genes."
             )
         return np.clip(np.nan_to_num(scores.astype(float), nan=UNRANKED), UNRANKED, -UNRANKED)
+
+
+def split_rankers(rankers: Any) -> tuple[Any, ...]:
+    """None, one ranker, names with commas, or a list of any of these."""
+    if isinstance(rankers, list | tuple):
+        return tuple(one for several in rankers for one in split_rankers(several))
+    if isinstance(rankers, str):
+        return tuple(name.strip().lower().replace("-", "_") for name in rankers.split(","))
+    return () if rankers is None else (rankers,)

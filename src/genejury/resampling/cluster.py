@@ -198,6 +198,7 @@ class Connection:
                     running[0] = submit(place, item)
                 else:
                     running.popleft()
+                    task.release()
                     yield result
         finally:
             self._cancel([task for _, _, task in running])
