@@ -73,4 +73,7 @@ class GeneMatrix(Sharing):
 
     def cells(self, rows: Ints, genes: Ints) -> Floats:
         """A small float64 copy."""
-        return self.values[rows[:, None], genes].astype(np.float64, copy=False)
+        places = (
+            rows[:, None].astype(np.intp) * self.n_genes + genes
+        )  # twice as fast as two indices
+        return self.values.take(places).astype(np.float64, copy=False)

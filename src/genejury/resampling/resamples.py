@@ -53,9 +53,11 @@ class Resamples(Sharing):
 
     def distinct_rows(self, index: int) -> tuple[Ints, Ints]:
         """One resample's rows, each once and in order of first appearance, and their counts."""
-        rows, first, counts = np.unique(self.rows[index], return_index=True, return_counts=True)
-        order = np.argsort(first)
-        return rows[order], counts[order]
+        listed = self.rows[index]
+        places, first = np.arange(len(listed)), np.full(self.matrix.n_samples, len(listed))
+        np.minimum.at(first, listed, places)
+        rows = listed[first[listed] == places]
+        return rows, np.bincount(listed)[rows]
 
     def written_out(self, index: int) -> tuple[Floats, Ints]:
         """One resample as a plain matrix and labels, for code that knows nothing of counts."""
