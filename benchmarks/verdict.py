@@ -1,9 +1,10 @@
 """Does the verdict of `discover` hold? Simulations in which the truth is known.
 
-python -m benchmarks.verdict [null] [power] [interval] [genes] [--sets N]
+python -m benchmarks.verdict [null] [power] [interval] [genes] [cost] [--sets N]
 """
 
 import argparse
+import time
 from typing import NamedTuple
 
 import numpy as np
@@ -25,20 +26,20 @@ class Simulated(NamedTuple):
     batch: np.ndarray | None = None
 
 
-def simulate(design, seed, effect=0.0, n=60, planted=10):
+def simulate(design, seed, effect=0.0, n=60, planted=10, genes=N_GENES):
     """Unit noise, plus what the design adds; the first `planted` genes differ by `effect`."""
     rng = np.random.default_rng([seed, n, DESIGNS.index(design)])
     sample, groups, batch = np.arange(n), None, None
-    X, y = rng.normal(size=(n, N_GENES)), sample % 2
+    X, y = rng.normal(size=(n, genes)), sample % 2
     if design in ("three samples a patient", "pairs"):
         groups = sample // (2 if design == "pairs" else 3)
         y = y if design == "pairs" else groups % 2
-        X = (X + rng.normal(size=(n, N_GENES))[groups]) / 2**0.5
+        X = (X + rng.normal(size=(n, genes))[groups]) / 2**0.5
     elif design == "undeclared replicates":
         X, y = X[sample // 2] + 0.15 * rng.normal(size=X.shape), y[sample // 2]
     elif design == "batch":  # 80% of the cases and 20% of the controls are in the second batch
         batch = np.where(sample < 0.8 * n, y, 1 - y)
-        X += batch[:, None] * rng.normal(size=N_GENES)
+        X += batch[:, None] * rng.normal(size=genes)
     X[:, :planted] += effect * y[:, None]
     return Simulated(X, y, groups, batch)
 
@@ -132,6 +133,18 @@ def gene_rows(sets):
         }
 
 
+def cost_rows(_):
+    """The whole default job on 136 x 12,600, with a signal so that every shuffle is run."""
+    seconds = {}
+    for design in ("independent", *DESIGNS):  # the first run warms up
+        data = simulate(design, 0, 1.5, n=136, genes=12_600)
+        start = time.perf_counter()
+        gj.discover(*data[:2], groups=data.groups, batch=data.batch)
+        seconds[design] = time.perf_counter() - start
+    for design, taken in seconds.items():
+        yield {"design": design, "time over the plain job's": taken / seconds["independent"]}
+
+
 # Effects at which the final model's true AUC is about 0.85, and about 0.5, 0.75 and 0.95.
 POWER = [(10, 0.76), (2, 1.27)]
 INTERVALS = [
@@ -139,7 +152,13 @@ INTERVALS = [
     *[(60, 10, 0.0), (60, 10, 0.64), (60, 10, 1.0), (60, 2, 1.02), (60, 2, 1.75)],
     *[(200, 10, 0.0), (200, 10, 0.44), (200, 10, 0.78), (200, 2, 0.75), (200, 2, 1.66)],
 ]
-PARTS = {"null": null_rows, "power": power_rows, "interval": interval_rows, "genes": gene_rows}
+PARTS = {
+    "null": null_rows,
+    "power": power_rows,
+    "interval": interval_rows,
+    "genes": gene_rows,
+    "cost": cost_rows,
+}
 
 
 def main():
