@@ -1,5 +1,7 @@
 """Select-Bagging and Select-Boosting against WEKA's members and their own definitions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -130,3 +132,19 @@ def test_no_draw_splits_a_group(kind):
         counts = np.bincount(rows, minlength=45)
         assert_array_equal(counts, counts[groups])
         assert counts.min() == 0
+
+
+@pytest.mark.parametrize("n_samples", [6, 40])
+def test_neighbours_taken_together_answer_as_each_does_alone(n_samples):
+    rng = np.random.default_rng(n_samples)
+    X = np.where(
+        rng.random((n_samples + 9, 8)) < 0.1, np.nan, rng.integers(0, 4, (n_samples + 9, 8))
+    )
+    model = gj.SelectBaggingClassifier("roc", size=3, random_state=3)
+    predictor = model.fit(X[9:], np.arange(n_samples) % 2).predictor_
+    members = [member for member in predictor.committee.members if len(member.classes) == 2]
+    together = replace(predictor.committee, members=members, weights=np.ones(len(members)))
+    new = X[:9, predictor.required]
+    alone = [member.proba(new[:, member.genes], 2) for member in members]
+    assert len({len(member.rule.points) for member in members}) > 1
+    np.testing.assert_allclose(together.proba(new), np.mean(alone, axis=0), atol=1e-13)

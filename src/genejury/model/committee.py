@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.model.rules import Rule, softmax
+from genejury.model.rules import Neighbours, Rule, neighbours_proba, softmax
 
 VOTES = ("soft", "hard")
 
@@ -61,17 +61,24 @@ class Committee:
 
     def proba(self, values: Floats, rows: Ints | None = None) -> Floats:
         """(samples, classes) for `rows` (default: all) of a matrix with every column."""
-        column = np.arange(len(values))[:, None] if rows is None else rows[:, None]
-        probas = [
-            member.proba(values[column, member.genes].astype(np.float64), self.n_classes)
-            for member in self.members
-        ]
-        proba = combine(np.array(probas), self.weights, self.vote)
+        rows = np.arange(len(values)) if rows is None else rows
+        proba = combine(self._members_proba(values, rows[:, None]), self.weights, self.vote)
         if self.vote == "hard":  # its softmax leaves a share to a class that no member has seen
             seen = np.concatenate([member.classes for member in self.members])
             proba *= np.isin(np.arange(self.n_classes), seen)
             proba /= proba.sum(axis=1, keepdims=True)
         return proba
+
+    def _members_proba(self, values: Floats, rows: Ints) -> Floats:
+        rules = [m.rule for m in self.members if isinstance(m.rule, Neighbours)]
+        shapes = {(rule.neighbours, len(rule.low), rule.votes.shape[1]) for rule in rules}
+        if len(rules) == len(self.members) and [shape[2] for shape in shapes] == [self.n_classes]:
+            genes = np.array([member.genes for member in self.members])
+            return neighbours_proba(rules, values[rows, genes[:, None]].astype(np.float64))
+        cells = (values[rows, member.genes].astype(np.float64) for member in self.members)
+        return np.array(
+            [m.proba(own, self.n_classes) for m, own in zip(self.members, cells, strict=True)]
+        )
 
     def take(self, columns: Ints) -> "Committee":
         """The same committee for a matrix that holds only the sorted `columns`."""

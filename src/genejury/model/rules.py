@@ -1,11 +1,12 @@
 """How each kind of fitted classifier turns a few genes' values into class probabilities."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints
+from genejury.arrays import Flags, Floats, Ints
 
 _DISTANCE_FLOOR = 0.001
 _PAIRS_PER_STEP = 1 << 18
@@ -30,9 +31,9 @@ def sigmoid_proba(decision: Floats) -> Floats:
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
     """Between the rows of two matrices of modest values, to within about 1e-16 x their squares."""
-    distances = a @ (-2 * b.T)
-    distances += np.einsum("ij,ij->i", a, a)[:, None]
-    distances += np.einsum("ij,ij->i", b, b)
+    distances = (-2 * a) @ b.mT
+    distances += np.einsum("...j,...j->...", a, a)[..., None]
+    distances += np.einsum("...j,...j->...", b, b)[..., None, :]
     return distances
 
 
@@ -74,48 +75,80 @@ class Neighbours:
     neighbours: int
 
     def proba(self, values: Floats) -> Floats:
-        queries = (values - self.low) * self.scale
-        step = min(max(1, _PAIRS_PER_STEP // len(self.points)), 2**16)
-        starts = range(0, len(queries), step)
-        votes = np.concatenate([self._votes(queries[start : start + step]) for start in starts])
-        votes += 1 / self.votes.sum()
-        return votes / votes.sum(axis=1, keepdims=True)
+        return neighbours_proba([self], values[None])[0]
 
-    def _votes(self, queries: Floats) -> Floats:
-        query, point, squared = self._shortlist(queries)
-        # Each query's shortlist, nearest first. Two such sorts are faster than one lexsort.
-        order = np.argsort(squared)
-        order = order[np.argsort(query[order].astype(np.uint16), kind="stable")]
-        first = np.searchsorted(query, np.arange(len(queries)))
-        counts = self.votes.sum(axis=1)
-        reached = np.concatenate([[0], np.cumsum(counts[point[order]])])
-        wanted = min(self.neighbours, counts.sum())
-        farthest = squared[order[np.searchsorted(reached, reached[first] + wanted) - 1]]
-        is_near = squared <= farthest[query] * (1 + 1e-12)  # ties with the last one vote too
-        weight = is_near / (np.sqrt(squared / queries.shape[1]) + _DISTANCE_FLOOR)
-        return np.add.reduceat(weight[:, None] * self.votes.take(point, axis=0), first)
 
-    def _shortlist(self, queries: Floats) -> tuple[Ints, Ints, Floats]:
-        """Pairs that may be neighbours, by a matrix product, and their exact squared distances."""
-        points = self.points
-        query_gaps, point_gaps = np.isnan(queries), np.isnan(points)
-        has_gaps = query_gaps.any() or point_gaps.any()
-        if has_gaps:
-            # A gap is as far as can be: it sits at 0.5, and adds 0.5 to the difference.
-            queries, points = np.where(query_gaps, 0.5, queries), np.where(point_gaps, 0.5, points)
-        rough = squared_distances(queries, points)
-        if has_gaps:
-            rough += query_gaps @ (np.abs(points - 0.5) + 0.25 + 0.5 * point_gaps).T
-            rough += (np.abs(queries - 0.5) + 0.25) @ point_gaps.T
-        last = min(self.neighbours, len(points)) - 1
-        bar = np.partition(rough, last, axis=1)[:, last : last + 1]
-        is_far = rough > bar + 1e-9 * (bar + queries.shape[1])
-        query, point = np.divmod(np.flatnonzero(~is_far), len(points))
-        differences = queries.take(query, axis=0)
-        differences -= points.take(point, axis=0)
-        if has_gaps:
-            differences = np.abs(differences) + query_gaps[query] / 2 + point_gaps[point] / 2
-        return query, point, np.einsum("ij,ij->i", differences, differences)
+def neighbours_proba(rules: Sequence[Neighbours], values: Floats) -> Floats:
+    """(rules, samples, genes) -> (rules, samples, classes), for rules alike but for their points.
+
+    One pass for a whole ensemble, whose members are too small to be worth a pass each.
+    """
+    most = max(len(rule.points) for rule in rules)
+    points = np.zeros((len(rules), most, values.shape[2]))
+    votes = np.zeros((len(rules), most, rules[0].votes.shape[1]))  # padding has no vote
+    queries = np.empty(values.shape)
+    for i, rule in enumerate(rules):
+        points[i, : len(rule.points)], votes[i, : len(rule.votes)] = rule.points, rule.votes
+        np.multiply(values[i] - rule.low, rule.scale, out=queries[i])
+    step = max(1, min(_PAIRS_PER_STEP // most, 2**16) // len(rules))
+    parts = (queries[:, start : start + step] for start in range(0, values.shape[1], step))
+    tally = np.concatenate(
+        [_tally(part, points, votes, rules[0].neighbours) for part in parts], axis=1
+    )
+    tally += 1 / votes.sum(axis=(1, 2), keepdims=True)
+    return tally / tally.sum(axis=2, keepdims=True)
+
+
+def _tally(queries: Floats, points: Floats, votes: Floats, neighbours: int) -> Floats:
+    n_rules, n_queries, n_genes = queries.shape
+    counts = votes @ np.ones(votes.shape[2])
+    query, point, squared = _shortlist(queries, points, counts == 0, neighbours)
+    # Each query's shortlist, nearest first. Two such sorts are faster than one lexsort.
+    order = np.argsort(squared)
+    order = order[np.argsort(query[order].astype(np.uint16), kind="stable")]
+    first = np.searchsorted(query, np.arange(n_rules * n_queries))
+    reached = np.concatenate([[0], np.cumsum(counts.take(point[order]))])
+    wanted = np.repeat(np.minimum(neighbours, counts.sum(axis=1)), n_queries)
+    farthest = squared[order[np.searchsorted(reached, reached[first] + wanted) - 1]]
+    is_near = squared <= farthest[query] * (1 + 1e-12)  # ties with the last one vote too
+    weight = is_near / (np.sqrt(squared / n_genes) + _DISTANCE_FLOOR)
+    ballots = weight[:, None] * _rows(votes, point)
+    return np.add.reduceat(ballots, first).reshape(n_rules, n_queries, -1)
+
+
+def _shortlist(
+    queries: Floats, points: Floats, is_padding: Flags, neighbours: int
+) -> tuple[Ints, Ints, Floats]:
+    """Pairs that may be neighbours, by a matrix product, and their exact squared distances.
+
+    Queries and points are numbered through all the rules.
+    """
+    query_gaps, point_gaps = np.isnan(queries), np.isnan(points)
+    has_gaps = query_gaps.any() or point_gaps.any()
+    if has_gaps:
+        # A gap is as far as can be: it sits at 0.5, and adds 0.5 to the difference.
+        queries, points = np.where(query_gaps, 0.5, queries), np.where(point_gaps, 0.5, points)
+    rough = squared_distances(queries, points)
+    if has_gaps:
+        rough += query_gaps @ (np.abs(points - 0.5) + 0.25 + 0.5 * point_gaps).mT
+        rough += (np.abs(queries - 0.5) + 0.25) @ point_gaps.mT
+    rough.mT[is_padding] = np.inf
+    n_queries, n_points = rough.shape[1:]
+    last = min(neighbours, n_points) - 1
+    bar = np.partition(rough, last, axis=2)[:, :, last : last + 1]
+    is_far = rough > bar + 1e-9 * (bar + queries.shape[2])
+    query, point = np.divmod(np.flatnonzero(~is_far), n_points)
+    point += query // n_queries * n_points
+    differences = _rows(queries, query)
+    differences -= _rows(points, point)
+    if has_gaps:
+        gaps = _rows(query_gaps, query) / 2 + _rows(point_gaps, point) / 2
+        differences = np.abs(differences) + gaps
+    return query, point, np.einsum("ij,ij->i", differences, differences)
+
+
+def _rows(stack: Any, numbers: Ints) -> Any:
+    return stack.reshape(-1, stack.shape[2]).take(numbers, axis=0)
 
 
 @dataclass(frozen=True, eq=False)
