@@ -2,8 +2,11 @@
 
 import difflib
 import math
+import os
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
 
 
 class InputError(ValueError):
@@ -15,6 +18,17 @@ def listed(names: Iterable[object], most: int = 5) -> str:
     names = list(names)
     shown = ", ".join(repr(str(name)) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def check_type(value: object, kind: Any, wanted: str) -> None:
+    """Refuse a `value` that is no instance of `kind`; `wanted` says what to give."""
+    if not isinstance(value, kind):
+        raise InputError(f"Give {wanted} here, not a {type(value).__name__}.")
+
+
+def as_path(path: Any) -> Path:
+    check_type(path, str | os.PathLike, "a path")
+    return Path(os.path.expanduser(path))
 
 
 def check_choice(what: str, value: object, choices: Collection[str]) -> str:

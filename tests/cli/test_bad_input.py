@@ -184,3 +184,11 @@ def test_a_test_set_may_have_its_classes_in_a_sheet_of_its_own(run, files):
     line += " --test-set ../test.csv --test-samples ../sheet.csv"
     assert "--test-label" in run(line)[1]
     assert "on 20 samples" in run(f"{line} --test-label status")[1]
+
+
+@pytest.mark.parametrize(
+    "name", ["read", "load_model", "inspect", *(n for n in gj.__all__ if n.startswith("plot_"))]
+)
+def test_an_argument_of_the_wrong_type_is_named(name):
+    with pytest.raises(gj.InputError, match="not a DataFrame"):
+        getattr(gj, name)(planted().X)

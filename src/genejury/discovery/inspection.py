@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats
-from genejury.errors import listed
+from genejury.errors import check_type, listed
 from genejury.evaluation.design import copies_in_design
 from genejury.io.cohort import Cohort
 from genejury.io.columns import candidates
@@ -88,6 +88,7 @@ class Inspection:
 
 def inspect(cohort: Cohort) -> Inspection:
     """Summarise what `read` understood, and flag the samples that deserve a second look."""
+    check_type(cohort, Cohort, "a Cohort, from genejury.read,")
     values = cohort.X.to_numpy()
     gaps = np.isnan(values).sum(axis=0)
     columns = candidates(cohort.samples)

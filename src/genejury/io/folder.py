@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, as_path, listed
 
 MANIFEST = ".genejury.json"
 """Lists the files that a run wrote, with their checksums."""
@@ -185,7 +185,7 @@ def _files_in(folder: Path) -> list[str]:
 
 
 def _absolute(path: str | Path) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))
+    return Path(os.path.realpath(as_path(path)))
 
 
 def _is_stream(path: str | Path) -> bool:

@@ -10,7 +10,7 @@ from typing import IO
 
 from xopen import xopen
 
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, as_path, listed
 from genejury.io.limits import check_memory
 
 _COMPRESSED = {".gz", ".bgz", ".bz2", ".xz", ".zst", ".zip"}
@@ -26,7 +26,7 @@ _SIGNATURES = {
 
 def existing(source: str | Path) -> Path:
     """The path of a file that exists and holds something."""
-    path = Path(source).expanduser()
+    path = as_path(source)
     with reading(path, "a file"):
         if path.is_dir():
             raise InputError(f"{path} is a folder. Give the file inside it.")

@@ -101,7 +101,9 @@ def _meaning_of_a_gene(model: Contents) -> str:
         value = "x - b" if preparation.kind == "logs" else "x / b"
         meaning += (
             f", where b is the sample's brightness ({preparation.normalise}) over "
-            f"{len(preparation.reference):,} normalisation genes"
+            f"{len(preparation.reference):,} normalisation gene"
+            + "s"
+            * (len(preparation.reference) > 1)
         )
     if preparation.kind != "logs":
         knee = preparation.knee

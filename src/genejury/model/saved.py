@@ -10,7 +10,7 @@ import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Flags, Floats, Ints, Labels
-from genejury.errors import InputError
+from genejury.errors import InputError, as_path
 from genejury.io.cohort import Cohort
 from genejury.io.folder import write_whole
 from genejury.model import linear
@@ -179,5 +179,5 @@ class Model(Contents):
 
 def load_model(path: str | Path) -> Model:
     """Read a model.json, or the one in a folder of results. The file is data; none of it is run."""
-    inside = Path(path).expanduser() / "model.json"
+    inside = as_path(path) / "model.json"
     return Model(**vars(read_document(inside if os.path.isfile(inside) else path)))

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from genejury.errors import InputError
+from genejury.errors import InputError, check_type
 from genejury.evaluation.comparison import METRIC_NAMES, ComparisonTables
 from genejury.report.layout import FULL, plain_axes, row_axes, scale, segments
 from genejury.report.style import BLUE, GREEN, GREY, INK, MUTED, ORANGE, Plate, dash, styled
 
+_FROM_COMPARE = "the result of genejury.compare"
 MOST_MODELS = 30
 _NESTED: dict[str, Any] = {"color": INK, "ls": dash(1), "lw": 1.2}
 _MEAN: dict[str, Any] = {"color": BLUE, "marker": "o", "ls": ""}
@@ -25,6 +26,7 @@ def comparison_figures(result: ComparisonTables) -> dict[str, Plate]:
 @styled()
 def plot_model_scores(result: ComparisonTables) -> Plate:
     """The best models' mean scores, over their scores in each fold or data set."""
+    check_type(result, ComparisonTables, _FROM_COMPARE)
     shown, metric = result.summary.head(MOST_MODELS), result.metric
     several = len(result.trials) > 1
     parts = result.by_dataset if several else result.folds
@@ -48,6 +50,7 @@ def plot_model_scores(result: ComparisonTables) -> Plate:
 @styled()
 def plot_model_sizes(result: ComparisonTables) -> Plate:
     """Each model's score against the number of genes that it needs."""
+    check_type(result, ComparisonTables, _FROM_COMPARE)
     summary = result.summary
     ensemble = summary["ensemble"] if "ensemble" in summary else np.full(len(summary), "")
     kinds = {
@@ -80,6 +83,7 @@ def plot_model_sizes(result: ComparisonTables) -> Plate:
 @styled()
 def plot_tukey(result: ComparisonTables) -> Plate:
     """Tukey's comparison intervals: two groups differ where theirs do not overlap."""
+    check_type(result, ComparisonTables, _FROM_COMPARE)
     groups = result.tukey_intervals
     if groups.empty:
         raise InputError("This comparison has no Tukey analysis: it needs 2 to 15 groups of folds.")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from genejury.errors import InputError, check_choice
+from genejury.errors import InputError, check_choice, check_type
 from genejury.evaluation.findings import Findings
 from genejury.report import views
 from genejury.report.text import shortened
@@ -46,6 +46,7 @@ def _lacking(found: Findings, name: str) -> str:
 
 
 def require(found: Findings, name: str) -> None:
+    check_type(found, Findings, "the result of genejury.discover")
     if reason := _lacking(found, check_choice("figure", name, TITLES)):
         raise InputError(f"This result has no {name} figure: {reason}.")
 
