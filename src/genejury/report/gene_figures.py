@@ -179,6 +179,7 @@ def plot_ranker_agreement(result: Findings) -> Plate:
 @styled()
 def plot_pca(result: Findings) -> Plate:
     """The samples on their first two principal components, by class and by batch."""
+    require(result, "pca")
     study, found = result.study, views.principal_components(result)
     panels = [(study.labels[found.rows], _class_key(study.classes))]
     if study.batch is not None and study.batch_names is not None:
