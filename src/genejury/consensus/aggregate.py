@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from genejury.arrays import Floats
 from genejury.errors import InputError, check_choice, check_integer
+from genejury.metrics.ranks import average_ranks
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,11 @@ def aggregate_ranks(
     if aggregator.probability is None:
         return key
     return _keep_order_at_ends(aggregator.probability(key), key)
+
+
+def merged_ranks(lists: Floats, aggregator: str) -> Floats:
+    """From complete (lists, genes) ranks to (genes,) ranks."""
+    return average_ranks(*consensus_keys(lists, aggregator))
 
 
 def consensus_keys(ranks: Floats, aggregator: str) -> tuple[Floats, Floats]:

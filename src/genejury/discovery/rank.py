@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from genejury.consensus.aggregate import AGGREGATORS
+from genejury.consensus.aggregate import AGGREGATORS, merged_ranks
 from genejury.errors import check_choice
 from genejury.estimators.training import prepare_training
 from genejury.evaluation.design import refuse_unusable
@@ -44,12 +44,13 @@ def ranking_table(
         training = prepare_training(preparer, study, study.resamples().rows[0])
         one = training.resamples
         ranks = Ranking().ranks(methods, one)[:, 0]
-        merged = ranks[0]
-        if len(names) > 1 or n_resamples:
+        if n_resamples:
             from genejury.estimators.selector import EnsembleSelector  # loads scikit-learn
 
             selector = EnsembleSelector(names, aggregator, n_resamples=n_resamples)
             merged = -selector._score_batch(one, seed, 0)[0]
+        else:
+            merged = ranks[0] if len(names) == 1 else merged_ranks(ranks, aggregator)
         columns = {"gene": study.genes, "rank": merged}
         if len(names) == 1:
             columns["score"] = methods[0].score(one)[0]

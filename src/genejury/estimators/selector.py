@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.consensus.aggregate import AGGREGATORS, consensus_keys
+from genejury.consensus.aggregate import AGGREGATORS, consensus_keys, merged_ranks
 from genejury.consensus.size import resolve_size
 from genejury.errors import InputError, check_choice, check_integer
 from genejury.estimators.base import BatchSelector
@@ -22,15 +22,10 @@ from genejury.resampling.study import Study
 from genejury.resampling.threads import map_threads
 
 
-def _merge(lists: Floats, aggregator: str) -> Floats:
-    """From (lists, genes) ranks to (genes,) ranks."""
-    return average_ranks(*consensus_keys(lists, aggregator))
-
-
 def _merge_parts(parts: Iterable[Floats], aggregator: str) -> Floats:
-    """`_merge` of all the parts' lists, without keeping them where the aggregator allows."""
+    """`merged_ranks` of all the parts' lists, without keeping them where the aggregator allows."""
     if aggregator not in ("min", "mean", "geomean"):
-        return _merge(np.concatenate(list(parts)), aggregator)
+        return merged_ranks(np.concatenate(list(parts)), aggregator)
     n_lists, least, total, log_total = 0, np.array(np.inf), np.array(0.0), np.array(0.0)
     for lists in parts:
         n_lists += len(lists)
@@ -106,7 +101,10 @@ class EnsembleSelector(BatchSelector):
         else:
             for chunk in resamples.chunks():
                 lists = ranking.ranks(rankers, chunk, needed).swapaxes(0, 1)
-                yield chunk, np.array(map_threads(partial(_merge, aggregator=aggregator), lists))
+                yield (
+                    chunk,
+                    np.array(map_threads(partial(merged_ranks, aggregator=aggregator), lists)),
+                )
 
     def _ranks_and_genes(
         self, resamples: Resamples, ranking: Ranking, seed: int
