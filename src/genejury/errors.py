@@ -20,6 +20,11 @@ def listed(names: Iterable[object], most: int = 5) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def counted(n: int, noun: str, plural: str | None = None) -> str:
+    """``1 column``, ``1,200 columns``. Give `plural` where it is more than an added s."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
 def check_type(value: object, kind: Any, wanted: str) -> None:
     """Refuse a `value` that is no instance of `kind`; `wanted` says what to give."""
     if not isinstance(value, kind):
