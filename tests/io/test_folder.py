@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from genejury import InputError
-from genejury.io import folder as module
-from genejury.io.folder import (
+from genejury.io.output import folder as module
+from genejury.io.output.folder import (
     MANIFEST,
     check_file,
     check_folder,
@@ -195,7 +195,7 @@ def test_a_kill_leaves_the_earlier_results_and_blocks_no_later_run(tmp_path):
     out = tmp_path / "out"
     run(out, OLD)
     script = (
-        "import os, sys; from genejury.io.folder import whole_folder\n"
+        "import os, sys; from genejury.io.output.folder import whole_folder\n"
         "with whole_folder(sys.argv[1], True) as f: (f / 'a.csv').write_text('half'); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", script, out]).returncode == 9

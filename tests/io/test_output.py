@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from genejury.io.output import csv_text, write_csv, write_json
+from genejury.io.output.text import csv_text, write_csv, write_json
 
 
 def cells(table):

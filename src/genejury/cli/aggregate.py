@@ -48,9 +48,9 @@ def aggregate(
 ) -> None:
     """Merge ranked gene lists from other tools or studies, with RRA's p-values."""
     from genejury.discovery.merge import merge_lists
-    from genejury.io.folder import write_whole
-    from genejury.io.output import csv_text
-    from genejury.io.ranked_lists import Layout, read_ranked_lists
+    from genejury.io.lists.ranked import Layout, read_ranked_lists
+    from genejury.io.output.folder import write_whole
+    from genejury.io.output.text import csv_text
 
     output = file_or_inside(output, "consensus.csv")
     check_outputs([output], lists, force)

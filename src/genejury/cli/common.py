@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from genejury.errors import InputError
-from genejury.io.folder import check_file
+from genejury.io.output.folder import check_file
 
 RUNNING = "Running"
 

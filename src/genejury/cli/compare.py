@@ -83,7 +83,7 @@ def compare(
     from genejury.discovery import compare as job
     from genejury.discovery.reproduce import dataset_names
     from genejury.evaluation.presets import preset_from_names
-    from genejury.io.folder import check_folder
+    from genejury.io.output.folder import check_folder
 
     if output is not None:
         check_folder(output, force)

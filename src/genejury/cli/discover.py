@@ -15,7 +15,7 @@ from genejury.cli.console import progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, Matrix, with_inputs
 from genejury.errors import InputError
 from genejury.evaluation.settings import METHODS, Settings
-from genejury.io.folder import check_folder
+from genejury.io.output.folder import check_folder
 from genejury.rankers.names import RANKERS
 
 if TYPE_CHECKING:

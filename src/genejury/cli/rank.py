@@ -9,7 +9,7 @@ import typer
 from genejury.cli.common import Force, Jobs, Seed, check_outputs, file_or_inside
 from genejury.cli.console import print_csv, progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, Matrix, with_inputs
-from genejury.io.folder import write_whole
+from genejury.io.output.folder import write_whole
 from genejury.rankers.names import RANKERS
 
 _GENES_SHOWN = 20
@@ -55,7 +55,7 @@ def rank(
     check_outputs([output], [matrix, inputs.samples, inputs.annotation], force)
     with progress_bar("Ranking"):
         from genejury.discovery.rank import ranking_table
-        from genejury.io.output import csv_text
+        from genejury.io.output.text import csv_text
 
         cohort = inputs.read(matrix)
         table, notes = ranking_table(cohort, ranker, aggregator, resamples, prepare, seed, jobs)

@@ -11,7 +11,7 @@ from genejury.arrays import Ints
 from genejury.errors import InputError, listed
 from genejury.evaluation.settings import Settings
 from genejury.io.cohort import Cohort
-from genejury.io.lists import read_names
+from genejury.io.lists.plain import read_names
 
 _SEPARATORS = re.compile(r"\s*(?:///|;)\s*")
 _ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d+)\.\d+$")

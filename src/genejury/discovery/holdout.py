@@ -13,7 +13,7 @@ from genejury.evaluation.design import copies_in_design, join_copies
 from genejury.evaluation.settings import Settings
 from genejury.evaluation.sides import is_for_training, refuse_shared_groups
 from genejury.io.cohort import Cohort
-from genejury.io.columns import sample_column
+from genejury.io.samples.columns import sample_column
 
 
 def per_sample(cohort: Cohort, column: Any, option: str) -> pd.Series:

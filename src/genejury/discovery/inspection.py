@@ -10,7 +10,7 @@ from genejury.arrays import Floats
 from genejury.errors import check_type, listed
 from genejury.evaluation.design import copies_in_design
 from genejury.io.cohort import Cohort
-from genejury.io.columns import candidates
+from genejury.io.samples.columns import candidates
 from genejury.preprocess.kind import guess_kind
 from genejury.preprocess.outliers import flag_samples, suspect_classes
 

@@ -20,8 +20,8 @@ from genejury.evaluation.settings import Settings
 from genejury.evaluation.splits import plan_folds
 from genejury.evaluation.yardsticks import encode_covariates
 from genejury.io.cohort import Cohort
-from genejury.io.columns import labels_of
-from genejury.io.lists import read_names
+from genejury.io.lists.plain import read_names
+from genejury.io.samples.columns import labels_of
 from genejury.resampling.draws import as_seed
 from genejury.resampling.folds import Split
 from genejury.resampling.study import Study, as_matrix, as_study

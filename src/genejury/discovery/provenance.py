@@ -9,7 +9,7 @@ from typing import Any
 
 from genejury import __version__
 from genejury.arrays import Floats
-from genejury.io.folder import checksum
+from genejury.io.output.folder import checksum
 
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas")
 

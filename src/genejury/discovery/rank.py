@@ -9,8 +9,8 @@ from genejury.errors import check_choice
 from genejury.estimators.training import prepare_training
 from genejury.evaluation.design import refuse_unusable
 from genejury.io.cohort import Cohort
-from genejury.io.columns import labels_of
-from genejury.io.output import annotated
+from genejury.io.output.text import annotated
+from genejury.io.samples.columns import labels_of
 from genejury.preprocess.learn import Preparer
 from genejury.rankers.names import PAPERS_JURY
 from genejury.rankers.ranking import Ranking, in_rank_order

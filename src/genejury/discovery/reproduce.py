@@ -9,8 +9,8 @@ from genejury.discovery.compare import compare
 from genejury.discovery.comparison import Comparison
 from genejury.errors import InputError
 from genejury.io.cohort import Cohort
-from genejury.io.folder import whole_folder
 from genejury.io.names import distinct
+from genejury.io.output.folder import whole_folder
 from genejury.io.vocabulary import squeezed
 
 PUBLISHED_SETS = {

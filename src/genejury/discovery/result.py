@@ -11,8 +11,8 @@ import pandas as pd
 
 from genejury.evaluation.findings import Findings
 from genejury.evaluation.settings import Settings
-from genejury.io.folder import whole_folder
-from genejury.io.output import plain, write_csv, write_json
+from genejury.io.output.folder import whole_folder
+from genejury.io.output.text import plain, write_csv, write_json
 from genejury.report import wording
 
 if TYPE_CHECKING:

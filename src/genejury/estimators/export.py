@@ -12,7 +12,7 @@ from genejury.arrays import Labels
 from genejury.errors import InputError, check_number, listed
 from genejury.estimators.base import BatchClassifier
 from genejury.io.cohort import Cohort
-from genejury.io.output import plain
+from genejury.io.output.text import plain
 from genejury.model.labels import find_labels
 from genejury.model.matching import column_names, match_genes
 from genejury.model.namesakes import namesakes

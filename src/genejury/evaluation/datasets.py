@@ -15,8 +15,8 @@ from genejury.evaluation.evaluate import fold_aucs
 from genejury.evaluation.sides import is_for_training, refuse_shared_groups
 from genejury.evaluation.splits import plan_folds
 from genejury.io.cohort import Cohort
-from genejury.io.columns import labels_of, sample_column
 from genejury.io.names import folded
+from genejury.io.samples.columns import labels_of, sample_column
 from genejury.resampling.folds import Split
 from genejury.resampling.study import Study, as_study
 

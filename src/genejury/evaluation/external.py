@@ -10,7 +10,7 @@ import pandas as pd
 from genejury import checks
 from genejury.arrays import Flags, Floats, Ints, Labels
 from genejury.errors import InputError, listed
-from genejury.io.output import plain
+from genejury.io.output.text import plain
 from genejury.metrics import scores
 from genejury.metrics.calibration import calibration_table, wilson_interval
 from genejury.metrics.delong import Area, delong

@@ -6,21 +6,21 @@ from pathlib import Path
 import pandas as pd
 
 from genejury.errors import InputError, listed
-from genejury.io.columns import find_name
 from genejury.io.formats import arrays, attributes, gct, geo, maxquant
-from genejury.io.layout import lay_out
-from genejury.io.lists import sheet_tables
+from genejury.io.layout.parts import lay_out
 from genejury.io.matrix import Matrix
 from genejury.io.request import Request
-from genejury.io.sheet import Sheet, choose_sheet
-from genejury.io.source import bare, container, read_text
+from genejury.io.samples.columns import find_name
+from genejury.io.samples.sheet import Sheet, choose_sheet
 from genejury.io.tables.cells import is_number
 from genejury.io.tables.delimited import parse
 from genejury.io.tables.grid import Grid
 from genejury.io.tables.header import Frame, find_frame
 from genejury.io.tables.lines import Lines
 from genejury.io.tables.parquet import read_parquet
+from genejury.io.tables.source import bare, container, read_text
 from genejury.io.tables.workbook import read_sheets
+from genejury.io.text_tables import sheet_tables
 from genejury.io.vocabulary import names_ids
 
 _SEPARATED = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar", " ": "space"}

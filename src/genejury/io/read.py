@@ -11,19 +11,20 @@ import pandas as pd
 from genejury.arrays import Floats
 from genejury.errors import InputError, check_choice, listed
 from genejury.io.annotation import annotate, best_name_first
-from genejury.io.clinical import copies_of_label
 from genejury.io.cohort import Cohort
-from genejury.io.columns import typed
-from genejury.io.design import take_batches, take_groups
-from genejury.io.labels import Classes, check_classes, compiled, renaming, take
-from genejury.io.lists import read_names, read_text_tables
+from genejury.io.layout.clinical import copies_of_label
+from genejury.io.lists.plain import read_names
 from genejury.io.load import load
 from genejury.io.matrix import Matrix
 from genejury.io.names import distinct, match_names, repeated, turned_into_dates
 from genejury.io.request import Request
-from genejury.io.sheet import join, read_sheet
-from genejury.io.source import existing
+from genejury.io.samples.columns import typed
+from genejury.io.samples.design import take_batches, take_groups
+from genejury.io.samples.labels import Classes, check_classes, compiled, renaming, take
+from genejury.io.samples.sheet import join, read_sheet
 from genejury.io.tables.cells import Spelling
+from genejury.io.tables.source import existing
+from genejury.io.text_tables import read_text_tables
 
 Names: TypeAlias = str | Path | Iterable[str]
 Roles: TypeAlias = dict[str, tuple[str | None, re.Pattern[str] | None]]

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from genejury.errors import InputError
-from genejury.io.output import plain
-from genejury.io.source import existing, read_text
+from genejury.io.output.text import plain
+from genejury.io.tables.source import existing, read_text
 from genejury.model.contents import Contents
 from genejury.model.fields import DamageError, Fields
 from genejury.model.schema import decode, encode

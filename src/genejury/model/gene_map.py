@@ -11,7 +11,7 @@ import pandas as pd
 from genejury import checks
 from genejury.errors import InputError, listed
 from genejury.io.cohort import Cohort
-from genejury.io.lists import read_text_table
+from genejury.io.text_tables import read_text_table
 from genejury.model.contents import Contents
 from genejury.model.matching import column_names
 

@@ -12,7 +12,7 @@ from genejury import checks
 from genejury.arrays import Flags, Floats, Ints, Labels
 from genejury.errors import InputError, as_path
 from genejury.io.cohort import Cohort
-from genejury.io.folder import write_whole
+from genejury.io.output.folder import write_whole
 from genejury.model import linear
 from genejury.model.contents import Contents
 from genejury.model.document import read_document, write_document

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from genejury.errors import InputError, listed
-from genejury.io.limits import check_matrix
 from genejury.io.names import folded
-from genejury.io.source import bare, read_text
 from genejury.io.tables.cells import Spelling
 from genejury.io.tables.delimited import parse
 from genejury.io.tables.grid import Grid
 from genejury.io.tables.header import Frame
+from genejury.io.tables.limits import check_matrix
 from genejury.io.tables.lines import Lines
+from genejury.io.tables.source import bare, read_text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"(?i)\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)")

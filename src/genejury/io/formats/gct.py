@@ -7,11 +7,11 @@ import numpy as np
 
 from genejury.errors import InputError, listed
 from genejury.io.matrix import Matrix, text_frame
-from genejury.io.source import read_text
 from genejury.io.tables.cells import Spelling
 from genejury.io.tables.delimited import parse
 from genejury.io.tables.header import Frame
 from genejury.io.tables.lines import Lines
+from genejury.io.tables.source import read_text
 
 _VERSION = re.compile(rb'"?#(1\.[23])"?[\s,;]*')
 _NO_ANNOTATION = "-666"  # the Connectivity Map's gap

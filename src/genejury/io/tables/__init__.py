@@ -1,1 +1,1 @@
-"""Bytes in, a grid of cells out: text, Excel and Parquet."""
+"""A path in, a grid of cells out: text, Excel and Parquet."""

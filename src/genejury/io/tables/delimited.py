@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from genejury.errors import InputError
-from genejury.io.limits import check_matrix
 from genejury.io.tables.cells import NO_NUMBER, Spelling, decimal_mark, is_number, to_numbers
 from genejury.io.tables.grid import Grid
 from genejury.io.tables.header import Frame
+from genejury.io.tables.limits import check_matrix
 from genejury.io.tables.lines import HIDDEN, Lines, Span
 
 _BLOCK_BYTES = 2**20

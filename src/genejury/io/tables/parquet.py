@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from genejury.errors import InputError
-from genejury.io.limits import check_matrix
-from genejury.io.source import reading
 from genejury.io.tables.cells import Spelling, as_text, to_numbers
 from genejury.io.tables.grid import Grid
+from genejury.io.tables.limits import check_matrix
+from genejury.io.tables.source import reading
 
 _INDEX = "__index_level_"
 

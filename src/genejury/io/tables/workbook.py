@@ -5,10 +5,10 @@ import zipfile
 from pathlib import Path
 
 from genejury.errors import InputError
-from genejury.io.limits import check_memory
-from genejury.io.source import reading
 from genejury.io.tables.cells import as_text
+from genejury.io.tables.limits import check_memory
 from genejury.io.tables.lines import Lines
+from genejury.io.tables.source import reading
 
 _BYTES_PER_XML_BYTE = 4
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from genejury.arrays import Flags, Floats
 from genejury.errors import InputError, listed
-from genejury.io.clinical import Screen, is_row_number, sounds_clinical
-from genejury.io.columns import find_name
+from genejury.io.layout.clinical import Screen, is_row_number, sounds_clinical
+from genejury.io.layout.orientation import choose_ids, id_candidates, orient
 from genejury.io.matrix import Matrix, numbered, text_frame
-from genejury.io.orientation import choose_ids, id_candidates, orient
 from genejury.io.request import Request
-from genejury.io.sheet import Sheet
+from genejury.io.samples.columns import find_name
+from genejury.io.samples.sheet import Sheet
 from genejury.io.tables.cells import NO_NUMBER, is_number
 from genejury.io.tables.grid import Grid
 from genejury.io.vocabulary import SUMMARY, describes_genes, matching, names_ids, squeezed

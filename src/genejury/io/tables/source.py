@@ -11,7 +11,7 @@ from typing import IO
 from xopen import xopen
 
 from genejury.errors import InputError, as_path, listed
-from genejury.io.limits import check_memory
+from genejury.io.tables.limits import check_memory
 
 _COMPRESSED = {".gz", ".bgz", ".bz2", ".xz", ".zst", ".zip"}
 _UNMEASURED = 2**28  # more decompressed bytes than this are counted before they are kept

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError, check_choice, listed
-from genejury.io.lists import read_text_table
 from genejury.io.names import distinct, folded
+from genejury.io.text_tables import read_text_table
 from genejury.io.vocabulary import ANY_ID, GENE_ID, ROW_NUMBER, squeezed
 
 _MOST_TITLE_ROWS = 10

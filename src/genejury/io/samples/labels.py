@@ -8,8 +8,8 @@ from typing import TypeAlias
 import pandas as pd
 
 from genejury.errors import InputError, listed
-from genejury.io.columns import sample_column
 from genejury.io.names import folded
+from genejury.io.samples.columns import sample_column
 from genejury.io.tables.cells import NO_TEXT, is_number
 
 Classes: TypeAlias = str | Mapping[str, str | Iterable[str]] | Iterable[str]

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from genejury.errors import InputError, listed
-from genejury.io.labels import take
+from genejury.io.samples.labels import take
 
 # More gaps than this are likelier a patient written once beside several rows (merged cells).
 _MOST_ALONE = 0.25

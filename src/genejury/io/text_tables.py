@@ -1,6 +1,5 @@
-"""Small inputs: a table of text, and a list of names."""
+"""Read a small table, such as a sample sheet or a gene map, with every cell as text."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,14 +8,13 @@ import pandas as pd
 from genejury.errors import InputError
 from genejury.io.formats import geo
 from genejury.io.matrix import text_frame
-from genejury.io.source import container, existing, read_text
-from genejury.io.tables.cells import Spelling, is_number
+from genejury.io.tables.cells import Spelling
 from genejury.io.tables.delimited import fitted
 from genejury.io.tables.header import find_frame
 from genejury.io.tables.lines import Lines
 from genejury.io.tables.parquet import read_parquet
+from genejury.io.tables.source import container, existing, read_text
 from genejury.io.tables.workbook import read_sheets
-from genejury.io.vocabulary import GENE_ID, names_ids, squeezed
 
 
 def read_text_table(path: str | Path, *, header: bool = True) -> pd.DataFrame:
@@ -69,37 +67,3 @@ def _table(names: list[str], rows: list[list[str]], header: bool) -> pd.DataFram
     table = text_frame([c for c in columns if c[0] or any(c[1])], [""] * len(rows))
     table = table.reset_index(drop=True)
     return table if header else table.set_axis(range(table.shape[1]), axis=1)
-
-
-def read_names(source: str | Path | Iterable[str]) -> list[str]:
-    """Names from text with commas, from a list, or from a file.
-
-    A file has a name on each line, or all on one line, or is a table: then its column of genes is
-    taken, or else its first column that is not just numbers. A heading such as "gene" is no name.
-    """
-    if isinstance(source, Path) or (isinstance(source, str) and os.path.isfile(source)):
-        source = _names_in_file(existing(source))
-    elif isinstance(source, str):
-        if source.lower().endswith((".txt", ".csv", ".tsv", ".xlsx")) and "," not in source:
-            existing(source)
-        source = source.split(",")
-    return [name for name in (str(name).strip() for name in source) if name]
-
-
-def _names_in_file(path: Path) -> list[str]:
-    if container(path):
-        table = read_text_table(path, header=False)
-    else:
-        lines = Lines.of(path.name, read_text(path))
-        if lines.separator in " |":  # both occur within names
-            lines.separator = "\t"
-        table = text_table(lines, header=False)
-    if len(table) == 1 and table.shape[1] > 1:
-        return table.iloc[0].tolist()
-    columns = [cells.tolist() for _, cells in table.items()]
-    headed = [cells for cells in columns if GENE_ID.fullmatch(squeezed(cells[0]))]
-    worded = [cells for cells in columns if not all(map(is_number, cells[1:]))]
-    names = (headed or worded or columns)[0]
-    over_numbers = any(c[0] and not is_number(c[0]) for c in columns if c not in worded and c[1:])
-    # R heads a written vector with "x".
-    return names[1:] if names_ids(names[0]) or names[0] == "x" or over_numbers else names

@@ -6,10 +6,10 @@ import numpy as np
 
 from genejury.arrays import Flags
 from genejury.errors import InputError, listed
-from genejury.io.clinical import is_row_number
-from genejury.io.columns import find_name
+from genejury.io.layout.clinical import is_row_number
 from genejury.io.request import Request
-from genejury.io.sheet import Sheet
+from genejury.io.samples.columns import find_name
+from genejury.io.samples.sheet import Sheet
 from genejury.io.tables.grid import Grid
 from genejury.io.vocabulary import (
     ANY_ID,

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError, listed
-from genejury.io.columns import find_name, sample_column
 from genejury.io.formats.gct import read_cls
-from genejury.io.lists import read_text_tables
 from genejury.io.matrix import Matrix, as_text_frame, text_frame
 from genejury.io.names import Match, match_names
-from genejury.io.source import bare, existing
+from genejury.io.samples.columns import find_name, sample_column
+from genejury.io.tables.source import bare, existing
+from genejury.io.text_tables import read_text_tables
 from genejury.io.vocabulary import SAMPLE_ID, names_ids, squeezed
 
 _TRIED_LOOSELY = 300

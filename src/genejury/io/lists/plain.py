@@ -1,0 +1,45 @@
+"""A list of names, as it was typed or saved."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from genejury.io.tables.cells import is_number
+from genejury.io.tables.lines import Lines
+from genejury.io.tables.source import container, existing, read_text
+from genejury.io.text_tables import read_text_table, text_table
+from genejury.io.vocabulary import GENE_ID, names_ids, squeezed
+
+
+def read_names(source: str | Path | Iterable[str]) -> list[str]:
+    """Names from text with commas, from a list, or from a file.
+
+    A file has a name on each line, or all on one line, or is a table: then its column of genes is
+    taken, or else its first column that is not just numbers. A heading such as "gene" is no name.
+    """
+    if isinstance(source, Path) or (isinstance(source, str) and os.path.isfile(source)):
+        source = _names_in_file(existing(source))
+    elif isinstance(source, str):
+        if source.lower().endswith((".txt", ".csv", ".tsv", ".xlsx")) and "," not in source:
+            existing(source)
+        source = source.split(",")
+    return [name for name in (str(name).strip() for name in source) if name]
+
+
+def _names_in_file(path: Path) -> list[str]:
+    if container(path):
+        table = read_text_table(path, header=False)
+    else:
+        lines = Lines.of(path.name, read_text(path))
+        if lines.separator in " |":  # both occur within names
+            lines.separator = "\t"
+        table = text_table(lines, header=False)
+    if len(table) == 1 and table.shape[1] > 1:
+        return table.iloc[0].tolist()
+    columns = [cells.tolist() for _, cells in table.items()]
+    headed = [cells for cells in columns if GENE_ID.fullmatch(squeezed(cells[0]))]
+    worded = [cells for cells in columns if not all(map(is_number, cells[1:]))]
+    names = (headed or worded or columns)[0]
+    over_numbers = any(c[0] and not is_number(c[0]) for c in columns if c not in worded and c[1:])
+    # R heads a written vector with "x".
+    return names[1:] if names_ids(names[0]) or names[0] == "x" or over_numbers else names

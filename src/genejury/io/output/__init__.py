@@ -1,0 +1,1 @@
+"""Results out: safe text, in files and folders that appear whole."""

@@ -1,0 +1,1 @@
+"""What is known of the samples: their sheet, classes, groups and batches."""
