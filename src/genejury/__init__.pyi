@@ -2,12 +2,12 @@ from .consensus.aggregate import aggregate_ranks as aggregate_ranks
 from .consensus.size import FisherBlockSize as FisherBlockSize
 from .consensus.size import FisherSize as FisherSize
 from .discovery.compare import compare as compare
-from .discovery.comparison import Comparison as Comparison
+from .discovery.compare_result import Comparison as Comparison
 from .discovery.demo import load_demo as load_demo
 from .discovery.discover import discover as discover
+from .discovery.discover_result import Discovery as Discovery
 from .discovery.inspection import inspect as inspect
 from .discovery.prediction import predict as predict
-from .discovery.result import Discovery as Discovery
 from .errors import InputError as InputError
 from .estimators.baselines import CFSSelector as CFSSelector
 from .estimators.baselines import ConsistencySelector as ConsistencySelector

@@ -14,7 +14,7 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import genejury as gj
 from genejury.report import curves, views
-from genejury.report.offers import TITLES
+from genejury.report.captions import TITLES
 
 
 def svg_texts(plate):

@@ -15,7 +15,7 @@ from PIL import Image
 import genejury as gj
 from genejury.report.citations import WORKS
 from genejury.report.layout import count_grid
-from genejury.report.methods import methods_paragraph
+from genejury.report.methods_paragraph import methods_paragraph
 from genejury.report.wording import worries
 
 

@@ -10,7 +10,7 @@ from genejury.cli.console import progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, with_inputs
 
 if TYPE_CHECKING:
-    from genejury.discovery.comparison import Comparison
+    from genejury.discovery.compare_result import Comparison
 
 _SHOWN = 10
 _MOST_ROWS = 40

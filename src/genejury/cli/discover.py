@@ -19,7 +19,7 @@ from genejury.io.output.folder import check_folder
 from genejury.rankers.names import RANKERS
 
 if TYPE_CHECKING:
-    from genejury.discovery.result import Discovery
+    from genejury.discovery.discover_result import Discovery
     from genejury.io.cohort import Cohort
 
 _GENES_SHOWN = 25

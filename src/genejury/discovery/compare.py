@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from genejury.discovery.comparison import Comparison
+from genejury.discovery.compare_result import Comparison
 from genejury.discovery.provenance import describe_run
 from genejury.errors import InputError, check_choice, check_integer
 from genejury.evaluation.comparison import Trial

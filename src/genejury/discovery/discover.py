@@ -9,13 +9,13 @@ import numpy as np
 from sklearn.base import clone
 
 from genejury import checks
-from genejury.discovery import folds
+from genejury.discovery import fold_tasks
+from genejury.discovery.discover_result import Discovery
 from genejury.discovery.doubts import doubtful_samples
 from genejury.discovery.genes import count_perfect, gene_tables
 from genejury.discovery.methods import sized_models
 from genejury.discovery.plan import Plan, as_cohort, make_plan
 from genejury.discovery.provenance import describe_run
-from genejury.discovery.result import Discovery
 from genejury.errors import check_choice
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.export import export_model
@@ -130,7 +130,7 @@ class _Run:
             validate(export_model(estimator), plan.test)
         self._advance("Cross-validating")
         results = self._cross_validate()
-        evaluation = results.evaluations[folds.SIGNATURE]
+        evaluation = results.evaluations[fold_tasks.SIGNATURE]
         test = self._permute(evaluation)
         batches = None if study.batch is None else leave_one_batch_out(plan.model, study, plan.seed)
         self._advance("Describing the genes")
@@ -176,29 +176,31 @@ class _Run:
             provenance=self.provenance,
         )
 
-    def _cross_validate(self) -> folds.FoldResults:
+    def _cross_validate(self) -> fold_tasks.FoldResults:
         plan, model, seed, study = self.plan, self.plan.model, self.plan.seed, self.plan.study
-        tasks = [folds.signature_task(model, plan.rule, plan.covariates, seed)]
+        tasks = [fold_tasks.signature_task(model, plan.rule, plan.covariates, seed)]
         if self.permutations:
             shuffles = shuffles_of(study)
             rng = np.random.default_rng([seed, 2])
             labels = np.array([shuffles.draw(rng) for _ in range(_SHUFFLES_FOR_STABILITY)])
-            tasks.append(folds.shuffled_task(model, labels, seed))
+            tasks.append(fold_tasks.shuffled_task(model, labels, seed))
         passes = {(model._preparer(), study): tasks}
         whole = clone(model).set_params(panel=False) if getattr(model, "panel", False) else model
         others = passes.setdefault((whole._preparer(), study), [])
         if whole is not model:
-            others.append(folds.model_task(("whole_profile", 0), whole, seed))
+            others.append(fold_tasks.model_task(("whole_profile", 0), whole, seed))
         for size, sized in sized_models(
             model, plan.settings.max_genes, study.matrix.n_genes
         ).items():
-            others.append(folds.model_task(("size", size), sized, seed))
+            others.append(fold_tasks.model_task(("size", size), sized, seed))
         if plan.published is not None:
             all_genes, columns = plan.published
             passes.setdefault((whole._preparer(), all_genes), []).append(
-                folds.published_task(columns)
+                fold_tasks.published_task(columns)
             )
-        results = folds.FoldResults(study, plan.splits, lambda: self._advance("Cross-validating"))
+        results = fold_tasks.FoldResults(
+            study, plan.splits, lambda: self._advance("Cross-validating")
+        )
         for (preparer, genes), tasks in passes.items():
             results.run(tasks, preparer, genes)
         return results

@@ -10,8 +10,8 @@ from genejury import checks
 from genejury.arrays import Flags, Ints
 from genejury.errors import InputError, listed
 from genejury.evaluation.design import copies_in_design, join_copies
+from genejury.evaluation.given_split import is_for_training, refuse_shared_groups
 from genejury.evaluation.settings import Settings
-from genejury.evaluation.sides import is_for_training, refuse_shared_groups
 from genejury.io.cohort import Cohort
 from genejury.io.samples.columns import sample_column
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from genejury.discovery.compare import compare
-from genejury.discovery.comparison import Comparison
+from genejury.discovery.compare_result import Comparison
 from genejury.errors import InputError
 from genejury.io.cohort import Cohort
 from genejury.io.names import distinct

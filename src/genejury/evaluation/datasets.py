@@ -12,7 +12,7 @@ from genejury import checks
 from genejury.errors import InputError, listed
 from genejury.evaluation.batches import is_confounded
 from genejury.evaluation.evaluate import fold_aucs
-from genejury.evaluation.sides import is_for_training, refuse_shared_groups
+from genejury.evaluation.given_split import is_for_training, refuse_shared_groups
 from genejury.evaluation.splits import plan_folds
 from genejury.io.cohort import Cohort
 from genejury.io.names import folded

@@ -11,8 +11,8 @@ from genejury.model.preparation import Preparation, sample_levels
 from genejury.model.transforms import rescale, spans
 from genejury.preprocess.census import Census, take_census
 from genejury.preprocess.kind import KINDS, guess_kind, sample_rows
-from genejury.preprocess.moments import learn_moments
 from genejury.preprocess.notes import write_notes
+from genejury.preprocess.per_gene import learn_per_gene
 from genejury.preprocess.reference import (
     choose_knee,
     choose_normalisation,
@@ -81,7 +81,7 @@ class Preparer:
 
         def learn_block(genes: slice) -> dict[str, Floats]:
             scaled = rescale(values[rows, genes], levels, kind, knee)
-            return learn_moments(scaled, batch, impute, self.clip)
+            return learn_per_gene(scaled, batch, impute, self.clip)
 
         parts = map_threads(learn_block, spans(values.shape[1], len(rows)))
         per_gene = {name: np.concatenate([p[name] for p in parts], axis=-1) for name in parts[0]}

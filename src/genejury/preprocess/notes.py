@@ -5,7 +5,7 @@ import numpy as np
 from genejury.arrays import Ints
 from genejury.model.preparation import Preparation
 from genejury.preprocess.census import Census
-from genejury.preprocess.moments import SMALLEST_BATCH
+from genejury.preprocess.per_gene import SMALLEST_BATCH
 
 _STATISTICS = {
     "quotient": "its median {comparison} the typical sample over {genes} (probabilistic quotients)",

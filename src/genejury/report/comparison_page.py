@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from genejury import __version__
-from genejury.evaluation import significance, statistics, verdicts
+from genejury.evaluation import significance, statistics
 from genejury.evaluation.comparison import METRIC_NAMES, ComparisonTables
+from genejury.report import comparison_wording
 from genejury.report.answers import Answer
+from genejury.report.captions import Caption
 from genejury.report.citations import cited_in
 from genejury.report.comparison_figures import MOST_MODELS, comparison_figures
 from genejury.report.html import pictures, render
-from genejury.report.offers import Caption
 from genejury.report.result_tables import fold_table
 from genejury.report.tables import Table, make_table
 from genejury.report.text import shortened
@@ -67,7 +68,7 @@ def page(result: ComparisonTables, flat_table: pd.DataFrame, folder: Path | None
         else None,
         tests=_table(tests, "tests.csv"),
         **{name: _table(getattr(result, name), f"{name}.csv") for name in _PLAIN_TABLES},
-        caveat=verdicts.PUBLISHED_CAVEAT,
+        caveat=comparison_wording.PUBLISHED_CAVEAT,
         methods=methods,
         references=cited_in(methods),
         assignments={
@@ -99,7 +100,7 @@ def _first_screen(result: ComparisonTables) -> dict[str, Any]:
     metric, best, lines = (
         METRIC_NAMES[result.metric],
         result.summary.iloc[0],
-        verdicts.headline(result),
+        comparison_wording.headline(result),
     )
     if len(result.entries) == 1:
         score, quoted, picked = f"{best[result.metric]:.3f}", lines, []
@@ -114,7 +115,7 @@ def _first_screen(result: ComparisonTables) -> dict[str, Any]:
     if len(result.tests):
         clear = (result.tests["p_holm"] <= statistics.LEVEL).any()
         short = "Some do" if clear else "Not shown"
-        said = verdicts.verdicts(result)
+        said = comparison_wording.verdicts(result)
         answers.append(Answer("Do the models differ?", short, said, "tests", in_lines=True))
     answers.append(_genes(best))
     names = [

@@ -2,7 +2,7 @@
 
 from genejury.evaluation.findings import Findings
 from genejury.report import gene_figures, prediction_figures
-from genejury.report.offers import require
+from genejury.report.captions import require
 from genejury.report.style import Plate
 
 _PLOTS = {

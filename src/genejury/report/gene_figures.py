@@ -11,8 +11,8 @@ from matplotlib.image import PcolorImage
 from genejury.arrays import Floats, Ints, Labels
 from genejury.evaluation.findings import Findings
 from genejury.report import layout, views
+from genejury.report.captions import FREQUENCY_GENES, HEAT_MAP_GENES, VALUE_GENES, require
 from genejury.report.layout import EM, FULL, HALF, Key, add_axes, new_plate, scale, segments, write
-from genejury.report.offers import FREQUENCY_GENES, HEAT_MAP_GENES, VALUE_GENES, require
 from genejury.report.style import BLUE, GREY, INK, MUTED, Plate, colour, marker, styled
 from genejury.report.text import fitted
 from genejury.report.wording import unit_words

@@ -6,11 +6,11 @@ from typing import Any
 
 from genejury.evaluation.findings import Findings
 from genejury.report import answers, result_tables, wording
+from genejury.report.captions import TITLES, captions
 from genejury.report.citations import cited_in
 from genejury.report.figures import figure
 from genejury.report.html import Picture, pictures, render
-from genejury.report.methods import methods_paragraph
-from genejury.report.offers import TITLES, captions
+from genejury.report.methods_paragraph import methods_paragraph
 
 _LONGEST_FORMULA = 60_000
 _NOTEBOOK_GENES = 25

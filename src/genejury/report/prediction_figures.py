@@ -7,8 +7,8 @@ import numpy as np
 from genejury.evaluation.findings import Findings
 from genejury.metrics.calibration import calibration_table
 from genejury.report import curves, wording
+from genejury.report.captions import CURVE_CLASSES, require
 from genejury.report.layout import SHARES, count_grid, plain_axes, row_axes, scale, segments
-from genejury.report.offers import CURVE_CLASSES, require
 from genejury.report.style import BLUE, GREY, INK, ORANGE, Plate, colour, dash, styled
 
 _GUIDE: dict[str, Any] = {"color": GREY, "lw": 1, "ls": dash(1)}

@@ -9,7 +9,7 @@ from genejury.model.transforms import complete
 SMALLEST_BATCH = 3  # centring fewer samples would erase them
 
 
-def learn_moments(
+def learn_per_gene(
     scaled: Floats, batch: Ints | None, impute: str, clip: float | None
 ) -> dict[str, Floats]:
     """The per-gene fields of a `Preparation` for one block of training values, which it spoils."""

@@ -7,9 +7,9 @@ import pandas as pd
 
 from genejury import __version__
 from genejury.evaluation.comparison import ComparisonTables
-from genejury.evaluation.verdicts import PUBLISHED_CAVEAT, headline, verdicts
 from genejury.io.output.folder import whole_folder
 from genejury.io.output.text import write_csv, write_json
+from genejury.report.comparison_wording import PUBLISHED_CAVEAT, headline, verdicts
 from genejury.report.result_tables import fold_assignments
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""The result of the main job, and its files."""
+"""The result of `discover`, and its files."""
 
 import gc
 from collections.abc import Iterator
@@ -92,8 +92,8 @@ class Discovery(Findings):
 
     def figures(self) -> "dict[str, Figure]":
         """Every figure that this result has, by the name of its file; each is a `plot_<name>`."""
+        from genejury.report.captions import captions
         from genejury.report.figures import figure
-        from genejury.report.offers import captions
 
         return {name: figure(self, name) for name in captions(self)}
 
