@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, counted, listed
 from genejury.io.matrix import Matrix, text_frame
 from genejury.io.vocabulary import squeezed
 
@@ -39,7 +39,7 @@ def annotate(matrix: Matrix, tables: Iterable[pd.DataFrame], name: str, *, neede
         cells = [*column.tolist(), ""]
         columns.append((str(title), [cells[row] for row in rows]))
     matrix.features = text_frame(columns, genes)
-    matrix.notes.append(f"Annotated {known:,} of {len(genes):,} genes from {name}.")
+    matrix.notes.append(f"Annotated {known:,} of {counted(len(genes), 'gene')} from {name}.")
 
 
 def _rows_of(genes: list[str], keys: list[str]) -> list[int]:

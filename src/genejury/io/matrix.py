@@ -1,13 +1,13 @@
 """What every format is read into: values, and text about their samples and genes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.errors import listed
+from genejury.errors import counted, listed
 from genejury.io.names import distinct
 from genejury.io.tables.cells import as_text
 
@@ -37,6 +37,11 @@ def as_text_frame(table: pd.DataFrame, index: Sequence[str]) -> pd.DataFrame:
 
 def numbered(what: str, count: int) -> list[str]:
     return [f"{what}_{i + 1}" for i in range(count)]
+
+
+def left_out(names: Collection[str], noun: str, why: str, most: int = 10) -> str:
+    """The note on samples, genes or lines that are no part of the matrix."""
+    return f"Left out {counted(len(names), noun)} {why}: {listed(names, most)}."
 
 
 @dataclass(eq=False)
@@ -76,24 +81,22 @@ class Matrix:
 
     def drop_samples(self, drop: Flags, why: str) -> None:
         if drop.any():
-            names = self.samples.index[drop]
-            self.notes.append(f"Left out {len(names):,} sample(s) {why}: {listed(names, 10)}.")
+            self.notes.append(left_out(self.samples.index[drop], "sample", why))
             self.samples, self.sample_at = self.samples[~drop], self.sample_at[~drop]
 
-    def drop_genes(self, drop: Flags, why: str) -> None:
+    def drop_genes(self, drop: Flags, noun: str, why: str) -> None:
         if drop.any():
-            names = self.features.index[drop]
-            self.notes.append(f"Left out {len(names):,} {why}: {listed(names, 10)}.")
+            self.notes.append(left_out(self.features.index[drop], noun, why))
             self.features, self.gene_at = self.features[~drop], self.gene_at[~drop]
 
-    def set_aside(self, move: Flags, why: str) -> None:
+    def set_aside(self, move: Flags, noun: str, why: str) -> None:
         """Turn what seemed genes into columns of `samples`."""
         if move.any():
             columns = [(str(name), column) for name, column in self.samples.items()]
             for name, j in zip(self.features.index[move], self.gene_at[move], strict=True):
                 columns.append((name, [as_text(cell) for cell in self.values[self.sample_at, j]]))
             self.samples = text_frame(columns, self.samples.index, self.samples.index.name)
-            self.drop_genes(move, why)
+            self.drop_genes(move, noun, why)
 
     def block(self) -> Floats:
         """The chosen values as one C-contiguous array: a view where they lie so already."""

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats
-from genejury.errors import InputError, check_choice, listed
+from genejury.errors import InputError, check_choice, counted, listed
 from genejury.io.annotation import annotate, best_name_first
 from genejury.io.cohort import Cohort
 from genejury.io.layout.clinical import copies_of_label
@@ -136,7 +136,8 @@ def _names(source: Names | None) -> tuple[str, ...]:
 def _check_left(matrix: Matrix, path: Path) -> None:
     if not len(matrix.samples) or not len(matrix.features):
         raise InputError(
-            f"{path.name} gives {len(matrix.samples):,} samples x {len(matrix.features):,} genes. "
+            f"{path.name} gives {counted(len(matrix.samples), 'sample')} x "
+            f"{counted(len(matrix.features), 'gene')}. "
             + "".join(f"{note} " for note in matrix.notes if note.startswith(("Left", "Genes")))
             + "Check that it is a table of numbers with a header, and check the options."
         )
@@ -148,20 +149,20 @@ def _exclude_columns(matrix: Matrix, request: Request) -> None:
         genes = list(matrix.features.index)
         chosen = request.chosen("exclude_columns", genes + list(matrix.samples.index))
         matrix.drop_samples(chosen[len(genes) :], "named in --exclude-columns")
-        matrix.set_aside(chosen[: len(genes)], "gene(s) named in --exclude-columns")
+        matrix.set_aside(chosen[: len(genes)], "gene", "named in --exclude-columns")
 
 
 def _name_genes(matrix: Matrix) -> None:
     genes = [gene or "unnamed" for gene in matrix.features.index.tolist()]
     if dates := turned_into_dates(genes):
         matrix.notes.append(
-            f"{len(dates):,} gene name(s) look like dates, as Excel makes of SEPT2 or MARCH1: "
-            f"{listed(dates)}. They are kept as they are; restore them from the original file."
+            f"Found {counted(len(dates), 'gene name')} like the dates that Excel makes of SEPT2 or "
+            f"MARCH1: {listed(dates)}. Nothing was changed; restore names from the original file."
         )
     if repeats := repeated(genes):
         matrix.notes.append(
-            f"{len(repeats):,} gene name(s) occur more than once ({listed(repeats)}). The first "
-            "keeps its name, and later ones get .2, .3 and so on, in the file's order."
+            f"Found {counted(len(repeats), 'gene name')} more than once ({listed(repeats)}). The "
+            "first keeps its name, and later ones get .2, .3 and so on, in the file's order."
         )
     matrix.features.index = pd.Index(distinct(genes), dtype=object)
     matrix.repeated_genes = repeats
@@ -248,7 +249,7 @@ def _set_aside_copies(
             genes = list(matrix.features.index)
             copies &= ~matrix.features.index.isin(request.known_genes)
             copies &= ~request.chosen("include_columns", genes, strict=False)
-            matrix.set_aside(copies, "numeric copy or copies of the label")
+            matrix.set_aside(copies, "numeric variable", "with one value for each class")
 
 
 def _cohort(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from genejury.arrays import Floats
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, counted, listed
 from genejury.io.matrix import Matrix, as_text_frame, numbered, text_frame
 from genejury.io.tables.cells import as_text
 from genejury.io.tables.limits import check_matrix, check_memory
@@ -83,8 +83,8 @@ def read_matlab(path: Path) -> Matrix:
     if y and len(labels) != len(values):
         if len(labels) != values.shape[1]:
             raise InputError(
-                f"In {path.name}, {y} has {len(labels):,} values but {x} has {len(values):,} "
-                "rows. Save one class for each sample."
+                f"In {path.name}, {y} has {counted(len(labels), 'value')} but {x} has "
+                f"{counted(len(values), 'row')}. Save one class for each sample."
             )
         values = values.T
     samples = text_frame([(y, labels)] if y else [], numbered("sample", len(values)))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, counted, listed
 from genejury.io.matrix import Matrix, text_frame
 from genejury.io.tables.cells import Spelling
 from genejury.io.tables.delimited import parse
@@ -36,8 +36,9 @@ def read_gct(lines: Lines, spelling: Spelling) -> Matrix:
     found = len(body) - sample_fields, len(header) - 1 - gene_fields
     if found != (n_genes, n_samples):
         raise InputError(
-            f"{lines.name} declares {n_genes:,} genes and {n_samples:,} samples on line 2, but "
-            f"holds {found[0]:,} and {found[1]:,}. If it is not cut off, correct that line."
+            f"{lines.name} declares {counted(n_genes, 'gene')} and {counted(n_samples, 'sample')} "
+            f"on line 2, but holds {found[0]:,} and {found[1]:,}. If it is not cut off, correct "
+            "that line."
         )
     about = [lines.fields(span) + [""] * len(header) for span in body[:sample_fields]]
     grid = parse(lines, Frame(header, body[sample_fields:]), spelling)
@@ -67,17 +68,19 @@ def read_cls(path: Path) -> tuple[list[str], tuple[str, ...]]:
             f"{path.name} is not a whole CLS file, whose three lines are like '4 2 1', "
             "'# ALL AML' and '0 0 1 1'."
         )
+    n_samples, n_classes = map(int, sizes[:2])
     named = lines[1].startswith("#")
     labels = " ".join(lines[1 + named :]).split()
     used = list(dict.fromkeys(labels))
     names = lines[1][1:].split() if named else sorted(used)
-    if named and len(names) != int(sizes[1]):
+    if named and len(names) != n_classes:
         names = [name.strip() for name in lines[1][1:].strip().split("\t")]
-    if len(labels) != int(sizes[0]) or len(names) != int(sizes[1]) or len(used) > len(names):
+    if len(labels) != n_samples or len(names) != n_classes or len(used) > len(names):
         raise InputError(
-            f"{path.name} declares {sizes[0]} samples in {sizes[1]} classes, but has "
-            f"{len(labels):,} labels ({listed(used)}) and names {listed(names)}. If it is not cut "
-            "off, correct it; class names may not hold spaces."
+            f"{path.name} declares {counted(n_samples, 'sample')} in "
+            f"{counted(n_classes, 'class', 'classes')}, but has {counted(len(labels), 'label')} "
+            f"({listed(used)}) and names {listed(names)}. If it is not cut off, correct it; class "
+            "names may not hold spaces."
         )
     if set(used) <= set(names):
         return labels, ()

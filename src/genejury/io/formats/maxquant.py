@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, counted, listed
 from genejury.io.matrix import Matrix, text_frame
 from genejury.io.tables.grid import Grid
 from genejury.io.tables.lines import Lines
@@ -84,10 +84,10 @@ def read_protein_groups(grid: Grid, layer: str | None) -> Matrix:
             marked = np.array(flags[0]) == "+"
         else:
             marked = np.array([bool(prefix) and gene.startswith(prefix or "") for gene in genes])
-        matrix.drop_genes(marked[matrix.gene_at], f"protein group(s) marked as {reason}")
+        matrix.drop_genes(marked[matrix.gene_at], "protein group", f"marked as {reason}")
     matrix.notes.append(
         f"Read the {quantity!r} columns, in which 0 means missing "
-        f"({zeros[:, matrix.gene_at].sum():,} values)."
+        f"({counted(int(zeros[:, matrix.gene_at].sum()), 'value')})."
     )
     if not (values > 100).any():  # Perseus keeps the columns' names after taking logs
         matrix.kind = None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from genejury.arrays import Flags
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, counted, listed
 from genejury.io.layout.clinical import is_row_number
 from genejury.io.request import Request
 from genejury.io.samples.columns import find_name
@@ -73,7 +73,7 @@ def orient(
     def has_class(names: Sequence[str]) -> bool:
         return any(CLASS.fullmatch(squeezed(name)) for name in [*names[:10], *names[-3:]])
 
-    def counted() -> int:
+    def by_count() -> int:
         labels = len(sheet.table) if sheet and sheet.by_position else -9
         return (0 <= width - labels <= 1) - (height == labels)
 
@@ -83,7 +83,7 @@ def orient(
     # Each is above 0 if the header names the samples, below 0 if it names the genes.
     evidence: dict[str, Callable[[], float]] = {
         "the model's genes": lambda: -leaning(lambda n: len(request.known_genes.intersection(n))),
-        "the sample sheet": lambda: leaning(sheet.share) + counted() if sheet else 0,
+        "the sample sheet": lambda: leaning(sheet.share) + by_count() if sheet else 0,
         "the label's place": lambda: -leaning(lambda n: sum(bool(find_name(n, w)) for w in wanted)),
         "the form of the gene ids": lambda: -leaning(share(LOOKS_LIKE_GENE)),
         "the form of the sample names": lambda: leaning(share(LOOKS_LIKE_SAMPLE)),
@@ -100,8 +100,9 @@ def orient(
     # With a label or a sheet that fits neither way, the error about that will say more.
     if max(height, width) < 2 * min(height, width) and not (wanted or sheet):
         raise InputError(
-            f"Nothing shows whether the genes of {grid.name} are its {height:,} rows or its "
-            f"{width:,} columns. Give --genes-in rows or --genes-in columns, or a --label."
+            f"Nothing shows whether the genes of {grid.name} are its {counted(height, 'row')} or "
+            f"its {counted(width, 'column')}. Give --genes-in rows or --genes-in columns, or a "
+            "--label."
         )
     guess = "a guess from the table's shape, which --genes-in overrules"
     return "rows" if height > width else "columns", guess

@@ -9,7 +9,7 @@ from genejury.arrays import Flags, Floats
 from genejury.errors import InputError, listed
 from genejury.io.layout.clinical import Screen, is_row_number, sounds_clinical
 from genejury.io.layout.orientation import choose_ids, id_candidates, orient
-from genejury.io.matrix import Matrix, numbered, text_frame
+from genejury.io.matrix import Matrix, left_out, numbered, text_frame
 from genejury.io.request import Request
 from genejury.io.samples.columns import find_name
 from genejury.io.samples.sheet import Sheet
@@ -46,7 +46,7 @@ def lay_out(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Mat
     counters = matching(list(matrix.features.index), _COUNTER_ROWS)
     if counters.any():
         matrix.kind = "counts"
-        matrix.drop_genes(counters, "summary line(s) of the read counter")
+        matrix.drop_genes(counters, "summary line", "of the read counter")
     return matrix
 
 
@@ -219,10 +219,7 @@ class _Table:
             names = [axis.names[k] or f"{axis.word} {k + 1}" for k in axis.annotation]
             used = {k for wanted in self.request.wanted for k in find_name(names, wanted)}
             if names := [name for k, name in enumerate(names) if k not in used]:
-                self.notes.append(
-                    f"Left out {len(names):,} {axis.word}(s) as annotation, not {what}: "
-                    f"{listed(names, 30)}."
-                )
+                self.notes.append(left_out(names, axis.word, f"as annotation, not {what}", 30))
         at = self.samples.data, self.genes.data
         return Matrix(
             form, self.genes_in, self.values, samples, features, *at, tabular=True, notes=self.notes

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, counted, listed
 from genejury.io.samples.labels import take
 
 # More gaps than this are likelier a patient written once beside several rows (merged cells).
@@ -22,8 +22,8 @@ def take_groups(
     unmatched = blank if cells is None else blank & (cells != "")
     if unmatched.any():
         raise InputError(
-            f"--group-pattern finds no group for the sample(s) {listed(groups.index[unmatched])}. "
-            "Widen the pattern, or leave them out with --exclude-samples."
+            f"--group-pattern finds no group for {listed(groups.index[unmatched])}. "
+            "Widen the pattern, or leave such samples out with --exclude-samples."
         )
     names = groups.index[blank]
     if blank.mean() > _MOST_ALONE:
@@ -32,7 +32,8 @@ def take_groups(
             "Fill it in on every row, with a value of its own for a sample that stands alone."
         )
     notes.append(
-        f"{len(names):,} sample(s) have no group, and each stands alone: {listed(names, 10)}."
+        f"No group is given for {counted(len(names), 'sample')}, and such a sample stands alone: "
+        f"{listed(names, 10)}."
     )
     return groups.mask(blank, groups.index.to_series() + " alone")
 
@@ -51,7 +52,7 @@ def take_batches(
         return batches
     if all_needed:
         raise InputError(
-            f"No batch is given for the sample(s) {listed(batches.index[blank])}. Fill it in, or "
-            "leave them out with --exclude-samples."
+            f"No batch is given for {listed(batches.index[blank])}. Fill it in, or "
+            "leave such samples out with --exclude-samples."
         )
     return batches.mask(blank)

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, counted, listed
 from genejury.io.formats.gct import read_cls
-from genejury.io.matrix import Matrix, as_text_frame, text_frame
+from genejury.io.matrix import Matrix, as_text_frame, left_out, text_frame
 from genejury.io.names import Match, match_names
 from genejury.io.samples.columns import find_name, sample_column
 from genejury.io.tables.source import bare, existing
@@ -135,11 +135,12 @@ def join(matrix: Matrix, sheet: Sheet, wanted: Sequence[str]) -> None:
 def _in_order(matrix: Matrix, sheet: Sheet) -> pd.DataFrame:
     if len(sheet.table) != len(matrix.samples):
         raise InputError(
-            f"{sheet.name} has {len(sheet.table):,} labels, but the matrix has "
-            f"{len(matrix.samples):,} samples. A CLS file needs one label for each, in order."
+            f"{sheet.name} has {counted(len(sheet.table), 'label')}, but the matrix has "
+            f"{counted(len(matrix.samples), 'sample')}. A CLS file needs one label for each, "
+            "in order."
         )
     matrix.label = "class"
-    matrix.notes.append(f"Took the {len(sheet.table):,} labels of {sheet.name} in order.")
+    matrix.notes.append(f"Took the {counted(len(sheet.table), 'label')} of {sheet.name} in order.")
     return sheet.table
 
 
@@ -158,14 +159,13 @@ def _by_name(matrix: Matrix, sheet: Sheet) -> pd.DataFrame:
         )
     match.check(sheet.name)
     matrix.notes.append(
-        f"Matched {len(match):,} of {len(names):,} samples by name to column {key!r} of "
-        f"{sheet.name}."
+        f"Matched {len(match):,} of {counted(len(names), 'sample')} by name to column {key!r} "
+        f"of {sheet.name}."
     )
     matrix.drop_samples(~np.isin(range(len(names)), list(match.pairs)), f"not in {sheet.name}")
     used = set(match.pairs.values())
     if unused := [name for j, name in enumerate(sheet.keys[key]) if name and j not in used]:
         matrix.notes.append(
-            f"Left out {len(unused):,} row(s) of {sheet.name} with no sample in the matrix: "
-            f"{listed(unused, 10)}."
+            left_out(unused, "row", f"of {sheet.name} with no sample in the matrix")
         )
     return sheet.table.iloc[[match.pairs[i] for i in sorted(match.pairs)]]

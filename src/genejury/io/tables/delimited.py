@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from genejury.errors import InputError
+from genejury.errors import InputError, counted
 from genejury.io.tables.cells import NO_NUMBER, Spelling, decimal_mark, is_number, to_numbers
 from genejury.io.tables.grid import Grid
 from genejury.io.tables.header import Frame
@@ -64,8 +64,8 @@ def fitted(lines: Lines, span: Span, width: int, *, pad: bool = False) -> list[s
     else:
         remedy = "Give every line all its cells, with NA for a missing value."
     raise InputError(
-        f"{lines.name}, {lines.place(span)} (which begins {cells[0][:40]!r}) has {len(cells):,} "
-        f"field(s), but the table has {width:,} columns. {remedy}"
+        f"{lines.name}, {lines.place(span)} (which begins {cells[0][:40]!r}) has "
+        f"{counted(len(cells), 'field')}, but the table has {counted(width, 'column')}. {remedy}"
     )
 
 

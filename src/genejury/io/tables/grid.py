@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.errors import InputError
+from genejury.errors import InputError, counted
 
 
 @dataclass(eq=False)
@@ -57,6 +57,6 @@ class Grid:
         raise InputError(
             f"{self.name}, {self.place(i)}: {text!r} in row {names[wordy[down]]!r}, column "
             f"{self.header[j]!r} is not a finite number"
-            + (f", nor are {more:,} more cells" if more else "")
+            + (f" (as in {counted(more, 'more cell')})" if more else "")
             + f". Correct it, or give --missing {text!r} if it stands for no value.{remedy}"
         )

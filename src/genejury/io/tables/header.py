@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from statistics import median_high
 from typing import TypeAlias
 
-from genejury.errors import InputError
+from genejury.errors import InputError, counted
 from genejury.io.tables.cells import is_number
 from genejury.io.tables.lines import Lines, Span
 from genejury.io.vocabulary import names_ids
@@ -39,9 +39,10 @@ def find_frame(lines: Lines) -> Frame:
     header = _mend(rows[at], [row for row in rows[at + 1 :] if not row[0].startswith("#")])
     frame = Frame(header, without_remarks(lines, spans[first + at + 1 :], len(header)), above)
     if titles := first + at - len(above):
-        frame.notes.append(f"Passed over {titles} title or comment line(s) above the header.")
+        passed = counted(titles, "title or comment line")
+        frame.notes.append(f"Passed over {passed} above the header.")
     if remarks := len(spans) - first - at - 1 - len(frame.body):
-        frame.notes.append(f"Passed over {remarks} comment line(s) below the header.")
+        frame.notes.append(f"Passed over {counted(remarks, 'comment line')} below the header.")
     return frame
 
 
