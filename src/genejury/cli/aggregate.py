@@ -48,13 +48,13 @@ def aggregate(
 ) -> None:
     """Merge ranked gene lists from other tools or studies, with RRA's p-values."""
     from genejury.discovery.merge import merge_lists
-    from genejury.io.lists.ranked import Layout, read_ranked_lists
+    from genejury.io.lists.ranked import ListRequest, read_ranked_lists
     from genejury.io.output.folder import write_whole
     from genejury.io.output.text import csv_text
 
     output = file_or_inside(output, "consensus.csv")
     check_outputs([output], lists, force)
-    ranks, notes = read_ranked_lists(lists, Layout(gene_column, by, descending, as_listed))
+    ranks, notes = read_ranked_lists(lists, ListRequest(gene_column, by, descending, as_listed))
     merged = merge_lists(ranks, method.lower(), n_genes, full)
     if output is not None:
         write_whole(output, csv_text(merged.table), force)

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from genejury.errors import InputError, counted, listed
-from genejury.io.matrix import Matrix, text_frame
+from genejury.io.matrix import Matrix
+from genejury.io.tables.text_frames import columns_of, text_frame
 from genejury.io.vocabulary import squeezed
 
 _SYMBOL = re.compile(r".*symbols?|(external)?genenames?|genes?|label|name")
@@ -34,10 +35,9 @@ def annotate(matrix: Matrix, tables: Iterable[pd.DataFrame], name: str, *, neede
     if best is None or (not needed and 2 * best[0] < len(genes)):
         return
     known, table, key, rows = best
-    columns = [(str(title), cells.tolist()) for title, cells in matrix.features.items()]
-    for title, column in table.drop(columns=key).items():
-        cells = [*column.tolist(), ""]
-        columns.append((str(title), [cells[row] for row in rows]))
+    columns = columns_of(matrix.features)
+    for title, cells in columns_of(table.drop(columns=key)):
+        columns.append((title, [cells[row] if row >= 0 else "" for row in rows]))
     matrix.features = text_frame(columns, genes)
     matrix.notes.append(f"Annotated {known:,} of {counted(len(genes), 'gene')} from {name}.")
 

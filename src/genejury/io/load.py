@@ -9,18 +9,18 @@ from genejury.errors import InputError, listed
 from genejury.io.formats import arrays, attributes, gct, geo, maxquant
 from genejury.io.layout.parts import lay_out
 from genejury.io.matrix import Matrix
+from genejury.io.names import find_name
 from genejury.io.request import Request
-from genejury.io.samples.columns import find_name
 from genejury.io.samples.sheet import Sheet, choose_sheet
 from genejury.io.tables.cells import is_number
 from genejury.io.tables.delimited import parse
 from genejury.io.tables.grid import Grid
-from genejury.io.tables.header import Frame, find_frame
+from genejury.io.tables.header import Outline, find_outline
 from genejury.io.tables.lines import Lines
 from genejury.io.tables.parquet import read_parquet
 from genejury.io.tables.source import bare, container, read_text
-from genejury.io.tables.workbook import read_sheets
-from genejury.io.text_tables import sheet_tables
+from genejury.io.tables.workbook import read_worksheets
+from genejury.io.text_tables import worksheet_tables
 from genejury.io.vocabulary import names_ids
 
 _SEPARATED = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar", " ": "space"}
@@ -70,16 +70,18 @@ def _from_lines(lines: Lines, form: str, request: Request, sheet: Sheet | None) 
         return geo.read_series(lines, request.spelling)
     if gct.is_gct(lines):
         return gct.read_gct(lines, request.spelling)
-    frame = find_frame(lines)
-    if maxquant.is_protein_groups(frame.header):
-        lines = maxquant.padded(lines, frame.header)
-        frame = find_frame(lines)
-    name, value = frame.header[0], frame.header[-1]
-    if len(frame.header) == 2 and is_number(value) and name and not names_ids(name):
+    outline = find_outline(lines)
+    if maxquant.is_protein_groups(outline.header):
+        lines = maxquant.padded(lines, outline.header)
+        outline = find_outline(lines)
+    name, value = outline.header[0], outline.header[-1]
+    if len(outline.header) == 2 and is_number(value) and name and not names_ids(name):
         # One sample's counts, as HTSeq writes them: no header, and named by the file.
-        body = lines.spans[lines.spans.index(frame.body[0]) - 1 :] if frame.body else lines.spans
-        frame = Frame(["gene", bare(Path(lines.name)).stem], body)
-    return _from_grid(parse(lines, frame, request.spelling), form, request, sheet)
+        body = (
+            lines.spans[lines.spans.index(outline.body[0]) - 1 :] if outline.body else lines.spans
+        )
+        outline = Outline(["gene", bare(Path(lines.name)).stem], body)
+    return _from_grid(parse(lines, outline, request.spelling), form, request, sheet)
 
 
 def _from_grid(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix:
@@ -101,29 +103,30 @@ def _from_declared(declared: attributes.Declared, request: Request, sheet: Sheet
 
 
 def _load_workbook(path: Path, request: Request, sheet: Sheet | None) -> Loaded:
-    sheets = read_sheets(path)
-    names = list(sheets)
+    worksheets = read_worksheets(path)
+    names = list(worksheets)
     chosen = [names[j] for j in find_name(names, request.layer)] if request.layer else names
     if not chosen:
         raise InputError(
             f"--layer: {path.name} has no sheet {request.layer!r}, but {listed(names)}."
         )
-    lines = sheets.pop(chosen[0])
+    lines = worksheets.pop(chosen[0])
     try:
-        others = sheet_tables(sheets.values())
+        others = worksheet_tables(worksheets.values())
     except InputError:
         others = []
     if sheet is None and others and request.wanted:
         sheet = _sheet_beside(lines, f"another sheet of {path.name}", others, request)
     matrix = _from_lines(lines, "Excel", replace(request, layer=None), sheet)
-    if sheets:
-        matrix.notes.insert(0, f"Read sheet {chosen[0]!r}; --layer can choose {listed(sheets)}.")
+    if worksheets:
+        note = f"Read sheet {chosen[0]!r}; --layer can choose {listed(worksheets)}."
+        matrix.notes.insert(0, note)
     return Loaded(matrix, sheet, [path], [t for t in others if not _is_like(t, lines)])
 
 
 def _is_like(table: pd.DataFrame, lines: Lines) -> bool:
     """Whether another sheet is a second matrix of the same samples, and so no annotation."""
-    shared = set(table.columns).intersection(find_frame(lines).header)
+    shared = set(table.columns).intersection(find_outline(lines).header)
     return len(shared) > max(3, table.shape[1] / 2)
 
 
@@ -133,7 +136,7 @@ def _sheet_beside(
     """The workbook's own sample sheet, if the label is there and not beside the values."""
     label = request.wanted[0]
     first_cells = [lines.fields(span)[0] for span in lines.spans[:50] + lines.spans[-50:]]
-    if find_name(find_frame(lines).header + first_cells, label):
+    if find_name(find_outline(lines).header + first_cells, label):
         return None
     holding = [table for table in others if len(table) and find_name(list(table.columns), label)]
     return choose_sheet(name, holding, request.wanted, None) if holding else None

@@ -1,6 +1,6 @@
 """What every format is read into: values, and text about their samples and genes."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,31 +8,10 @@ import pandas as pd
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.errors import counted, listed
-from genejury.io.names import distinct
 from genejury.io.tables.cells import as_text
+from genejury.io.tables.text_frames import columns_of, text_frame
 
 _TILE = 2048
-
-
-def text_frame(
-    columns: Iterable[tuple[str, Sequence[str]]], index: Sequence[str], name: str | None = None
-) -> pd.DataFrame:
-    """A table of text whose columns have distinct names."""
-    columns = list(columns)
-    titles = distinct([title or f"column {j + 1}" for j, (title, _) in enumerate(columns)])
-    cells = np.empty((len(index), len(columns)), object)
-    for j, (_, column) in enumerate(columns):
-        cells[:, j] = column
-    return pd.DataFrame(cells, pd.Index(index, dtype=object, name=name), titles, dtype=object)
-
-
-def as_text_frame(table: pd.DataFrame, index: Sequence[str]) -> pd.DataFrame:
-    """A table of any types as text."""
-    columns = (
-        (str(name), ["" if gap else as_text(cell) for cell, gap in zip(c, c.isna(), strict=True)])
-        for name, c in table.items()
-    )
-    return text_frame(columns, index)
 
 
 def numbered(what: str, count: int) -> list[str]:
@@ -92,7 +71,7 @@ class Matrix:
     def set_aside(self, move: Flags, noun: str, why: str) -> None:
         """Turn what seemed genes into columns of `samples`."""
         if move.any():
-            columns = [(str(name), column) for name, column in self.samples.items()]
+            columns = columns_of(self.samples)
             for name, j in zip(self.features.index[move], self.gene_at[move], strict=True):
                 columns.append((name, [as_text(cell) for cell in self.values[self.sample_at, j]]))
             self.samples = text_frame(columns, self.samples.index, self.samples.index.name)

@@ -1,4 +1,4 @@
-"""Keep names apart, and match names that tools have changed."""
+"""Keep names apart, find one as a user typed it, and match those that tools have changed."""
 
 import re
 import unicodedata
@@ -6,8 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from genejury.errors import InputError, listed
-from genejury.io.vocabulary import matching
+from genejury.io.vocabulary import matching, squeezed
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mrz|okt|dez)"
 _DATE = (
@@ -57,6 +59,15 @@ def turned_into_dates(genes: Sequence[str]) -> list[str]:
 def folded(name: str) -> str:
     """A name without its case and spaces."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def find_name(names: Sequence[str], name: str) -> list[int]:
+    """Where `name` stands: exactly, or else whatever its case, spaces and punctuation."""
+    letters = "".join(rf"{re.escape(letter)}[\W_]*" for letter in squeezed(name))
+    near = np.flatnonzero(matching(names, rf"(?i)^[\W_]*{letters}$")).tolist() if letters else []
+    near = [j for j in near if squeezed(names[j]) == squeezed(name)]
+    exact = [j for j in near if names[j] == name.strip()]
+    return exact or near or ([names.index(name)] if name and name in names else [])
 
 
 def _as_in_r(name: str) -> str:

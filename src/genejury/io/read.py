@@ -18,12 +18,12 @@ from genejury.io.load import load
 from genejury.io.matrix import Matrix
 from genejury.io.names import distinct, match_names, repeated, turned_into_dates
 from genejury.io.request import Request
-from genejury.io.samples.columns import typed
 from genejury.io.samples.design import take_batches, take_groups
-from genejury.io.samples.labels import Classes, check_classes, compiled, renaming, take
+from genejury.io.samples.labels import Classes, check_classes, compiled, renaming, role_values
 from genejury.io.samples.sheet import join, read_sheet
 from genejury.io.tables.cells import Spelling
 from genejury.io.tables.source import existing
+from genejury.io.tables.text_frames import typed
 from genejury.io.text_tables import read_text_tables
 
 Names: TypeAlias = str | Path | Iterable[str]
@@ -212,7 +212,7 @@ def _classes(
     keep_unlabelled: bool,
 ) -> pd.Series | None:
     declared = source == (None, None)
-    labels = take(
+    labels = role_values(
         matrix.samples, "label", *((matrix.label, None) if declared else source), matrix.notes
     )
     if labels is None or (declared and (labels == "").all()):

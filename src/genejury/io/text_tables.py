@@ -7,14 +7,14 @@ import pandas as pd
 
 from genejury.errors import InputError
 from genejury.io.formats import geo
-from genejury.io.matrix import text_frame
 from genejury.io.tables.cells import Spelling
 from genejury.io.tables.delimited import fitted
-from genejury.io.tables.header import find_frame
+from genejury.io.tables.header import find_outline
 from genejury.io.tables.lines import Lines
 from genejury.io.tables.parquet import read_parquet
 from genejury.io.tables.source import container, existing, read_text
-from genejury.io.tables.workbook import read_sheets
+from genejury.io.tables.text_frames import text_frame
+from genejury.io.tables.workbook import read_worksheets
 
 
 def read_text_table(path: str | Path, *, header: bool = True) -> pd.DataFrame:
@@ -35,11 +35,11 @@ def read_text_tables(source: str | Path, *, header: bool = True) -> list[pd.Data
         rows = zip(*map(grid.column, range(len(grid.header))), strict=True)
         return [_table(grid.header, list(map(list, rows)), header)]
     if form == "Excel":
-        return sheet_tables(read_sheets(path).values(), header=header)
+        return worksheet_tables(read_worksheets(path).values(), header=header)
     return [text_table(Lines.of(path.name, read_text(path)), header=header)]
 
 
-def sheet_tables(sheets: Iterable[Lines], *, header: bool = True) -> list[pd.DataFrame]:
+def worksheet_tables(sheets: Iterable[Lines], *, header: bool = True) -> list[pd.DataFrame]:
     """The sheets that hold tables, the largest first. Others may hold notes in any shape."""
     tables, faults = [], []
     for lines in sheets:
@@ -55,9 +55,9 @@ def sheet_tables(sheets: Iterable[Lines], *, header: bool = True) -> list[pd.Dat
 def text_table(lines: Lines, *, header: bool = True) -> pd.DataFrame:
     if geo.is_series(lines):
         return geo.sample_table(lines).reset_index()
-    frame = find_frame(geo.platform_table(lines))
-    rows = [fitted(lines, span, len(frame.header), pad=True) for span in frame.body]
-    return _table(frame.header, rows, header)
+    outline = find_outline(geo.platform_table(lines))
+    rows = [fitted(lines, span, len(outline.header), pad=True) for span in outline.body]
+    return _table(outline.header, rows, header)
 
 
 def _table(names: list[str], rows: list[list[str]], header: bool) -> pd.DataFrame:

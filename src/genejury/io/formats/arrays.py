@@ -8,10 +8,11 @@ import numpy as np
 
 from genejury.arrays import Floats
 from genejury.errors import InputError, counted, listed
-from genejury.io.matrix import Matrix, as_text_frame, numbered, text_frame
+from genejury.io.matrix import Matrix, numbered
 from genejury.io.tables.cells import as_text
 from genejury.io.tables.limits import check_matrix, check_memory
 from genejury.io.tables.source import reading
+from genejury.io.tables.text_frames import as_text_frame, text_frame
 
 _MATRIX_NAMES, _LABEL_NAMES = ("X", "x", "fea"), ("Y", "y", "gnd")
 

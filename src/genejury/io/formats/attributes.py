@@ -10,7 +10,7 @@ from genejury.io.names import folded
 from genejury.io.tables.cells import Spelling
 from genejury.io.tables.delimited import parse
 from genejury.io.tables.grid import Grid
-from genejury.io.tables.header import Frame
+from genejury.io.tables.header import Outline
 from genejury.io.tables.limits import check_matrix
 from genejury.io.tables.lines import Lines
 from genejury.io.tables.source import bare, read_text
@@ -109,7 +109,7 @@ def _parse_rows(name: str, rows: list[bytes], header: list[str], spelling: Spell
     if not header:
         raise InputError(f"No attributes are declared for {name}. Export or download it again.")
     lines = Lines.of(name, b"\n".join(rows), ",")
-    return parse(lines, Frame(header, lines.spans), Spelling("point", spelling.missing))
+    return parse(lines, Outline(header, lines.spans), Spelling("point", spelling.missing))
 
 
 def _check_classes(grid: Grid, target: int, classes: list[str]) -> None:

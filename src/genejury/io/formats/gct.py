@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from genejury.errors import InputError, counted, listed
-from genejury.io.matrix import Matrix, text_frame
+from genejury.io.matrix import Matrix
 from genejury.io.tables.cells import Spelling
 from genejury.io.tables.delimited import parse
-from genejury.io.tables.header import Frame
+from genejury.io.tables.header import Outline
 from genejury.io.tables.lines import Lines
 from genejury.io.tables.source import read_text
+from genejury.io.tables.text_frames import text_frame
 
 _VERSION = re.compile(rb'"?#(1\.[23])"?[\s,;]*')
 _NO_ANNOTATION = "-666"  # the Connectivity Map's gap
@@ -41,7 +42,7 @@ def read_gct(lines: Lines, spelling: Spelling) -> Matrix:
             "that line."
         )
     about = [lines.fields(span) + [""] * len(header) for span in body[:sample_fields]]
-    grid = parse(lines, Frame(header, body[sample_fields:]), spelling)
+    grid = parse(lines, Outline(header, body[sample_fields:]), spelling)
     genes, rows, columns = (
         grid.column(0),
         np.arange(n_genes),

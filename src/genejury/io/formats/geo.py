@@ -7,17 +7,23 @@ import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError
-from genejury.io.matrix import Matrix, text_frame
+from genejury.io.matrix import Matrix
 from genejury.io.tables.cells import Spelling
 from genejury.io.tables.delimited import parse
-from genejury.io.tables.header import Frame
+from genejury.io.tables.header import Outline
 from genejury.io.tables.lines import Lines, Span
+from genejury.io.tables.text_frames import text_frame
 
 _SERIES = re.compile(rb'"?!(Series_|Sample_|series_matrix_table_begin)')
 
 
 def is_series(lines: Lines) -> bool:
     return bool(lines.spans and _SERIES.match(lines.data, lines.spans[0][0]))
+
+
+def _by_tabs(lines: Lines) -> Lines:
+    """The prose above the table can make commas seem the separator."""
+    return replace(lines, separator="\t") if b"\t" in lines.data else lines
 
 
 def _table_spans(lines: Lines, kind: bytes) -> list[Span] | None:
@@ -37,14 +43,12 @@ def _table_spans(lines: Lines, kind: bytes) -> list[Span] | None:
 def platform_table(lines: Lines) -> Lines:
     """The table within a SOFT or .annot file; any other text as it is."""
     spans = _table_spans(lines, b"platform")
-    if spans is not None:
-        lines.spans, lines.separator = spans, "\t"
-    return lines
+    return lines if spans is None else replace(lines, spans=spans, separator="\t")
 
 
 def sample_table(lines: Lines) -> pd.DataFrame:
     """The title and source, each characteristic by its own name, and all else that varies."""
-    lines = replace(lines, separator="\t") if b"\t" in lines.data else lines
+    lines = _by_tabs(lines)
     spans = (s for s in lines.spans if lines.data.startswith((b"!Sample_", b'"!Sample_'), s[0]))
     rows = [(row[0].removeprefix("!Sample_"), row[1:]) for row in map(lines.fields, spans)]
     names = [name for name in dict(rows).get("geo_accession", []) if name]
@@ -78,7 +82,7 @@ def _add_characteristics(columns: dict[str, list[str]], field: str, cells: list[
 
 
 def read_series(lines: Lines, spelling: Spelling) -> Matrix:
-    lines = replace(lines, separator="\t") if b"\t" in lines.data else lines
+    lines = _by_tabs(lines)
     spans = _table_spans(lines, b"series_matrix")
     if spans is None:
         raise InputError(f"{lines.name} is cut off before its table of values. Download it again.")
@@ -94,7 +98,7 @@ def read_series(lines: Lines, spelling: Spelling) -> Matrix:
             f"In {lines.name}, the table's columns are not the samples of its "
             "!Sample_geo_accession line. Download it again, and use --exclude-samples to drop any."
         )
-    grid = parse(lines, Frame(header, spans[1:]), spelling)
+    grid = parse(lines, Outline(header, spans[1:]), spelling)
     genes = grid.column(0)
     rows, columns = np.arange(len(genes)), np.arange(1, len(header))
     grid.check_numbers(rows, columns, genes)

@@ -5,9 +5,10 @@ import re
 import numpy as np
 
 from genejury.errors import InputError, counted, listed
-from genejury.io.matrix import Matrix, text_frame
+from genejury.io.matrix import Matrix
 from genejury.io.tables.grid import Grid
 from genejury.io.tables.lines import Lines
+from genejury.io.tables.text_frames import text_frame
 from genejury.io.vocabulary import squeezed
 
 _QUANTITIES = ("LFQ intensity", "Reporter intensity corrected", "Intensity", "iBAQ")

@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.io.tables.cells import is_row_number
 from genejury.io.vocabulary import CLINICAL, CLINICAL_OR_GENE, FILLER, matching, tokens
 
 _VOCABULARY = CLINICAL | CLINICAL_OR_GENE
@@ -22,10 +23,6 @@ _MOLECULES = frozenset({"gene", "probe", "protein", "factor", "antigen", "acid"}
 _SAMPLED = 400
 _MOST_UNKNOWN = 30
 _SURE_COPY = 12  # with fewer samples, one of many genes can follow the classes by chance
-
-
-def is_row_number(values: Floats) -> bool:
-    return len(values) > 0 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
 
 
 def sounds_clinical(name: str) -> bool:

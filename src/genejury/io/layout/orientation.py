@@ -6,10 +6,10 @@ import numpy as np
 
 from genejury.arrays import Flags
 from genejury.errors import InputError, counted, listed
-from genejury.io.layout.clinical import is_row_number
+from genejury.io.names import find_name
 from genejury.io.request import Request
-from genejury.io.samples.columns import find_name
 from genejury.io.samples.sheet import Sheet
+from genejury.io.tables.cells import is_row_number
 from genejury.io.tables.grid import Grid
 from genejury.io.vocabulary import (
     ANY_ID,

@@ -7,14 +7,15 @@ import numpy as np
 
 from genejury.arrays import Flags, Floats
 from genejury.errors import InputError, listed
-from genejury.io.layout.clinical import Screen, is_row_number, sounds_clinical
+from genejury.io.layout.clinical import Screen, sounds_clinical
 from genejury.io.layout.orientation import choose_ids, id_candidates, orient
-from genejury.io.matrix import Matrix, left_out, numbered, text_frame
+from genejury.io.matrix import Matrix, left_out, numbered
+from genejury.io.names import find_name
 from genejury.io.request import Request
-from genejury.io.samples.columns import find_name
 from genejury.io.samples.sheet import Sheet
-from genejury.io.tables.cells import NO_NUMBER, is_number
+from genejury.io.tables.cells import NO_NUMBER, is_number, is_row_number
 from genejury.io.tables.grid import Grid
+from genejury.io.tables.text_frames import text_frame
 from genejury.io.vocabulary import SUMMARY, describes_genes, matching, names_ids, squeezed
 
 _SAMPLED_ROWS = 300

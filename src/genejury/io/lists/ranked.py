@@ -10,6 +10,7 @@ import pandas as pd
 
 from genejury.errors import InputError, check_choice, listed
 from genejury.io.names import distinct, folded
+from genejury.io.tables.cells import is_row_number
 from genejury.io.text_tables import read_text_table
 from genejury.io.vocabulary import ANY_ID, GENE_ID, ROW_NUMBER, squeezed
 
@@ -19,7 +20,7 @@ _GAPS = ["", "NA", "NaN", "nan", "#N/A"]
 
 
 @dataclass(frozen=True)
-class Layout:
+class ListRequest:
     """How to read a table: its column of genes, and the column that orders them, lowest first
     unless `descending`. `as_listed` takes the rows in the order in which they stand."""
 
@@ -36,7 +37,7 @@ class Layout:
 
 
 def read_ranked_lists(
-    paths: Sequence[Path], layout: Layout
+    paths: Sequence[Path], request: ListRequest
 ) -> tuple[dict[str, pd.Series], list[str]]:
     """Each list's ranks by gene name, with notes on how they were read.
 
@@ -44,12 +45,12 @@ def read_ranked_lists(
     """
     notes: list[str] = []
     if len(paths) == 1:
-        lists = _side_by_side(paths[0], layout)
+        lists = _side_by_side(paths[0], request)
     else:
         names = [path.stem for path in paths]
         if len(set(names)) < len(names):
             names = distinct([f"{path.resolve().parent.name}/{path.name}" for path in paths])
-        lists = {n: _one_list(path, layout, notes) for n, path in zip(names, paths, strict=True)}
+        lists = {n: _one_list(path, request, notes) for n, path in zip(names, paths, strict=True)}
     for name, ranks in lists.items():
         if ranks.empty:
             raise InputError(f"The list {name!r} ranks no genes. Fill it in, or leave it out.")
@@ -66,8 +67,7 @@ def _is_numeric(cells: pd.Series) -> bool:
 
 
 def _counts_rows(cells: pd.Series) -> bool:
-    numbers = _numbers(cells)
-    return numbers.iloc[0] in (0, 1) and bool((numbers.diff().iloc[1:] == 1).all())
+    return is_row_number(_numbers(cells).to_numpy())
 
 
 def _names_genes(heading: str) -> bool:
@@ -91,9 +91,9 @@ def _below_titles(cells: pd.DataFrame) -> pd.DataFrame:
     return cells
 
 
-def _has_header(cells: pd.DataFrame, layout: Layout, several: bool) -> bool:
+def _has_header(cells: pd.DataFrame, request: ListRequest, several: bool) -> bool:
     first, rest = cells.iloc[0].tolist(), cells.iloc[1:]
-    asked = [name for name in (layout.gene_column, layout.by) if name and not name.isdecimal()]
+    asked = [name for name in (request.gene_column, request.by) if name and not name.isdecimal()]
     return (
         first[0] in ("", "x")  # as R writes a vector
         or any(_names_genes(text) or folded(text) in map(folded, asked) for text in first)
@@ -103,12 +103,12 @@ def _has_header(cells: pd.DataFrame, layout: Layout, several: bool) -> bool:
     )
 
 
-def _table(path: Path, layout: Layout, *, several: bool = False) -> pd.DataFrame:
+def _table(path: Path, request: ListRequest, *, several: bool = False) -> pd.DataFrame:
     """The file's cells under its header, or under 1, 2, 3 if it has none."""
     cells = read_text_table(path, header=False).fillna("")
     cells = _below_titles(cells.apply(lambda column: column.str.strip()))
     names = [str(number + 1) for number in range(cells.shape[1])]
-    if len(cells) and _has_header(cells, layout, several):
+    if len(cells) and _has_header(cells, request, several):
         names, cells = distinct(cells.iloc[0].tolist()), cells.iloc[1:]
     if cells.empty:
         raise InputError(f"{path.name} lists no genes. Give one gene a line, best first.")
@@ -122,9 +122,9 @@ def _column(table: pd.DataFrame, name: str, path: Path) -> str:
     return check_choice(f"column of {path.name}", name, list(table.columns))
 
 
-def _gene_column(table: pd.DataFrame, layout: Layout, path: Path) -> str:
-    if layout.gene_column is not None:
-        return _column(table, layout.gene_column, path)
+def _gene_column(table: pd.DataFrame, request: ListRequest, path: Path) -> str:
+    if request.gene_column is not None:
+        return _column(table, request.gene_column, path)
     numbering = [c for c in table.columns if len(table) > 1 and _counts_rows(table[c])]
     others = [column for column in table.columns if column not in numbering]
     if not others:
@@ -142,19 +142,19 @@ def _positions(table: pd.DataFrame) -> pd.Series:
     return pd.Series(np.arange(len(table)), index=table.index)
 
 
-def _one_list(path: Path, layout: Layout, notes: list[str]) -> pd.Series:
-    table = _table(path, layout)
+def _one_list(path: Path, request: ListRequest, notes: list[str]) -> pd.Series:
+    table = _table(path, request)
     if table.shape[1] == 1:
         return _ranks(table.iloc[:, 0], _positions(table))
-    genes = table.pop(_gene_column(table, layout, path))
-    by = layout.by or next((c for c in table.columns if squeezed(c) == "rank"), None)
-    if layout.as_listed or by is None:
-        notes += [] if layout.as_listed else _check_order(table, path)
+    genes = table.pop(_gene_column(table, request, path))
+    by = request.by or next((c for c in table.columns if squeezed(c) == "rank"), None)
+    if request.as_listed or by is None:
+        notes += [] if request.as_listed else _check_order(table, path)
         return _ranks(genes, _positions(table))
     by = _column(table, by, path)
     if not _is_numeric(table[by]):
         raise InputError(f"Column {by!r} of {path.name} is not all numbers. Check --by.")
-    return _ranks(genes, _numbers(table[by]) * (-1 if layout.descending else 1))
+    return _ranks(genes, _numbers(table[by]) * (-1 if request.descending else 1))
 
 
 def _check_order(table: pd.DataFrame, path: Path) -> list[str]:
@@ -190,22 +190,22 @@ def _is_best_first(values: pd.Series, heading: str) -> bool:
     return falls or rises
 
 
-def _side_by_side(path: Path, layout: Layout) -> dict[str, pd.Series]:
+def _side_by_side(path: Path, request: ListRequest) -> dict[str, pd.Series]:
     """Columns of gene names, or a column of genes with a column of ranks for each list."""
-    table = _table(path, layout, several=True)
-    genes = _gene_column(table, layout, path)
+    table = _table(path, request, several=True)
+    genes = _gene_column(table, request, path)
     numeric = [column for column in table.columns if column != genes and _is_numeric(table[column])]
     ranks = {c: _numbers(table[c]) for c in numeric if not ROW_NUMBER.fullmatch(squeezed(c))}
     whole = [
         (r.dropna().between(1, len(table)) & (r.dropna() % 0.5 == 0)).all() for r in ranks.values()
     ]
     has_genes = _names_genes(genes) or not _is_numeric(table[genes])
-    if layout.by is None and len(ranks) > 1 and all(whole) and has_genes:
+    if request.by is None and len(ranks) > 1 and all(whole) and has_genes:
         return {name: _ranks(table[genes], values) for name, values in ranks.items()}
     columns = [column for column in table.columns if not _counts_rows(table[column])]
     shared = table[columns].mask(table.isin(_GAPS)).melt().drop_duplicates()["value"].dropna()
     numbers_too = any(column in ranks for column in columns) and not _is_numeric(table[genes])
-    if layout.by is not None or numbers_too or not shared.duplicated().any():
+    if request.by is not None or numbers_too or not shared.duplicated().any():
         raise InputError(
             f"{path.name} seems to hold only one list, and two or more are needed. Give a file for "
             "each list; or one file with a column of gene names for each list; or one with a "

@@ -15,7 +15,7 @@ _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 _HARMLESS = re.compile(r"[+-]((\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?)?")  # a number, or a lone sign
 
 
-def as_text_cell(value: Any) -> Any:
+def _defused(value: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if isinstance(value, str) and _FORMULA_START.match(value) and not _HARMLESS.fullmatch(value):
         return "'" + value
@@ -24,11 +24,11 @@ def as_text_cell(value: Any) -> Any:
 
 def csv_text(table: pd.DataFrame) -> str:
     """`table` as CSV, without its index."""
-    safe = table.rename(columns=as_text_cell)
+    safe = table.rename(columns=_defused)
     for place, dtype in enumerate(safe.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             cells = safe.iloc[:, place].to_numpy(dtype=object)
-            safe.isetitem(place, pd.array([as_text_cell(cell) for cell in cells], dtype=object))
+            safe.isetitem(place, pd.array([_defused(cell) for cell in cells], dtype=object))
     # With this line end a lone carriage return inside a name is quoted too.
     return safe.to_csv(index=False, lineterminator="\r\n")
 

@@ -1,28 +1,17 @@
-"""Find a column by the name that a user typed, and say which columns could serve."""
+"""Find the column of the samples that a user named, and say which columns could serve."""
 
 import difflib
 import re
-from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from genejury.errors import InputError, listed
 from genejury.io.cohort import Cohort
-from genejury.io.tables.cells import NO_TEXT, Spelling, as_text, decimal_mark, to_numbers
-from genejury.io.vocabulary import matching, squeezed
+from genejury.io.names import find_name
+from genejury.io.tables.cells import NO_TEXT, as_text
+from genejury.io.vocabulary import squeezed
 
 _MOST_CLASSES = 20
-
-
-def find_name(names: Sequence[str], name: str) -> list[int]:
-    """Where `name` stands: exactly, or else whatever its case, spaces and punctuation."""
-    letters = "".join(rf"{re.escape(letter)}[\W_]*" for letter in squeezed(name))
-    near = np.flatnonzero(matching(names, rf"(?i)^[\W_]*{letters}$")).tolist() if letters else []
-    near = [j for j in near if squeezed(names[j]) == squeezed(name)]
-    exact = [j for j in near if names[j] == name.strip()]
-    return exact or near or ([names.index(name)] if name and name in names else [])
 
 
 def _geo_key(name: str) -> str:
@@ -101,27 +90,3 @@ def candidates(samples: pd.DataFrame) -> dict[str, tuple[dict[str, int], list[st
         if roles := [role for role, fit in fits.items() if fit]:
             found[str(name)] = ({str(level): int(n) for level, n in counts.items()}, roles)
     return found
-
-
-def typed(table: pd.DataFrame, spelling: Spelling) -> pd.DataFrame:
-    """A table of text with NaN for gaps, and numbers where a column has only numbers."""
-    columns = {name: _typed(cells.tolist(), spelling) for name, cells in table.items()}
-    return pd.DataFrame(columns, index=table.index)
-
-
-def _typed(cells: list[str], spelling: Spelling) -> np.ndarray:
-    try:
-        decimal = decimal_mark([[cell] for cell in cells[:200]], "\t", "")
-    except InputError:
-        decimal = spelling.decimal
-    text = pa.array(cells, pa.string())
-    if not to_numbers(text[:20], Spelling(decimal, spelling.missing))[1].any():
-        values, words = to_numbers(text, Spelling(decimal, spelling.missing))
-        # Ids are not numbers: 007 would lose its zeros, and a long one its last digits.
-        ids = matching(cells, r"^(0\d|\d{16})")
-        if not (words.any() or ids.any() or np.isnan(values).all()):
-            whole = (values == np.rint(values)).all() and np.abs(values).max() < 2**53
-            return values.astype(np.int64) if whole else values
-    kept = np.array(cells, object)
-    kept[matching(cells, f"(?i)^({'|'.join(map(re.escape, NO_TEXT))})$")] = np.nan
-    return kept

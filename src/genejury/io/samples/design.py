@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from genejury.errors import InputError, counted, listed
-from genejury.io.samples.labels import take
+from genejury.io.samples.labels import role_values
 
 # More gaps than this are likelier a patient written once beside several rows (merged cells).
 _MOST_ALONE = 0.25
@@ -15,10 +15,10 @@ def take_groups(
     samples: pd.DataFrame, column: str | None, pattern: re.Pattern[str] | None, notes: list[str]
 ) -> pd.Series | None:
     """Each sample's group. The few whose cell is blank each stand alone."""
-    groups = take(samples, "group", column, pattern, notes)
+    groups = role_values(samples, "group", column, pattern, notes)
     if groups is None or not (blank := groups == "").any():
         return groups
-    cells = take(samples, "group", column, None, [])
+    cells = role_values(samples, "group", column, None, [])
     unmatched = blank if cells is None else blank & (cells != "")
     if unmatched.any():
         raise InputError(
@@ -47,7 +47,7 @@ def take_batches(
     all_needed: bool,
 ) -> pd.Series | None:
     """Each sample's batch. Unless `all_needed`, a blank one is missing."""
-    batches = take(samples, "batch", column, pattern, notes)
+    batches = role_values(samples, "batch", column, pattern, notes)
     if batches is None or not (blank := batches == "").any():
         return batches
     if all_needed:

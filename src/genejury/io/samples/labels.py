@@ -29,7 +29,7 @@ def _key(value: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded(value)).removesuffix(".")
 
 
-def take(
+def role_values(
     samples: pd.DataFrame,
     role: str,
     column: str | None,

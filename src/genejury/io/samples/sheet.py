@@ -10,10 +10,11 @@ import pandas as pd
 
 from genejury.errors import InputError, counted, listed
 from genejury.io.formats.gct import read_cls
-from genejury.io.matrix import Matrix, as_text_frame, left_out, text_frame
-from genejury.io.names import Match, match_names
-from genejury.io.samples.columns import find_name, sample_column
+from genejury.io.matrix import Matrix, left_out
+from genejury.io.names import Match, find_name, match_names
+from genejury.io.samples.columns import sample_column
 from genejury.io.tables.source import bare, existing
+from genejury.io.tables.text_frames import as_text_frame, columns_of, text_frame
 from genejury.io.text_tables import read_text_tables
 from genejury.io.vocabulary import SAMPLE_ID, names_ids, squeezed
 
@@ -40,11 +41,11 @@ class Sheet:
             column = sample_column(self.table, self.key, "--sample-column")
             return {str(column.name): column.tolist()}
         keys = {}
-        for name, column in self.table.items():
+        for name, cells in columns_of(self.table):
             # Unnamed row numbers would join by position.
-            counted = str(name).startswith("column ") and _counts_rows(column.tolist())
-            if not counted and (names_ids(str(name)) or 2 * column.nunique() > len(column)):
-                keys[str(name)] = column.tolist()
+            positions = name.startswith("column ") and _counts_rows(cells)
+            if not positions and (names_ids(name) or 2 * len(set(cells)) > len(cells)):
+                keys[name] = cells
         return dict(sorted(keys.items(), key=lambda key: not _names_samples(key[0])))
 
     def share(self, names: Sequence[str]) -> float:
@@ -122,12 +123,12 @@ def join(matrix: Matrix, sheet: Sheet, wanted: Sequence[str]) -> None:
     table = _in_order(matrix, sheet) if sheet.by_position else _by_name(matrix, sheet)
     names = matrix.samples.index
     asked = {table.columns[j] for name in wanted for j in find_name(list(table.columns), name)}
-    theirs = [(str(title), cells.tolist()) for title, cells in table.items()]
+    theirs = columns_of(table)
     theirs = [(title, cells) for title, cells in theirs if title in asked or cells != list(names)]
     ours = [
-        (f"{title} (matrix)" if sheet.has(str(title)) else str(title), cells.tolist())
-        for title, cells in matrix.samples.items()
-        if (title, cells.tolist()) not in theirs
+        (f"{title} (matrix)" if sheet.has(title) else title, cells)
+        for title, cells in columns_of(matrix.samples)
+        if (title, cells) not in theirs
     ]
     matrix.samples = text_frame(theirs + ours, names, names.name)
 

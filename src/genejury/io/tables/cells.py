@@ -141,6 +141,10 @@ def _among_small_whole_numbers(rows: Sequence[Sequence[str]], at: list[tuple[int
     return any(cell.isdecimal() and 2 <= len(cell) <= 3 for cell in cells)
 
 
+def is_row_number(values: Floats) -> bool:
+    return len(values) > 0 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
 def as_text(value: object) -> str:
     """A typed cell as a user would have written it: 7 for 7.0, a date without midnight."""
     if isinstance(value, float | np.floating):

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from genejury.errors import InputError, counted
 from genejury.io.tables.cells import NO_NUMBER, Spelling, decimal_mark, is_number, to_numbers
 from genejury.io.tables.grid import Grid
-from genejury.io.tables.header import Frame
+from genejury.io.tables.header import Outline
 from genejury.io.tables.limits import check_matrix
 from genejury.io.tables.lines import HIDDEN, Lines, Span
 
@@ -26,22 +26,22 @@ _MOST_THREADS = 8
 _SAMPLED_COLUMNS = 200
 
 
-def parse(lines: Lines, frame: Frame, spelling: Spelling) -> Grid:
+def parse(lines: Lines, outline: Outline, spelling: Spelling) -> Grid:
     """Read every cell under a header. A line of another width is an error."""
-    if not frame.body:
+    if not outline.body:
         raise InputError(f"{lines.name} has a header but no rows. It may be cut off.")
-    parser = _Parser(replace(lines, spans=frame.above + frame.body), frame.header, spelling)
+    parser = _Parser(replace(lines, spans=outline.above + outline.body), outline.header, spelling)
     parser.run()
     spans = parser.lines.spans
     return Grid(
         lines.name,
-        frame.header,
+        outline.header,
         parser.values,
         parser.words,
         column=cache(parser.column),
-        row=lambda i: fitted(lines, spans[i], len(frame.header)),
+        row=lambda i: fitted(lines, spans[i], len(outline.header)),
         place=lambda i: lines.place(spans[i]),
-        notes=frame.notes,
+        notes=outline.notes,
     )
 
 
@@ -83,7 +83,8 @@ class _Parser:
         decimal = spelling.decimal or decimal_mark(sample, lines.separator, lines.name)
         self.spelling = replace(spelling, decimal=decimal)
         # Columns of names are kept as text on the way, which saves a second pass.
-        named = (j for j, cells in zip(looked_at, zip(*sample), strict=False) if _are_names(cells))  # noqa: B905
+        columns = zip(looked_at, zip(*sample, strict=True), strict=False)
+        named = (j for j, cells in columns if _are_names(cells))
         self.kept = np.array(sorted({0, *named}))
         self.texts: list[Any] = []
         for span in lines.spans[:1]:  # so that one odd line is not taken for a huge table

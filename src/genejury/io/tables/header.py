@@ -13,7 +13,7 @@ Rows: TypeAlias = list[list[str]]
 
 
 @dataclass
-class Frame:
+class Outline:
     """A header, the lines of its table, and lines of full width that stood just above it."""
 
     header: list[str]
@@ -22,7 +22,7 @@ class Frame:
     notes: list[str] = field(default_factory=list)
 
 
-def find_frame(lines: Lines) -> Frame:
+def find_outline(lines: Lines) -> Outline:
     """Pass over titles and comments, and mend the header that R writes one field short."""
     spans = lines.spans
     remarks = next((i for i, (at, _) in enumerate(spans) if not _is_remark(lines, at)), len(spans))
@@ -37,13 +37,13 @@ def find_frame(lines: Lines) -> Frame:
     if _groups_columns(rows, at):
         above, at = [opening[at]] * (len(rows[at]) == len(rows[at + 1])), at + 1
     header = _mend(rows[at], [row for row in rows[at + 1 :] if not row[0].startswith("#")])
-    frame = Frame(header, without_remarks(lines, spans[first + at + 1 :], len(header)), above)
+    outline = Outline(header, without_remarks(lines, spans[first + at + 1 :], len(header)), above)
     if titles := first + at - len(above):
         passed = counted(titles, "title or comment line")
-        frame.notes.append(f"Passed over {passed} above the header.")
-    if remarks := len(spans) - first - at - 1 - len(frame.body):
-        frame.notes.append(f"Passed over {counted(remarks, 'comment line')} below the header.")
-    return frame
+        outline.notes.append(f"Passed over {passed} above the header.")
+    if remarks := len(spans) - first - at - 1 - len(outline.body):
+        outline.notes.append(f"Passed over {counted(remarks, 'comment line')} below the header.")
+    return outline
 
 
 def without_remarks(lines: Lines, spans: list[Span], width: int) -> list[Span]:

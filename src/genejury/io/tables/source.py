@@ -1,6 +1,5 @@
 """A path in, its bytes or its text out."""
 
-import io
 import unicodedata
 import zipfile
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from genejury.io.tables.limits import check_memory
 
 _COMPRESSED = {".gz", ".bgz", ".bz2", ".xz", ".zst", ".zip"}
 _UNMEASURED = 2**28  # more decompressed bytes than this are counted before they are kept
-_PIECE = 2**20
+_DECODING_COPIES = 4  # the bytes before and after, and two for each character between them
 _SIGNATURES = {
     b"PAR1\x15": "Parquet",  # with the start of its first page, since PAR1 is also a gene
     b"PK\x03\x04": "Excel",
@@ -100,9 +99,11 @@ def read_text(path: Path) -> bytes:
             "is compressed, unpack it first."
         )
     if not data.isascii():
-        size = -1 if b"\0" in data[:4096] else _PIECE  # UTF-16 cannot be cut at any byte
-        del data
-        data = _as_utf8(path, size)
+        from bs4 import UnicodeDammit
+
+        check_memory(f"{path.name}, once decoded,", _DECODING_COPIES * len(data))
+        text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
+        data = unicodedata.normalize("NFC", text or "").encode()
     if data.count(b"\0", 0, 4096) > max(4, min(len(data), 4096) // 50):
         raise InputError(
             f"{path.name} is not text, nor a format that genejury knows; or it is UTF-16 without "
@@ -111,20 +112,6 @@ def read_text(path: Path) -> bytes:
     if data.startswith(b"version https://git-lfs"):
         raise InputError(f"{path.name} is a Git LFS pointer. Fetch the data with `git lfs pull`.")
     return data
-
-
-def _as_utf8(path: Path, size: int) -> bytes:
-    """Some lines at a time, since one wide character would double or quadruple the whole."""
-    from bs4 import UnicodeDammit
-
-    converted = io.BytesIO()
-    with reading(path, "text"), _open(path) as stream:
-        while piece := stream.read(size) + stream.readline():
-            if not piece.isascii():
-                text = UnicodeDammit(piece, user_encodings=["utf-8", "cp1252", "latin-1"])
-                piece = unicodedata.normalize("NFC", text.unicode_markup or "").encode()
-            converted.write(piece)
-    return converted.getvalue()
 
 
 def container(path: Path) -> str | None:

@@ -13,7 +13,7 @@ from genejury.io.tables.source import reading
 _BYTES_PER_XML_BYTE = 4
 
 
-def read_sheets(path: Path) -> dict[str, Lines]:
+def read_worksheets(path: Path) -> dict[str, Lines]:
     """The visible sheets that hold anything, those with the most numbers first."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
