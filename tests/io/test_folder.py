@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -15,6 +16,7 @@ import pytest
 from genejury import InputError
 from genejury.io.output import folder as module
 from genejury.io.output.folder import (
+    INCOMPLETE,
     MANIFEST,
     check_file,
     check_folder,
@@ -179,7 +181,7 @@ def test_an_interrupt_or_a_full_disk_changes_nothing(out, earlier, error, step, 
     assert (held(out), out.exists()) == (earlier, bool(earlier))
 
 
-@pytest.mark.parametrize("move", range(8))
+@pytest.mark.parametrize("move", range(10))
 def test_an_interrupt_between_moves_puts_everything_back(out, move, monkeypatch):
     run(out, OLD)
     put(out, MINE)
@@ -189,6 +191,29 @@ def test_an_interrupt_between_moves_puts_everything_back(out, move, monkeypatch)
     assert held(out) == OLD | MINE
     run(out, NEW, force=True)
     assert held(out) == NEW | MINE
+
+
+def test_a_kill_between_moves_leaves_a_warning_and_never_a_mix(out, tmp_path, monkeypatch):
+    run(out, OLD)
+    put(out, MINE)
+    rename, killed = Path.rename, []
+
+    def watched(source, target):
+        rename(source, target)
+        killed.append(shutil.copytree(out, tmp_path / f"after move {len(killed)}"))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", watched)
+        run(out, NEW, force=True)
+    assert held(killed.pop()) == NEW | MINE
+    assert len(killed) == 9
+    for folder in killed:
+        assert "Do not use" in held(folder)[INCOMPLETE]
+        assert not {"old", "new"} <= set(held(folder).values())
+        with pytest.raises(InputError, match="incomplete results"):
+            check_folder(folder)
+        run(folder, NEW, force=True)
+        assert held(folder) == NEW | MINE
 
 
 def test_a_kill_leaves_the_earlier_results_and_blocks_no_later_run(tmp_path):

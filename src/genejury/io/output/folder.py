@@ -16,6 +16,10 @@ from genejury.errors import InputError, as_path, listed
 MANIFEST = ".genejury.json"
 """Lists the files that a run wrote, with their checksums."""
 
+INCOMPLETE = "GENEJURY-INCOMPLETE.txt"
+"""Stands in a folder while its results are replaced one by one, and so stays after a kill."""
+
+_WARNING = "genejury was stopped while writing here. Do not use these files: rerun with --force.\n"
 _SCRATCH = ".genejury-partial-"
 
 
@@ -109,9 +113,20 @@ def _replace_results(folder: Path, fresh: Path, ours: set[str]) -> None:
         if _exchange(fresh, folder):
             return
     # The folder itself must stay. Old results go first, so that two runs are never mixed.
-    old = fresh.with_name("old")
-    moves = [(folder / name, old / name) for name in sorted(ours, key=lambda n: n == MANIFEST)]
-    moves += [(fresh / name, folder / name) for name in sorted(new, key=lambda n: n != MANIFEST)]
+    old, warning = fresh.with_name("old"), fresh.with_name(INCOMPLETE)
+    warning.write_text(_WARNING, encoding="utf-8")
+    leaving = sorted(ours - {INCOMPLETE}, key=lambda name: name == MANIFEST)
+    arriving = sorted(new, key=lambda name: name != MANIFEST)
+    _move_all(
+        [(warning, folder / INCOMPLETE)] * (INCOMPLETE not in ours)
+        + [(folder / name, old / name) for name in leaving]
+        + [(fresh / name, folder / name) for name in arriving]
+        + [(folder / INCOMPLETE, old / INCOMPLETE)]
+    )
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    """Make every move or, after a failure or Ctrl-C, none."""
     done = []
     try:
         for source, target in moves:
@@ -157,14 +172,16 @@ def _replaceable(folder: Path, force: bool) -> set[str]:
     if not folder.is_dir():
         raise InputError(f"'{folder}' is a file. Give the name of a folder for the results.")
     manifest = folder / MANIFEST
+    warning = {INCOMPLETE} if (folder / INCOMPLETE).is_file() else set()
     if not force and any(not path.name.startswith(_SCRATCH) for path in folder.iterdir()):
         held = "earlier results" if manifest.exists() else "other files"
+        held = "the incomplete results of a run that was stopped" if warning else held
         raise InputError(
             f"'{folder}' already holds {held}. Choose another folder, or add --force (force=True "
             "in Python), which replaces earlier results and leaves all other files alone."
         )
     if not os.path.lexists(manifest):
-        return set()
+        return warning
     try:
         written = dict(json.loads(manifest.read_bytes())["files"])
     except (ValueError, KeyError, TypeError):
@@ -176,7 +193,7 @@ def _replaceable(folder: Path, force: bool) -> set[str]:
 
     present = [name for name in written if os.path.lexists(folder / name)]
     _refuse_overwriting(folder, [name for name in present if not is_intact(name)])
-    return {MANIFEST, *present}
+    return {MANIFEST, *warning, *present}
 
 
 def _files_in(folder: Path) -> list[str]:
