@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from cohorts import QUICK, planted
 from scipy import stats
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import brier_score_loss, matthews_corrcoef, recall_score, roc_auc_score
 
 import genejury as gj
 
@@ -85,6 +85,45 @@ def test_the_headline_counts_pairs_within_a_batch(leaning):
     assert found.auc == pytest.approx(np.mean(within))
     pooled = [roc_auc_score(fold["case"], fold["p_case"]) for _, fold in rows.groupby("fold")]
     assert found.summary()["pooled_auc"] == pytest.approx(np.mean(pooled))
+
+
+def test_knowing_the_batch_earns_no_score():
+    """Most samples are in batches of two, of one class, which are too small to be corrected."""
+    cohort, row = planted(n=80, effect=0), np.arange(80)
+    is_case, is_mixed = (cohort.y == "case").to_numpy(), row >= 48
+    batch = np.where(is_mixed, 100 + row // 8, row // 4 * 2 + is_case)
+    X = cohort.X + np.outer((is_case - 0.5) * ~is_mixed, np.random.default_rng(1).normal(size=120))
+    found = gj.discover(X, cohort.y, batch=batch, **QUICK)
+    summary, mixed = found.summary(), found.predictions[is_mixed]
+    assert found.evaluation.mcc > 0.5
+    assert abs(summary["mcc"]) < 0.3
+    assert summary["mcc"] == pytest.approx(matthews_corrcoef(mixed["label"], mixed["prediction"]))
+    assert summary["brier"] == pytest.approx(brier_score_loss(is_case[is_mixed], mixed["p_case"]))
+    assert f"MCC {summary['mcc']:.2f}" in repr(found)
+
+
+def test_balanced_rates_are_mantel_and_haenszels(leaning):
+    """The batch shows in how skewed some genes are, which centring cannot remove."""
+    skewed = np.random.default_rng(0).exponential(size=(70, 20)) ** 2
+    X = leaning.X.copy()
+    X.iloc[:, :20] = skewed * (leaning.batch == "A").to_numpy()[:, None]
+    found = gj.discover(replace(leaning, X=X), kind="logs", **QUICK)
+    sizes = pd.crosstab(leaning.batch, leaning.y).drop("C")
+    weights = sizes.prod(axis=1) / sizes.sum(axis=1)
+    right = found.predictions.set_index("sample").eval("label == prediction")
+    recalls = right.groupby([leaning.batch, leaning.y]).mean().unstack().drop("C")
+    assert found.summary()["batches_balanced"]
+    assert found.recalls == pytest.approx((weights @ recalls / weights.sum()).to_dict())
+
+
+def test_errors_in_a_batch_of_one_class_still_count():
+    cohort = planted(n=60)
+    batch = np.where((np.arange(60) < 40) & (cohort.y == "control"), "controls", "mixed")
+    found = gj.discover(cohort, batch=batch, **QUICK)
+    rows = found.predictions
+    pooled = recall_score(rows["label"], rows["prediction"], pos_label="control")
+    assert found.rates["specificity"] == pytest.approx(pooled)
+    assert pooled < 0.8
 
 
 def test_no_signature_is_claimed_where_batch_is_class(tmp_path):

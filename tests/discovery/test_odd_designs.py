@@ -63,12 +63,12 @@ def test_no_signature_is_claimed_where_batches_keep_a_class_apart(y, batch):
     assert any("--classes" in worry for worry in summary["worries"]) == (y.max() == 2)
 
 
-def test_rates_that_batches_flatter_are_a_worry():
+def test_a_model_that_has_learnt_the_batches_is_a_worry():
     cohort = planted(effect=0)
     batch = np.where(ROWS < 12, ROWS // 4, ROWS)  # batches of one cannot be corrected
     X = cohort.X + 2 * np.outer((ROWS >= 12) * (ROWS % 2), np.ones(120))
     worries = gj.discover(X, cohort.y, batch=batch, **QUICK).summary()["worries"]
-    assert "batches help to predict" in worries[0]
+    assert "partly learnt the batches" in worries[0]
 
 
 def test_a_signal_whose_interval_includes_chance_is_a_worry():

@@ -56,7 +56,7 @@ def test_a_filled_gene_is_at_its_training_average_and_the_rows_are_marked():
     close(parts.query("gene == 'Gene0'")["contribution"], np.zeros(len(NEW)))
 
 
-def test_too_few_normalisation_genes_are_refused():
+def test_too_few_reference_genes_are_refused():
     model = exported()
     others = [gene for gene in X if gene not in model.genes_]
     assert "has 115 of them" in model.predictions(NEW.drop(columns=others[:5])).notes[0]
@@ -71,7 +71,7 @@ def test_too_few_normalisation_genes_are_refused():
 
 @pytest.mark.parametrize("gap", [np.nan, 0])
 @pytest.mark.parametrize("name", ["recipe", "totals"])
-def test_a_sample_without_its_normalisation_genes_is_refused(name, gap):
+def test_a_sample_without_its_reference_genes_is_refused(name, gap):
     holed = NEW.copy()
     holed.loc["patient-1-3", ~X.columns.isin(exported(name).genes_)] = gap
     with pytest.raises(InputError, match="'patient-1-3' cannot be normalised"):

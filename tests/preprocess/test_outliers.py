@@ -29,7 +29,7 @@ def test_a_shallow_library_is_flagged_with_its_figures():
     values[3] = np.random.default_rng(0).binomial(values[3].astype(int), 0.002)
     text, totals = reasons(values, 3), values.sum(axis=1)
     assert f"total count of {totals[3]:,.0f}, where {np.median(totals):,.0f} is typical" in text
-    assert f"has {np.count_nonzero(values[3])} features detected" in text
+    assert f"has {np.count_nonzero(values[3])} genes detected" in text
 
 
 def test_a_dim_sample_is_flagged_on_a_log_scale():
@@ -42,7 +42,7 @@ def test_a_dim_sample_is_flagged_on_a_log_scale():
 def test_an_empty_sample_is_flagged(nothing):
     values = clean(form="counts")
     values[0] = nothing
-    assert "has 0 features detected" in reasons(values, 0)
+    assert "has 0 genes detected" in reasons(values, 0)
 
 
 def test_a_second_class_or_batch_is_not_a_set_of_outliers():

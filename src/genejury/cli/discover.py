@@ -198,14 +198,13 @@ def _show(result: "Discovery") -> None:
                 table[["direction", "effect", "q_value", "frequency"]]
             )
         )
-    assert result.training.preparation is not None
     sections = {
         "On the same folds": wording.comparison_sentences(result),
         "Each batch, predicted from the others": wording.batch_sentences(result),
         "On the test samples": wording.external_sentences(result),
         "What was done to the data": [
             *result.cohort.notes,
-            *result.training.preparation.describe(),
+            *result.preparation.describe(),
         ],
         "What should worry you": wording.worries(result),
     }

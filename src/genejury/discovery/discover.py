@@ -14,7 +14,7 @@ from genejury.discovery.discover_result import Discovery
 from genejury.discovery.doubts import doubtful_samples
 from genejury.discovery.genes import count_perfect, gene_tables
 from genejury.discovery.methods import sized_models
-from genejury.discovery.plan import Plan, as_cohort, make_plan
+from genejury.discovery.plan import Plan, labelled_cohort, make_plan
 from genejury.discovery.provenance import describe_run
 from genejury.errors import check_choice
 from genejury.estimators.base import BatchClassifier
@@ -84,7 +84,7 @@ def discover(
         check_choice("option of discover", name, [field.name for field in fields(Settings)])
     settings = Settings(**options)
     with thread_limit(n_jobs), connect(cluster) as connection:
-        plan = make_plan(as_cohort(X, y, groups, batch), settings)
+        plan = make_plan(labelled_cohort(X, y, groups, batch), settings)
         found = _Run(plan, connection, progress, command).discovery()
     if found.model is None or isinstance(X, Cohort) or checks.gene_names(X) is not None:
         return found

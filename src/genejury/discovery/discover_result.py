@@ -25,12 +25,9 @@ class Discovery(Findings):
     def summary(self) -> dict[str, Any]:
         """The content of ``summary.json``."""
         evaluation, study, test = self.evaluation, self.study, self.permutation
-        assert self.training.preparation is not None
         scores = {
-            "error_rate": evaluation.error_rate,
-            "balanced_accuracy": evaluation.balanced_accuracy,
-            "mcc": evaluation.mcc,
-            "brier": evaluation.brier,
+            **self.calls.scores,
+            "batches_balanced": self.calls.balanced,
             "recall": self.recalls,
             "cutoff": self.cutoff,
             **self.rates,
@@ -64,7 +61,7 @@ class Discovery(Findings):
                 "doubtful_samples": _records(self.doubtful),
                 "worries": wording.worries(self),
                 "notes": self.cohort.notes,
-                "preprocessing": self.training.preparation.describe(),
+                "preprocessing": self.preparation.describe(),
                 "settings": _described(self.settings),
                 "provenance": self.provenance,
             }

@@ -8,7 +8,7 @@ import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Flags, Ints
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, counted, listed
 from genejury.evaluation.design import copies_in_design, join_copies
 from genejury.evaluation.given_split import is_for_training, refuse_shared_groups
 from genejury.evaluation.settings import Settings
@@ -41,7 +41,7 @@ def set_aside(cohort: Cohort, settings: Settings) -> tuple[Flags, Cohort | None,
         raise InputError("test_set must be a Cohort with labels: read it with genejury.read.")
     if cohort.groups is not None and test.groups is not None:
         refuse_shared_groups(cohort.groups[is_training], test.groups)
-    notes = [f"{len(test.X):,} test samples were set aside, and took no part in any fitting."]
+    notes = [f"{counted(len(test.X), 'test sample')} took no part in any fitting."]
     seen, test = _find_copies(
         cohort if is_training.all() else take_samples(cohort, is_training), test
     )

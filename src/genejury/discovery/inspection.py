@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats
-from genejury.errors import check_type, listed
+from genejury.errors import check_type, counted, listed
 from genejury.evaluation.design import copies_in_design
 from genejury.io.cohort import Cohort
 from genejury.io.samples.columns import candidates
@@ -59,21 +59,24 @@ class Inspection:
     def sections(self) -> dict[str, list[str]]:
         """The lines to show under each heading. The first heading is empty."""
         share = self.n_missing / (self.n_samples * self.n_features)
-        empty = f"; {self.n_empty_features:,} genes have no value" * bool(self.n_empty_features)
-        sizes = ", ".join(f"{n:,} of {size} sample(s)" for size, n in self.group_sizes.items())
+        empty = f"; {counted(self.n_empty_features, 'gene')} with no value"
+        empty *= bool(self.n_empty_features)
+        sizes = ", ".join(
+            f"{n:,} of {counted(int(size), 'sample')}" for size, n in self.group_sizes.items()
+        )
         facts = {
             "Format": self.format and f"{self.format}, genes in {self.genes_in}",
-            "Shape": f"{self.n_samples:,} samples x {self.n_features:,} genes",
-            "Classes": _counted(self.classes, 20) or "none yet: give --label or --label-pattern",
+            "Shape": f"{counted(self.n_samples, 'sample')} x {counted(self.n_features, 'gene')}",
+            "Classes": _tallied(self.classes, 20) or "none yet: give --label or --label-pattern",
             "Groups": self.n_groups and f"{self.n_groups:,}: {sizes}",
-            "Batches": _counted(self.batches, 20),
+            "Batches": _tallied(self.batches, 20),
             "Values": self.kind if self.kind_declared else f"look like {self.kind}",
             "Missing": f"{self.n_missing:,} ({share:.1%}){empty}",
         }
         columns = []
         for name, levels in self.levels.items():
             roles = [f"--{role}" for role, names in self.candidates.items() if name in names]
-            columns.append(f"  {name} ({', '.join(roles)}): {_counted(levels, 4)}")
+            columns.append(f"  {name} ({', '.join(roles)}): {_tallied(levels, 4)}")
         sections = {
             "": [f"{name:<9}{fact}" for name, fact in facts.items() if fact],
             "Columns that could serve": columns,
@@ -145,12 +148,12 @@ def _doubts(found: Inspection) -> list[str]:
         said.append(f"Also unlike the rest: {listed(more, _MOST_NOTED)}.")
     if found.suspect_classes:
         said.append(
-            f"The class(es) {listed(found.suspect_classes)} look like quality controls, blanks or "
+            f"The samples of {listed(found.suspect_classes)} look like quality controls, blanks or "
             "pools. Name the classes to keep with --classes."
         )
     if found.copies:
         said.append(
-            f"Found {len(found.copies):,} set(s) of copies or near-copies, such as "
+            f"Found {counted(len(found.copies), 'set')} of copies or near-copies, such as "
             f"{listed(found.copies[0])}. Each set will be kept together in the folds."
         )
     mixed = [copies for copies in found.copies if len(set(copies.values()) - {None}) > 1]
@@ -158,7 +161,7 @@ def _doubts(found: Inspection) -> list[str]:
         named = ", ".join(f"{name!r} ({label or 'none'})" for name, label in copies.items())
         said.append(f"These copies have different labels: {named}. Check for a mix-up.")
     if len(mixed) > _MOST_NOTED:
-        said.append(f"So have {len(mixed) - _MOST_NOTED:,} more set(s) of copies.")
+        said.append(f"The same in {counted(len(mixed) - _MOST_NOTED, 'more set')} of copies.")
     if found.n_groups == found.n_samples > 1:
         said.append(
             "Every sample has a group of its own, so the groups tie nothing together. Pick out "
@@ -171,6 +174,6 @@ def _counts(column: Any) -> dict[str, int]:
     return {} if column is None else {str(k): int(n) for k, n in column.value_counts().items()}
 
 
-def _counted(counts: dict[str, int], most: int) -> str:
+def _tallied(counts: dict[str, int], most: int) -> str:
     shown = ", ".join(f"{name} {count:,}" for name, count in list(counts.items())[:most])
     return shown + (f" and {len(counts) - most:,} more" if len(counts) > most else "")

@@ -45,7 +45,7 @@ class Plan:
     test: Cohort | None
 
 
-def as_cohort(X: Any, y: Any, groups: Any, batch: Any) -> Cohort:
+def labelled_cohort(X: Any, y: Any, groups: Any, batch: Any) -> Cohort:
     """A Cohort as it is but for what is given beside it; or one made of arrays."""
     if isinstance(X, str | Path):
         raise InputError(f"Read the file first: genejury.read({str(X)!r}, label=...).")

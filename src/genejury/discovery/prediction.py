@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, counted, listed
 from genejury.evaluation.external import Rate, Validation, score_predictions
 from genejury.io.cohort import Cohort
 from genejury.io.read import read
@@ -37,7 +37,7 @@ class Outcome:
         """The result in a few lines."""
         model, calls = self.predictions.model, self.table["prediction"].value_counts()
         counts = ", ".join(f"{calls.get(label, 0):,} {label}" for label in model.classes_.tolist())
-        lines = [f"Predicted {calls.sum():,} sample{'s' * int(calls.sum() != 1)}: {counts}."]
+        lines = [f"Predicted {counted(calls.sum(), 'sample')}: {counts}."]
         if model.cutoff is not None:
             lines.append(f"A sample is called {model.positive} from p = {model.cutoff:.3g} up.")
         if model.adapted_to:
@@ -104,9 +104,9 @@ def _read(model: Model, path: str, known: list[str], options: dict[str, Any]) ->
 
 def _describe(result: Validation) -> list[str]:
     sizes = ", ".join(f"{count:,} {label}" for label, count in result.classes.items())
-    lines = ["", f"External validation on {result.n_scored:,} labelled samples ({sizes})"]
+    lines = ["", f"External validation on {counted(result.n_scored, 'labelled sample')} ({sizes})"]
     if result.auc is not None and result.auc_interval is not None:
-        method = str(result.auc_method).replace("delong", "DeLong").replace("hoe", "Hoe")
+        method = "DeLong" if result.auc_method == "delong" else "Hoeffding"
         lines.append(f"  AUC {_with_interval(result.auc, result.auc_interval)}, {method}")
     if result.auc_within_batches is not None:
         lines.append(f"  AUC within batches {result.auc_within_batches:.3f}")

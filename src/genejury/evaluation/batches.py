@@ -25,7 +25,7 @@ def is_confounded(study: Study) -> bool:
     ignoring = Shuffles.of(Units.of(study.labels, study.groups, None)).smallest_p()
     if within == 1 or ignoring <= LEVEL < within or len(classes_apart(study)):
         return True
-    counts = _class_counts(study)
+    counts = class_counts(study)
     links = counts.sum() - counts.max(axis=1).sum()
     possible = counts.sum() - counts.sum(axis=0).max()
     return bool(links < min(_FEWEST_LINKS, possible / 2))
@@ -33,12 +33,12 @@ def is_confounded(study: Study) -> bool:
 
 def classes_apart(study: Study) -> Labels:
     """The classes that no chain of shared batches joins to the others."""
-    present = _class_counts(study) > 0
+    present = class_counts(study) > 0
     parts = connected_components(present.T @ present, directed=False)[1]
     return study.classes[parts != np.bincount(parts).argmax()]
 
 
-def _class_counts(study: Study) -> Ints:
+def class_counts(study: Study) -> Ints:
     """(batches, classes)."""
     return pd.crosstab(study.batch, study.labels).to_numpy()
 
@@ -63,7 +63,7 @@ def leave_one_batch_out(model: BatchClassifier, study: Study, seed: int) -> pd.D
         number: scores.auc(study.labels[split.test], fold.proba)
         for (number, split), fold in zip(splits.items(), held_out, strict=True)
     }
-    counts = _class_counts(study)
+    counts = class_counts(study)
     numbers = range(len(study.batch_names))
     return pd.DataFrame(
         {

@@ -1,14 +1,16 @@
 """All that the main job found, as data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from genejury.arrays import Ints
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.training import Training
+from genejury.evaluation.calls import Calls, judge_calls
 from genejury.evaluation.cutoff import predictive_values
 from genejury.evaluation.evaluate import Evaluation
 from genejury.evaluation.external import Validation
@@ -16,6 +18,7 @@ from genejury.evaluation.permutation import LEVEL, PermutationTest
 from genejury.evaluation.settings import Settings
 from genejury.io.cohort import Cohort
 from genejury.metrics import scores
+from genejury.model.preparation import Preparation
 from genejury.model.saved import Model
 from genejury.resampling.study import Study
 
@@ -81,6 +84,12 @@ class Findings:
         return self.evaluation.study
 
     @property
+    def preparation(self) -> Preparation:
+        """What the final fit learnt of all candidate genes."""
+        assert self.training.preparation is not None
+        return self.training.preparation
+
+    @property
     def verdict(self) -> Verdict:
         return verdict_of(self.permutation, self.confounded)
 
@@ -116,10 +125,15 @@ class Findings:
         sizes = np.bincount(self.study.labels).tolist()
         return dict(zip(self.study.classes.tolist(), sizes, strict=True))
 
+    @cached_property
+    def calls(self) -> Calls:
+        """The source of every score but the AUC. Those of `evaluation` always pool batches."""
+        return judge_calls(self.evaluation)
+
     @property
-    def confusion(self) -> Ints:
-        """Out-of-fold calls of all repeats, with the true class in rows."""
-        return np.sum(self.evaluation.confusions, axis=0)
+    def confusion(self) -> NDArray[Any]:
+        """Held-out calls of all repeats, with the true class in rows."""
+        return self.calls.confusion
 
     @property
     def recalls(self) -> dict[Any, float]:

@@ -19,7 +19,7 @@ class TrainingSummary:
     typical : each gene's usual value, as it would stand in a file.
     centre, spread : its mean and standard deviation after any transform; 0 for an unknown spread.
     far : the distance from `centre`, in standard deviations, beyond which a sample is marked.
-    least_measured : the share of the normalisation genes that a sample must have a value for.
+    least_measured : the share of the reference genes that a sample must have a value for.
     brightness : the limits of a sample's mean log ratio to `centre`, outside which it is marked
         too. Empty for a model that normalises.
     fewest_negative : the fewest negative values that any training sample had.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats, Ints, Labels
-from genejury.errors import InputError
+from genejury.errors import InputError, counted
 from genejury.model.contents import Contents
 from genejury.model.rules import Linear
 
@@ -101,9 +101,7 @@ def _meaning_of_a_gene(model: Contents) -> str:
         value = "x - b" if preparation.kind == "logs" else "x / b"
         meaning += (
             f", where b is the sample's brightness ({preparation.normalise}) over "
-            f"{len(preparation.reference):,} normalisation gene"
-            + "s"
-            * (len(preparation.reference) > 1)
+            f"{counted(len(preparation.reference), 'reference gene')}"
         )
     if preparation.kind != "logs":
         knee = preparation.knee

@@ -13,13 +13,13 @@ import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Flags, Floats, Ints
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, counted, listed
 from genejury.io.cohort import Cohort
 from genejury.io.names import distinct, folded
 from genejury.model.contents import Contents
 from genejury.model.namesakes import check_namesakes, unnumbered
 
-LEAST_PRESENT = 0.9  # of the normalisation genes; so a panel needs all of its few
+LEAST_PRESENT = 0.9  # of the reference genes; so a panel needs all of its few
 
 _MOST_NAMED = 30
 
@@ -95,8 +95,8 @@ def find_columns(model: Contents, table: pd.DataFrame) -> Ints:
     if table.shape[1] != model.n_columns:
         raise InputError(
             f"The model was trained on {model.n_columns:,} genes without names, but the new data "
-            f"has {table.shape[1]:,} columns. Give the same genes in the same order, with a row "
-            "for each sample."
+            f"has {counted(table.shape[1], 'column')}. Give the same genes in the same order, "
+            "with a row for each sample."
         )
     return model.columns
 
@@ -107,7 +107,7 @@ def _check_signature(model: Contents, absent: Flags, names: list[str], fill: boo
         return []
     n_genes = len(model.signature)
     problem = (
-        f"The new data lacks {len(lacking):,} of the model's {n_genes:,} signature genes: "
+        f"The new data lacks {len(lacking):,} of the model's {counted(n_genes, 'signature gene')}: "
         f"{listed(lacking, _MOST_NAMED)}.{_near_matches(lacking, names)}"
     )
     if len(lacking) == n_genes:
@@ -131,7 +131,7 @@ def _check_reference(model: Contents, absent: Flags, names: list[str]) -> list[s
     total = len(preparation.reference)
     needed = math.ceil(LEAST_PRESENT * total)
     problem = (
-        f"The model normalises each sample on {total:,} genes, and the new data has "
+        f"The model normalises each sample on {counted(total, 'gene')}, and the new data has "
         f"{total - len(lacking):,} of them"
     )
     if total - len(lacking) < needed:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from genejury.arrays import Ints
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, counted, listed
 from genejury.io.cohort import Cohort
 from genejury.model.contents import Contents
 
@@ -41,7 +41,8 @@ def check_namesakes(model: Contents, cohort: Cohort, names: list[str], columns: 
     for gene in model.genes_[columns[model.signature] >= 0]:
         name = original[gene]
         if name in repeats and repeats[name] != trained[name]:
-            _refuse(name, f"has it {repeats[name]} times and the training data {trained[name]}")
+            times = counted(repeats[name], "time")
+            _refuse(name, f"has it {times} and the training data {trained[name]}")
         if name in repeats and reordered:
             _refuse(name, "repeats it, but does not list its genes in the training data's order")
         if gene != name and f"{name}.1" in present and f"{name}.1" not in original:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Flags, Floats, Ints, Labels
-from genejury.errors import InputError, as_path
+from genejury.errors import InputError, as_path, counted
 from genejury.io.cohort import Cohort
 from genejury.io.output.folder import write_whole
 from genejury.model import linear
@@ -171,10 +171,8 @@ class Model(Contents):
         return np.where(proba[:, self.case] >= self.cutoff, self.case, others)
 
     def __repr__(self) -> str:
-        return (
-            f"Model(classes={self.classes_.tolist()}, {len(self.signature):,} signature genes, "
-            f"{len(self.required_genes_):,} required)"
-        )
+        genes, required = counted(len(self.signature), "signature gene"), len(self.required_genes_)
+        return f"Model(classes={self.classes_.tolist()}, {genes}, {required:,} required)"
 
 
 def load_model(path: str | Path) -> Model:

@@ -20,7 +20,7 @@ RULES: dict[type, str] = {Linear: "linear", Neighbours: "neighbours", SupportVec
 _KINDS = ("counts", "intensities", "logs")
 _NORMALISATIONS = ("quotient", "total", "median", "none")
 _ABOVE_ZERO = sys.float_info.min
-# Stored for the signature alone: of a normalisation gene, only its typical value matters.
+# Stored for the signature alone: of a reference gene, only its typical value matters.
 _PER_GENE = ("fill", "low", "high", "centre", "spread", "scale")
 
 
@@ -114,7 +114,7 @@ def decode(document: Fields, provenance: dict[str, Any]) -> Contents:
         preparation = _preparation(section, signature, len(required), len(batches))
     predictor = Predictor(np.arange(len(required)), preparation, committee)
     if len(Predictor.of(preparation, committee).required) != len(required):
-        document.refuse("required_genes", "the signature and the normalisation genes alone")
+        document.refuse("required_genes", "the signature and the reference genes alone")
     contents = Contents(
         classes,
         positive,

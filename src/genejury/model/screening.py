@@ -13,7 +13,7 @@ LARGEST_DEVIATION = 6.0  # so that one wild gene among many does not make a samp
 MARKS = {
     "far": "far from the training data, so the prediction is an extrapolation",
     "another_kind": "on another scale than the training data (logged against unlogged)",
-    "mostly_missing": "no value for most signature genes, or for most normalisation genes",
+    "mostly_missing": "no value for most signature genes, or for most reference genes",
     "genes_filled": "unmeasured signature genes were given their training average",
     "batch_uncorrected": "the batch is not named or has no correction in the model",
     "adapted": "re-standardised on the cohort, so the prediction depends on the other samples",
@@ -78,7 +78,7 @@ def levels(model: Contents, values: Floats, batch: Ints | None) -> Floats:
 
 
 def measured_share(model: Contents, values: Floats) -> Floats:
-    """The share of the normalisation genes that each sample has a value for."""
+    """The share of the reference genes that each sample has a value for."""
     preparation = model.predictor.preparation
     if preparation is None or not len(preparation.reference):
         return np.ones(len(values))
@@ -159,6 +159,6 @@ def _refuse_unmeasured(model: Contents, new: NewSamples, measured: Floats) -> No
     if empty.any():
         raise InputError(
             f"Sample {listed(new.names[empty])} cannot be normalised: it has a value for only "
-            f"{measured[empty].max():.0%} of the model's normalisation genes, and the rest are "
+            f"{measured[empty].max():.0%} of the model's reference genes, and the rest are "
             "missing or zero. Give the whole profile, or leave it out with --exclude-samples."
         )

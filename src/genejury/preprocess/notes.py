@@ -3,6 +3,7 @@
 import numpy as np
 
 from genejury.arrays import Ints
+from genejury.errors import counted
 from genejury.model.preparation import Preparation
 from genejury.preprocess.census import Census
 from genejury.preprocess.per_gene import SMALLEST_BATCH
@@ -30,7 +31,7 @@ def write_notes(
         _dropped(preparation, census),
         _filled(preparation, census),
         _corrected(batch),
-        f"Each feature was {clipped}{last}, as learnt on the training samples.",
+        f"Each gene was {clipped}{last}, as learnt on the training samples.",
     )
     return tuple(sentence for sentence in sentences if sentence)
 
@@ -42,7 +43,7 @@ def _normalised(preparation: Preparation) -> str:
     statistic = _STATISTICS[preparation.normalise].format(
         comparison="difference from" if logs else "ratio to",
         total="mean" if logs else "total",
-        genes=_features(len(preparation.reference), "reference "),
+        genes=counted(len(preparation.reference), "reference gene"),
     )
     purpose = "library size" if preparation.kind == "counts" else "brightness"
     return f"Each sample was normalised for {purpose} by {statistic}."
@@ -62,8 +63,9 @@ def _dropped(preparation: Preparation, census: Census) -> str:
     if not dropped:
         return ""
     return (
-        f"Left out: {_features(dropped)} of {len(preparation.usable):,}, constant or detected in "
-        f"fewer than {census.least_detections} of the {census.n_samples:,} training samples."
+        f"Genes that were constant, or detected in fewer than {census.least_detections} of the "
+        f"{census.n_samples:,} training samples, were left out: {dropped:,} of "
+        f"{len(preparation.usable):,}."
     )
 
 
@@ -73,8 +75,8 @@ def _filled(preparation: Preparation, census: Census) -> str:
         return ""
     share = 100 * gaps.mean() / census.n_samples
     how = {
-        "low": "taken as below detection and given the feature's lowest training value",
-        "mean": "given the feature's training mean",
+        "low": "taken as below detection and given the gene's lowest training value",
+        "mean": "given the gene's training mean",
     }[preparation.impute]
     return f"Missing values ({share:.2g}% of those kept) were {how}."
 
@@ -86,7 +88,3 @@ def _corrected(batch: Ints | None) -> str:
     small = int((sizes < SMALLEST_BATCH).sum())
     rest = f"; {small} with fewer than {SMALLEST_BATCH} samples stayed as measured" if small else ""
     return f"Each batch was centred on the training mean, without the labels{rest}."
-
-
-def _features(count: int, sort: str = "") -> str:
-    return f"{count:,} {sort}feature{'' if count == 1 else 's'}"

@@ -83,7 +83,7 @@ def _unlike(sketch: Sketch) -> Iterator[_Flag]:
         yield (
             row,
             f"correlates at {1 - shortfall[row]:.{digits}f} with its closest samples over bright "
-            f"features, where {1 - typical:.{digits}f} is typical",
+            f"genes, where {1 - typical:.{digits}f} is typical",
         )
 
 
@@ -115,7 +115,7 @@ def _level(values: Floats, totals: Floats, detected: Floats) -> Iterator[_Flag]:
 def _sparse(detected: Floats) -> Iterator[_Flag]:
     typical = float(np.median(detected))
     for row in np.flatnonzero(_stand_out(-detected, (1 - _DETECTED) * typical)):
-        yield row, f"has {detected[row]:,.0f} features detected, where {typical:,.0f} is typical"
+        yield row, f"has {detected[row]:,.0f} genes detected, where {typical:,.0f} is typical"
 
 
 def _figure(number: float) -> str:

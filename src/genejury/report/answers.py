@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from genejury.errors import counted
 from genejury.evaluation.findings import Findings
 from genejury.report import wording
 from genejury.report.text import shortened
@@ -70,7 +71,7 @@ def _prediction(found: Findings) -> Answer:
 
 
 def _genes(found: Findings) -> Answer:
-    short, sentences = wording.count(len(found.genes), "gene"), [wording.signature_sentence(found)]
+    short, sentences = counted(len(found.genes), "gene"), [wording.signature_sentence(found)]
     if found.verdict in ("no_signal", "too_few"):
         return Answer("Which genes?", "None to rely on", sentences, "genes")
     if found.verdict == "untested":
@@ -88,7 +89,7 @@ def _stability(found: Findings) -> Answer:
     steady = int((found.signature["frequency"] >= _STEADY - 1e-9).sum())
     sentences.append(
         f"Chosen in at least {_STEADY:.0%} of folds: {steady:,} of "
-        f"{wording.count(len(found.genes), 'gene')}."
+        f"{counted(len(found.genes), 'gene')}."
     )
     return Answer("How stable?", f"{found.stability:.2f} of 1", sentences, "stability")
 

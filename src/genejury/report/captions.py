@@ -6,6 +6,7 @@ from genejury.errors import InputError, check_choice, check_type
 from genejury.evaluation.findings import Findings
 from genejury.report import views
 from genejury.report.text import shortened
+from genejury.report.wording import batch_handling
 
 HEAT_MAP_GENES, VALUE_GENES, FREQUENCY_GENES, CURVE_CLASSES = 50, 25, 25, 20
 
@@ -67,7 +68,7 @@ def _prediction_guides(found: Findings) -> dict[str, str]:
         case = f"each of the first {CURVE_CLASSES} classes against the rest"
     if found.positive is not None:
         case = f"{shortened(found.study.classes[found.positive], 60)} as the positive class"
-    has_batches = found.study.batch is not None
+    has_batches, handling = found.study.batch is not None, batch_handling(found)
     within, pooled = (", within batches", " Batches are pooled.") if has_batches else ("", "")
     stopped = found.permutation is not None and found.permutation.stopped_early
     counts = ", with the mean count in a repeat" if len(found.study.classes) <= 4 else ""
@@ -79,11 +80,11 @@ def _prediction_guides(found: Findings) -> dict[str, str]:
         "roc": f"Nearer the top left is better; {case}{within}, with a band for the middle 80% "
         "of folds.",
         "confusion": f"Each row shows how a class was called{counts}; the diagonal is right."
-        + pooled,
+        + handling,
         "calibration": "Points on the diagonal mean that the probabilities can be taken at face "
         f"value; bars are 95% intervals.{pooled}",
         "decision_curve": "The model helps where it lies above acting on all and on none; "
-        f"{case}, at this study's class shares.{pooled}",
+        f"{case}, at this study's class shares.{handling}",
         "size_curve": "Where the curve flattens, more genes add little. Picking the best size "
         "from it would flatter that size."
         + " These models are normalised on the whole profile, not a panel." * found.settings.panel
@@ -99,10 +100,9 @@ def _gene_guides(found: Findings) -> dict[str, str]:
     def best(most: int) -> str:
         return f" Shows the best {most} of {len(found.genes):,} genes." * (len(found.genes) > most)
 
-    assert found.training.preparation is not None
     ranked = f" Compared on this method's best {views.MOST_RANKED:,} genes."
     ranked *= n_genes > views.MOST_RANKED
-    varying = min(views.PCA_GENES, int(found.training.preparation.usable.sum()))
+    varying = min(views.PCA_GENES, int(found.preparation.usable.sum()))
     batches = ", by class (left) and batch (right), before batch correction"
     return {
         "heat_map": "Red is high and blue low. The genes were picked for these samples, so such "

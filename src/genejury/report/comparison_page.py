@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from genejury import __version__
+from genejury.errors import counted
 from genejury.evaluation import significance, statistics
 from genejury.evaluation.comparison import METRIC_NAMES, ComparisonTables
 from genejury.report import comparison_wording
@@ -18,7 +19,8 @@ from genejury.report.html import pictures, render
 from genejury.report.result_tables import fold_table
 from genejury.report.tables import Table, make_table
 from genejury.report.text import shortened
-from genejury.report.wording import count, in_words
+from genejury.report.wording import in_words
+from genejury.resampling.study import Study
 
 _MOST_ROWS, _NOTEBOOK_MODELS, _DATASETS_SHOWN = 200, 10, 10
 _PLAIN_TABLES = ("nested", "friedman", "anova")
@@ -119,25 +121,28 @@ def _first_screen(result: ComparisonTables) -> dict[str, Any]:
         answers.append(Answer("Do the models differ?", short, said, "tests", in_lines=True))
     answers.append(_genes(best))
     names = [
-        "{} ({:,} samples, {:,} genes)".format(shortened(name, 40), *t.study.matrix.values.shape)
-        for name, t in result.trials.items()
+        f"{shortened(name, 40)} ({_size(trial.study)})" for name, trial in result.trials.items()
     ]
+    datasets = in_words(names) if len(names) <= 4 else counted(len(names), "data set")
     return {
-        "title": f"{count(len(result.entries), 'model')} compared",
-        "subtitle": f"On {in_words(names) if len(names) <= 4 else count(len(names), 'data set')}.",
+        "title": f"{counted(len(result.entries), 'model')} compared",
+        "subtitle": f"On {datasets}.",
         "answers": answers,
         "tone": "plain" if score else "doubtful",
         "concerns": _concerns(result),
     }
 
 
+def _size(study: Study) -> str:
+    return f"{len(study.labels):,} samples, {counted(study.matrix.n_genes, 'gene')}"
+
+
 def _genes(best: pd.Series) -> Answer:
     sentences = ["The best model's mean number over folds, counting all members of an ensemble."]
     if not np.isnan(best["stability"]):
         sentences.append(f"Stability {best['stability']:.2f} (1 is the same genes in every fold).")
-    return Answer(
-        "How many genes, how stable?", count(best["n_genes"], "gene"), sentences, "models"
-    )
+    size = counted(round(best["n_genes"]), "gene")
+    return Answer("How many genes, how stable?", size, sentences, "models")
 
 
 def _concerns(result: ComparisonTables) -> list[str]:
@@ -158,17 +163,16 @@ def _concerns(result: ComparisonTables) -> list[str]:
 
 def _methods(result: ComparisonTables) -> str:
     said = [
-        f"We compared {count(len(result.entries), 'model')} by held-out "
+        f"We compared {counted(len(result.entries), 'model')} by held-out "
         f"{METRIC_NAMES[result.metric]} with genejury {__version__}."
     ]
     for factor, levels in result.models.items():
         names = [str(level) for level in levels.unique() if level != ""]
         said.append(f"The {factor}s were {in_words(names)}.")
     for name, trial in list(result.trials.items())[:_DATASETS_SHOWN]:
-        n_samples, n_genes = trial.study.matrix.values.shape
         said.append(
-            f"On {shortened(name, 60)} ({count(n_samples, 'sample')}, {count(n_genes, 'gene')}) "
-            f"all models shared {count(len(trial.splits), 'train/test split')}"
+            f"On {shortened(name, 60)} ({_size(trial.study)}) "
+            f"all models shared {counted(len(trial.splits), 'train/test split')}"
             + ", which kept groups whole" * (trial.study.groups is not None)
             + ", and the AUC counted only pairs from one batch" * (trial.study.batch is not None)
             + "."

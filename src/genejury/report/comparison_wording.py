@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from genejury.errors import listed
+from genejury.errors import counted, listed
 from genejury.evaluation.comparison import METRIC_NAMES, ComparisonTables
 from genejury.evaluation.significance import WILCOXON
 from genejury.evaluation.statistics import LEVEL
@@ -17,7 +17,8 @@ PUBLISHED_CAVEAT = (
 def headline(result: ComparisonTables) -> list[str]:
     """The nested score, and the best model's own."""
     metric, best = METRIC_NAMES[result.metric], result.summary.iloc[0]
-    own = f"{best['model']!r}, {metric} {best[result.metric]:.3f} with {best['n_genes']:.0f} genes"
+    size = counted(round(best["n_genes"]), "gene")
+    own = f"{best['model']!r}, {metric} {best[result.metric]:.3f} with {size}"
     if len(result.entries) == 1:
         return [f"The only model: {own}."]
     lines = [f"Best of {len(result.entries)} models: {own}. Being picked flatters this score."]

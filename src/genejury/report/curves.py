@@ -2,17 +2,11 @@
 
 import numpy as np
 
-from genejury.arrays import Flags, Floats, Ints
+from genejury.arrays import Flags, Floats
 from genejury.evaluation.evaluate import Evaluation
 
 FALSE_ALARMS = np.linspace(0, 1, 201)
 THRESHOLDS = np.linspace(0.01, 0.95, 95)
-
-
-def held_out(evaluation: Evaluation) -> tuple[Ints, Floats]:
-    """The labels and probabilities of all folds, end to end."""
-    rows = np.concatenate([split.test for split in evaluation.splits])
-    return evaluation.study.labels[rows], np.concatenate(evaluation.probas)
 
 
 def fold_rocs(evaluation: Evaluation, case: int) -> Floats:
@@ -41,10 +35,8 @@ def _cases_found(cases: Floats, controls: Floats) -> Floats:
     return np.where(ties, np.clip(let_in / np.maximum(ties, 1), 0, 1), let_in > -1e-9).sum(axis=1)
 
 
-def net_benefit(is_case: Flags, probability: Floats) -> Floats:
+def net_benefit(is_case: Flags, probability: Floats, weights: Floats) -> Floats:
     """At each of THRESHOLDS: hits less false alarms weighed by its odds, for each sample."""
-    hits, false_alarms = (
-        len(some) - np.searchsorted(np.sort(some), THRESHOLDS)
-        for some in (probability[is_case], probability[~is_case])
-    )
-    return (hits - false_alarms * THRESHOLDS / (1 - THRESHOLDS)) / len(is_case)
+    acted = probability >= THRESHOLDS[:, None]
+    hits, false_alarms = acted @ (weights * is_case), acted @ (weights * ~is_case)
+    return (hits - false_alarms * THRESHOLDS / (1 - THRESHOLDS)) / weights.sum()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from genejury.errors import counted
 from genejury.estimators.boosting import SelectBoostingClassifier
 from genejury.estimators.nested import INNER_FOLDS
 from genejury.estimators.prepared import PreparedClassifier
@@ -13,7 +14,7 @@ from genejury.learners.knn import KNN
 from genejury.learners.logistic import Logistic
 from genejury.learners.resolve import LEARNERS
 from genejury.rankers.names import RANKERS
-from genejury.report.wording import count, data_sentence, in_words
+from genejury.report.wording import data_sentence, in_words
 
 
 def methods_paragraph(found: Findings) -> str:
@@ -32,8 +33,7 @@ def methods_paragraph(found: Findings) -> str:
 
 
 def _preparation(found: Findings) -> str:
-    assert found.training.preparation is not None
-    notes = " ".join(found.training.preparation.describe()).replace("Left out:", "We left out")
+    notes = " ".join(found.preparation.describe())
     return notes.replace("probabilistic quotients", "probabilistic quotients; Dieterle et al. 2006")
 
 
@@ -46,7 +46,7 @@ def _model(found: Findings) -> str:
         said = _selection(model)
     else:
         said = f"The model was {_one_line(model)}."
-    size = count(len(found.genes), "gene")
+    size = counted(len(found.genes), "gene")
     return f"{said} The final model, fitted on all these samples, weighs {size}."
 
 
@@ -66,7 +66,7 @@ def _selection(model: SelectClassifier) -> str:
     if model.size is None:
         genes = "the genes selected"
     elif isinstance(model.size, int):
-        genes = f"the top {count(model.size, 'gene')}"
+        genes = f"the top {counted(model.size, 'gene')}"
     elif model.size == "fisher":
         genes = "the top genes (up to the Fisher-ratio threshold)"
     elif hasattr(model.size, "most"):
@@ -76,12 +76,12 @@ def _selection(model: SelectClassifier) -> str:
     fit = f"{_learner(model.estimator)} was fitted to {genes} by {_ranker(model.ranker)}"
     if isinstance(model, SelectBaggingClassifier):
         return (
-            f"In each of {count(model.n_estimators, 'bootstrap sample')}, {fit}, and their "
+            f"In each of {counted(model.n_estimators, 'bootstrap sample')}, {fit}, and their "
             "probabilities were averaged (Select-Bagging; Dittman et al. 2015)."
         )
     if isinstance(model, SelectBoostingClassifier):
         return (
-            f"In each of up to {count(model.n_estimators, 'round')} of boosting by resampling, "
+            f"In each of up to {counted(model.n_estimators, 'round')} of boosting by resampling, "
             f"{fit}, and they were joined by a weighted {model.vote} vote (Select-Boosting; "
             "Dittman et al. 2015)."
         )
@@ -91,7 +91,7 @@ def _selection(model: SelectClassifier) -> str:
 def _ranker(ranker: Any) -> str:
     if isinstance(ranker, EnsembleSelector):
         several = ranker.rankers if isinstance(ranker.rankers, list | tuple) else [ranker.rankers]
-        bags = f", on {count(ranker.n_resamples, 'resample')}" if ranker.n_resamples else ""
+        bags = f", on {counted(ranker.n_resamples, 'resample')}" if ranker.n_resamples else ""
         return (
             f"an ensemble of rankers ({'; '.join(map(_ranker, several))}){bags}, merged by the "
             f"{ranker.aggregator} aggregator (Seijo-Pardo et al. 2016)"
@@ -121,7 +121,7 @@ def _validation(found: Findings) -> str:
     folds = len(found.evaluation.splits) // repeats
     said = [
         "The whole procedure, preprocessing and gene selection included, was repeated inside "
-        f"each fold of {count(repeats, 'repeat')} of stratified {folds}-fold cross-validation "
+        f"each fold of {counted(repeats, 'repeat')} of stratified {folds}-fold cross-validation "
         "(Ambroise and McLachlan 2002)."
     ]
     if study.groups is not None:
@@ -135,13 +135,14 @@ def _validation(found: Findings) -> str:
         f"{area} was averaged over folds. Its 95% interval is a score interval (Newcombe 2006) "
         "widened for the fact that each sample both trains and tests."
     )
-    return " ".join(
-        [
-            *said,
-            _cutoff(found),
-            "Net benefit was read from decision curves (Vickers and Elkin 2006).",
-        ]
-    )
+    said.append(_cutoff(found))
+    if study.batch is not None:
+        said.append(
+            "The other scores were computed with batches pooled, and with samples weighed so that "
+            "every batch had the same mix of classes; we report those with the lower balanced "
+            f"accuracy, the {'weighed' if found.calls.balanced else 'pooled'} ones."
+        )
+    return " ".join([*said, "Net benefit was read from decision curves (Vickers and Elkin 2006)."])
 
 
 def _cutoff(found: Findings) -> str:
@@ -160,7 +161,7 @@ def _cutoff(found: Findings) -> str:
 def _permutation(found: Findings) -> str:
     if (test := found.permutation) is None:
         return "No permutation test was run."
-    shuffles = count(len(test.null), "permutation")
+    shuffles = counted(len(test.null), "permutation")
     within = ["folds"] * test.within_folds + ["batches"] * (found.study.batch is not None)
     how = f" within {in_words(within)}" if within else ""
     how += ", respecting groups" if found.study.groups is not None else ""
@@ -220,4 +221,4 @@ def _test_set(found: Findings) -> str:
         "delong": ", with the AUC's interval from its placement values (DeLong et al. 1988)",
         "hoeffding": ", with the AUC's interval from Hoeffding's bound",
     }.get(test.auc_method or "", "")
-    return f"The frozen model was tested on {count(test.n_scored, 'untouched sample')}{interval}."
+    return f"The frozen model was tested on {counted(test.n_scored, 'untouched sample')}{interval}."

@@ -18,7 +18,6 @@ _NOTEBOOK_GENES = 25
 
 def page(found: Findings, settings: dict[str, Any], folder: Path | None = None) -> str:
     """The report. With a `folder`, its figures are saved there too."""
-    assert found.training.preparation is not None
     methods = methods_paragraph(found)
     return render(
         "discovery.html",
@@ -27,8 +26,7 @@ def page(found: Findings, settings: dict[str, Any], folder: Path | None = None) 
         say=wording,
         tables=result_tables,
         formula=_formula(found),
-        reference_genes=found.study.genes[found.training.preparation.reference].tolist(),
-        preparation=found.training.preparation,
+        reference_genes=found.study.genes[found.preparation.reference].tolist(),
         methods=methods,
         references=cited_in(methods),
         settings={name: value for name, value in settings.items() if value is not None},

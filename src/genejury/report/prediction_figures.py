@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from genejury.errors import counted
 from genejury.evaluation.findings import Findings
 from genejury.metrics.calibration import calibration_table
 from genejury.report import curves, wording
@@ -39,7 +40,7 @@ def plot_roc(result: Findings) -> Plate:
     cases, x = _curves_of(result), curves.FALSE_ALARMS
     key = list(cases.values())
     point: dict[str, Any] = {"marker": "o", "color": ORANGE, "ls": "", "mec": "white", "ms": 7}
-    # The rates at the cut-off are pooled, so they do not lie on a curve within batches.
+    # The rates at the cut-off do not lie on a curve within batches.
     has_point = result.positive is not None and result.study.batch is None
     if result.positive is not None:
         key = [(f"AUC {result.auc:.3f}", {"color": BLUE}), ("80% of folds", _BAND)]
@@ -85,7 +86,7 @@ def plot_confusion(result: Findings) -> Plate:
 def plot_calibration(result: Findings) -> Plate:
     """Predicted probabilities against what was observed, with 95% intervals."""
     require(result, "calibration")
-    (labels, proba), study = curves.held_out(result.evaluation), result.study
+    labels, proba, study = result.calls.labels, result.calls.proba, result.study
     units = len(study.labels) if study.groups is None else len(np.unique(study.groups))
     if result.positive is None:
         happened, said = proba.argmax(axis=1) == labels, proba.max(axis=1)
@@ -110,16 +111,16 @@ def plot_calibration(result: Findings) -> Plate:
 def plot_decision_curve(result: Findings) -> Plate:
     """The net benefit of acting on the model, against acting on all samples or none."""
     require(result, "decision_curve")
-    (labels, proba), cases = curves.held_out(result.evaluation), _curves_of(result)
+    calls, cases = result.calls, _curves_of(result)
     none: dict[str, Any] = {"color": INK, "lw": 0.8}
     key = [*cases.values(), ("Act on all", _GUIDE), ("Act on none", none)]
     plate, axes = plain_axes("Probability at which one would act", "Net benefit", key)
     axes.plot([0, 1], [0, 0], **none)
     for case, (_, look) in cases.items():
-        everyone = curves.net_benefit(labels == case, np.ones(len(labels)))
-        axes.plot(curves.THRESHOLDS, everyone, **_GUIDE)
-        axes.plot(curves.THRESHOLDS, curves.net_benefit(labels == case, proba[:, case]), **look)
-    most = max(float(np.mean(labels == case)) for case in cases)
+        for said, line in (np.ones(len(calls.labels)), _GUIDE), (calls.proba[:, case], look):
+            benefit = curves.net_benefit(calls.labels == case, said, calls.weights)
+            axes.plot(curves.THRESHOLDS, benefit, **line)
+    most = max(float(np.mean(calls.labels == case)) for case in cases)
     scale(axes.xaxis, 0, 1, SHARES)
     scale(axes.yaxis, -0.2 * most, 1.05 * most)
     return plate
@@ -132,7 +133,7 @@ def plot_permutation(result: Findings) -> Plate:
     test = result.permutation
     assert test is not None
     key: Any = [
-        (wording.count(len(test.null), "shuffle"), {"color": GREY, "lw": 7}),
+        (counted(len(test.null), "shuffle"), {"color": GREY, "lw": 7}),
         (f"Real labels, p = {wording.p_text(test.p)}", {"color": ORANGE}),
     ]
     plate, axes = plain_axes("Mean AUC of the first repeat", "Shuffles", key)

@@ -37,8 +37,7 @@ def shown_samples(study: Study) -> Ints:
 
 
 def _transformed(found: Findings, rows: Ints, genes: Ints, corrected: bool) -> Floats:
-    preparation, study = found.training.preparation, found.study
-    assert preparation is not None
+    preparation, study = found.preparation, found.study
     needed = preparation.required(genes)
     batch = study.batch[rows] if corrected and study.batch is not None else None
     values = study.matrix.cells(rows, needed)
@@ -69,8 +68,7 @@ class Components:
 
 def principal_components(found: Findings) -> Components:
     """Of the genes that vary most, chosen without labels and before any batch correction."""
-    assert found.training.preparation is not None
-    preparation, rows = found.training.preparation, shown_samples(found.study)
+    preparation, rows = found.preparation, shown_samples(found.study)
     genes = np.argsort(-preparation.spread * preparation.usable, kind="stable")[:PCA_GENES]
     values = centred(_transformed(found, rows, genes, corrected=False)) * preparation.usable[genes]
     with thread_limit(1):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from genejury.errors import listed
+from genejury.errors import counted, listed
 from genejury.evaluation.batches import classes_apart
 from genejury.evaluation.findings import Findings
 from genejury.evaluation.permutation import LEVEL
@@ -12,13 +12,6 @@ _MANY_PERFECT = 10
 _UNSTABLE = 0.4
 _SMALL_CLASS = 10
 _POOLED_LEAD = 0.05
-
-
-def count(number: float, noun: str) -> str:
-    """'1 gene', '1,200 genes'."""
-    return (
-        f"{number:,.0f} {noun}{'' if round(number) == 1 else 'es' if noun.endswith('ch') else 's'}"
-    )
 
 
 def in_words(names: list[str]) -> str:
@@ -37,8 +30,7 @@ def p_text(p: float) -> str:
 
 def unit_words(found: Findings) -> str:
     """The scale of effects and of plotted values."""
-    assert found.training.preparation is not None
-    return "in the file's units" if found.training.preparation.kind == "logs" else "on a log2 scale"
+    return "in the file's units" if found.preparation.kind == "logs" else "on a log2 scale"
 
 
 def headline(found: Findings) -> str:
@@ -73,41 +65,51 @@ def data_sentence(found: Findings) -> str:
     study = found.study
     classes = ", ".join(f"{_label(name)} {size:,}" for name, size in found.class_sizes.items())
     design = [
-        count(len(np.unique(column)), noun)
-        for noun, column in (("group", study.groups), ("batch", study.batch))
+        counted(len(np.unique(column)), *nouns)
+        for column, *nouns in ((study.groups, "group"), (study.batch, "batch", "batches"))
         if column is not None
     ]
     within = f" in {' and '.join(design)}" if design else ""
     return (
-        f"{count(len(study.labels), 'sample')} ({classes}){within}, "
-        f"{count(study.matrix.n_genes, 'gene')}."
+        f"{counted(len(study.labels), 'sample')} ({classes}){within}, "
+        f"{counted(study.matrix.n_genes, 'gene')}."
     )
 
 
 def prediction_sentences(found: Findings) -> list[str]:
     """How well the procedure predicts."""
-    evaluation, (low, high) = found.evaluation, found.auc_interval
+    scores, (low, high) = found.calls.scores, found.auc_interval
     if found.confounded:
         return ["No AUC is given: there are too few pairs of different classes within a batch."]
     first = f"Cross-validated AUC {found.auc:.3f} (95% interval {low:.2f} to {high:.2f})"
     if found.study.batch is not None:
-        first += f" within batches, {evaluation.pooled_auc:.3f} pooled"
-    sentences = [f"{first}; MCC {evaluation.mcc:.2f}, Brier score {evaluation.brier:.3f}."]
+        first += f" within batches, {found.evaluation.pooled_auc:.3f} pooled"
+    sentences = [f"{first}; MCC {scores['mcc']:.2f}, Brier score {scores['brier']:.3f}."]
     if found.positive is None:
         recalls = ", ".join(
             f"{_label(name)} {recall:.0%}" for name, recall in found.recalls.items()
         )
-        return [*sentences, f"Recall by class: {recalls}."]
+        return [*sentences, f"Recall by class: {recalls}.{batch_handling(found)}"]
     case, rates = found.study.classes[found.positive], found.rates
     ppv, npv = ("undefined" if np.isnan(rates[k]) else f"{rates[k]:.0%}" for k in ("ppv", "npv"))
     whose = "a" if found.settings.prevalence else "this study's"
     return [
         *sentences,
         f"With {case} as the positive class (cut-off {found.cutoff:.3g}): sensitivity "
-        f"{rates['sensitivity']:.0%}, specificity {rates['specificity']:.0%}.",
+        f"{rates['sensitivity']:.0%}, specificity {rates['specificity']:.0%}."
+        + batch_handling(found),
         f"At {whose} prevalence of {100 * rates['prevalence']:.3g}% {case}: positive predictive "
         f"value {ppv}, negative {npv}.",
     ]
+
+
+def batch_handling(found: Findings) -> str:
+    """To follow any score but the AUC; empty without batches."""
+    if found.study.batch is None:
+        return ""
+    if found.calls.balanced:
+        return " Samples are weighed so that every batch has the same mix of classes."
+    return " Batches are pooled."
 
 
 def stability_sentence(found: Findings) -> str:
@@ -124,8 +126,10 @@ def signature_sentence(found: Findings) -> str:
         return "No genes are put forward."
     reads = f"; the model reads {read:,} in all, to normalise each sample" if read > size else ""
     if found.verdict in ("no_signal", "too_few"):
-        return f"The {count(size, 'best gene')} may be chance findings, and not a signature{reads}."
-    return f"The signature has {count(size, 'gene')}{reads}."
+        return (
+            f"The {counted(size, 'best gene')} may be chance findings, and not a signature{reads}."
+        )
+    return f"The signature has {counted(size, 'gene')}{reads}."
 
 
 def comparison_sentences(found: Findings) -> list[str]:
@@ -156,12 +160,12 @@ def external_sentences(found: Findings) -> list[str]:
     said = []
     if test.auc is not None and test.auc_interval is not None:
         low, high = test.auc_interval
+        within = test.auc_within_batches
         said.append(
             f"AUC {test.auc:.3f} (95% interval {low:.2f} to {high:.2f}) on "
-            f"{count(test.n_scored, 'sample')}."
+            f"{counted(test.n_scored, 'sample')}"
+            + ("." if within is None else f", and {within:.3f} within batches.")
         )
-    if test.auc_within_batches is not None:
-        said.append(f"AUC {test.auc_within_batches:.3f} within batches.")
     right = ", ".join(f"{rate.right} of {rate.n} {name}" for name, rate in test.recall.items())
     return [*said, f"Called right: {right}. Brier score {test.brier:.3f}.", *test.notes]
 
@@ -180,8 +184,8 @@ def _of_design(found: Findings) -> list[str]:
         )
     if found.evaluation.pooled_auc > found.auc + _POOLED_LEAD:
         said.append(
-            "The pooled AUC is well above that within batches, so batches help to predict. The "
-            "MCC, the Brier score and the rates are pooled too: do not quote them."
+            "The pooled AUC is well above that within batches, so the model has partly learnt "
+            "the batches. Do not quote the pooled AUC."
         )
     if found.verdict == "signal" and found.auc_interval[0] < 0.5:
         said.append(
@@ -195,11 +199,11 @@ def _of_design(found: Findings) -> list[str]:
         )
     name, size = min(found.class_sizes.items(), key=lambda item: item[1])
     if size < _SMALL_CLASS:
-        said.append(f"Class {name} has only {count(size, 'sample')}, so its rates are rough.")
+        said.append(f"Class {name} has only {counted(size, 'sample')}, so its rates are rough.")
     if suspects := suspect_classes(found.study.classes):
         said.append(
-            f"{listed(suspects)} looks like quality controls, blanks or pools, which are easy to "
-            "tell apart and flatter the result. Leave such a class out with --classes."
+            f"The samples of {listed(suspects)} look like quality controls, blanks or pools, which "
+            "are easy to tell apart and flatter the result. Leave such a class out with --classes."
         )
     if found.batches is not None and not found.confounded:
         lone = found.batches[found.batches["note"].str.startswith("holds only")]
@@ -233,7 +237,7 @@ def _of_genes(found: Findings) -> list[str]:
         found.genes
     ):
         said.append(
-            f"{count(found.n_perfect, 'gene')} each separate a class perfectly, so the choice "
+            f"{counted(found.n_perfect, 'gene')} each separate a class perfectly, so the choice "
             "among them is largely arbitrary. Check that the classes were not processed apart."
         )
     if found.verdict in ("no_signal", "too_few"):
@@ -261,7 +265,7 @@ def _of_samples(found: Findings) -> list[str]:
     said = []
     if found.copies:
         said.append(
-            f"{count(sum(map(len, found.copies)), 'sample')} are copies or near-copies of each "
+            f"{counted(sum(map(len, found.copies)), 'sample')} are copies or near-copies of each "
             f"other, such as {listed(found.copies[0], 3)}. Each set was kept together, and counts "
             "once."
         )
