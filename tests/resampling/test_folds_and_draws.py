@@ -39,13 +39,13 @@ def test_a_small_class_gets_fewer_inner_folds_or_none():
 
 def test_rows_are_drawn_by_their_weights():
     rng, rows, weights = np.random.default_rng(0), np.array([7, 2, 5, 3]), np.array([0, 1, 2, 5.0])
-    drawn = np.concatenate([draw_rows(rows, None, rng, weights) for _ in range(1000)])
+    drawn = np.concatenate(draw_rows(rows, None, rng, 1000, weights))
     assert_allclose(np.bincount(drawn, minlength=8)[rows] / 4000, weights / 8, rtol=0.1)
 
 
 def test_groups_are_drawn_whole_by_their_mean_weight():
     rng, groups, weights = np.random.default_rng(0), np.array([4, 1, 4]), np.array([1, 2, 3.0])
-    draws = [draw_rows(np.arange(3), groups, rng, weights) for _ in range(1000)]
+    draws = draw_rows(np.arange(3), groups, rng, 1000, weights)
     counts = np.array([np.bincount(rows, minlength=3) for rows in draws])
     assert_array_equal(counts[:, 0], counts[:, 2])
     assert_allclose(counts.mean(axis=0), 1, rtol=0.1)

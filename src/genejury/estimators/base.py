@@ -66,8 +66,9 @@ class BatchEstimator(BaseEstimator):
         return super().set_params(**params)
 
     def _values(self, X: Any, *, reset: bool) -> Floats:
-        # scikit-learn checks a frame column by column, which outlasts the fit itself.
-        if not hasattr(X, "columns"):
+        # scikit-learn's checks outlast a small fit, so it sees only what may need its errors.
+        is_plain = type(X) is np.ndarray and X.dtype.kind == "f" and X.ndim == 2 and X.size > 0
+        if not is_plain and not hasattr(X, "columns"):
             X = check_array(
                 checks.unmasked(X), dtype=[np.float64, np.float32], ensure_all_finite=False
             )
@@ -99,10 +100,10 @@ class BatchEstimator(BaseEstimator):
             y = column_or_1d(y, warn=True)
         return as_study(table, y, groups, batch, values=values)
 
-    def _gene_names(self) -> Labels:
+    def _gene_names(self, columns: Ints) -> Labels:
         if hasattr(self, "feature_names_in_"):
-            return self.feature_names_in_
-        return np.array([f"x{column}" for column in range(self.n_features_in_)], dtype=object)
+            return self.feature_names_in_[columns]
+        return np.array([f"x{column}" for column in columns.tolist()], dtype=object)
 
     def _flags(self, genes: Ints) -> Flags:
         flags = np.zeros(self.n_features_in_, dtype=bool)
@@ -135,7 +136,7 @@ class BatchSelector(SelectorMixin, BatchEstimator):
         study = self._study(X, y, groups)
         with thread_limit(self.n_jobs):
             self.selected_ = self._fit_study(study, as_seed(self.random_state))
-        self.genes_ = self._gene_names()[self.selected_]
+        self.genes_ = self._gene_names(self.selected_)
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -193,7 +194,7 @@ class BatchClassifier(ClassifierMixin, BatchEstimator):
             (committee,) = self._fit_batch(training.resamples, Ranking(), seed)
         self.classes_, self.batch_names_ = study.classes, study.batch_names
         self.predictor_ = Predictor.of(training.preparation, committee)
-        self.required_genes_ = self._gene_names()[self.predictor_.required]
+        self.required_genes_ = self._gene_names(self.predictor_.required)
         self.genes_ = self.required_genes_[self.predictor_.committee.genes]
         return self
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.errors import check_choice, check_integer
+from genejury.estimators.predicting import find_mistakes
 from genejury.estimators.select import SelectClassifier
 from genejury.model.committee import VOTES, Committee, Member
 from genejury.rankers.ranking import Ranking
@@ -84,16 +85,13 @@ class SelectBoostingClassifier(SelectClassifier):
         going = list(range(len(runs)))
         while going:
             drawn = [
-                draw_rows(runs[i].rows, resamples.groups, runs[i].rng, runs[i].weights)
+                draw_rows(runs[i].rows, resamples.groups, runs[i].rng, weights=runs[i].weights)[0]
                 for i in going
             ]
             members = self._fit_members(resamples.take(going, drawn), ranking, seed)
-            for index, member in zip(going, members, strict=True):
-                rows = runs[index].rows
-                proba = member.proba(
-                    resamples.matrix.cells(rows, member.genes), resamples.n_classes
-                )
-                runs[index].judge(member, proba.argmax(axis=1) != resamples.labels[index, rows])
+            mistakes = find_mistakes(members, resamples.take(going))
+            for index, member, wrong in zip(going, members, mistakes, strict=True):
+                runs[index].judge(member, wrong)
             going = [i for i in going if not runs[i].stopped and len(runs[i].members) < n_members]
         return [
             Committee(run.members, np.array(run.betas), resamples.n_classes, vote) for run in runs

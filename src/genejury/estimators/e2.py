@@ -8,6 +8,7 @@ from genejury.arrays import Floats, Ints
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.baselines import CFSSelector, ConsistencySelector, InteractSelector
 from genejury.estimators.choosing import choose_genes
+from genejury.estimators.predicting import find_mistakes
 from genejury.learners.learner import fit_members
 from genejury.learners.resolve import resolve_learner
 from genejury.metrics.ranks import average_ranks
@@ -55,9 +56,9 @@ class E2Classifier(BatchClassifier):
         members = fit_members(learner, resamples, first)
         for offers in later:
             merged = [_extended(m.genes, offer) for m, offer in zip(members, offers, strict=True)]
-            for index, rival in enumerate(fit_members(learner, resamples, merged)):
-                if _n_right(rival, resamples, index) > _n_right(members[index], resamples, index):
-                    members[index] = rival
+            rivals = fit_members(learner, resamples, merged)
+            for index in np.flatnonzero(_n_wrong(rivals, resamples) < _n_wrong(members, resamples)):
+                members[index] = rivals[index]
         return [Committee.equal([member], resamples.n_classes) for member in members]
 
     def _rank(self, resamples: Resamples, seed: int) -> Floats:
@@ -71,7 +72,5 @@ def _extended(genes: Ints, offer: Ints) -> Ints:
     return np.concatenate([genes, offer[~np.isin(offer, genes)]])
 
 
-def _n_right(member: Member, resamples: Resamples, index: int) -> int:
-    rows = resamples.rows[index]
-    proba = member.proba(resamples.matrix.cells(rows, member.genes), resamples.n_classes)
-    return int(np.sum(proba.argmax(axis=1) == resamples.labels[index, rows]))
+def _n_wrong(members: list[Member], resamples: Resamples) -> Ints:
+    return np.array([wrong.sum() for wrong in find_mistakes(members, resamples)])

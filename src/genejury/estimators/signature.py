@@ -14,8 +14,8 @@ from genejury.errors import InputError, check_integer, listed
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.nested import fit_signatures
 from genejury.estimators.picking import Picker, Recipe
+from genejury.learners.learner import class_shares
 from genejury.model.committee import Committee, Member
-from genejury.model.rules import Linear
 from genejury.preprocess.learn import Preparer
 from genejury.rankers.damped import Background, study_background
 from genejury.rankers.ranking import Ranking, ranks_of
@@ -125,8 +125,7 @@ class SignatureClassifier(BatchClassifier):
         rows = resamples.rows[0]
         classes, labels = _numbered(resamples.labels[:, rows])
         if len(classes) < 2:
-            certain = Linear(np.empty(0), np.empty((1, 0)), np.zeros(1))
-            return [Member(np.empty(0, np.intp), classes, certain)] * len(resamples)
+            return [class_shares(resamples.class_sizes[0])] * len(resamples)
         groups = None if resamples.groups is None else resamples.groups[rows]
         signatures = fit_signatures(self._picker(resamples.matrix, rows), labels, groups, seed)
         return [Member(genes, classes, rule) for genes, rule in signatures]

@@ -11,6 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 from genejury.arrays import Floats, Ints
 from genejury.errors import InputError
 from genejury.estimators.base import BatchClassifier
+from genejury.estimators.predicting import predict_committees
 from genejury.estimators.training import Training, prepare_training
 from genejury.learners.resolve import foreign_proba, is_sklearn_classifier
 from genejury.preprocess.learn import Preparer
@@ -95,10 +96,8 @@ def predict_held_out(
             return map_trainings(fit_prepared, preparer, study, splits)
         resamples = study.resamples([split.train for split in splits])
         committees = model._fit_batch(resamples, ranking or Ranking(), seed)
-        return [
-            HeldOut(committee.proba(study.matrix.values, split.test), committee.genes)
-            for committee, split in zip(committees, splits, strict=True)
-        ]
+        probas = predict_committees(committees, resamples, [split.test for split in splits])
+        return [HeldOut(proba, c.genes) for proba, c in zip(probas, committees, strict=True)]
 
 
 def _fit_foreign(model: Any, study: Study, split: Split, seed: int) -> HeldOut:

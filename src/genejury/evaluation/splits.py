@@ -141,15 +141,17 @@ def _check_split(study: Study, split: Split, number: int) -> None:
     if not len(split.test):
         raise InputError(f"Split {number} of cv has no test rows. Give it some, or leave it out.")
     units = np.arange(len(study.labels)) if study.groups is None else study.groups
-    leaked = split.test[np.isin(units[split.test], units[split.train])]
+    leaked = split.test[
+        np.bincount(units[split.train], minlength=len(units))[units[split.test]] > 0
+    ]
     if len(leaked):
         fault = "trains on" if study.groups is None else "trains on the groups of"
         raise InputError(
             f"Split {number} of cv {fault} its own test samples {listed(study.samples[leaked])}, "
             "which would flatter the result. Use splits that keep them apart, or leave cv out."
         )
-    unseen = np.setdiff1d(np.arange(len(study.classes)), study.labels[split.train])
-    if len(unseen):
+    unseen = np.bincount(study.labels[split.train], minlength=len(study.classes)) == 0
+    if unseen.any():
         raise InputError(
             f"Split {number} of cv has no training rows of class "
             f"{listed(study.classes[unseen])}. Use stratified splits, or leave cv out."

@@ -1,12 +1,9 @@
 """Nearest neighbours, weighted by 1 / distance."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from genejury.errors import check_integer
-from genejury.learners.learner import Learner, Lesson, reciprocal
+from genejury.learners.learner import Learner, Lessons
 from genejury.model.rules import Neighbours
 from genejury.options import Options
 
@@ -17,14 +14,10 @@ class KNN(Options, Learner):
 
     neighbours: int = 5
 
-    def fit(self, lessons: Sequence[Lesson]) -> list[Neighbours]:
+    def fit(self, lessons: Lessons) -> list[Neighbours]:
         neighbours = check_integer("neighbours", self.neighbours, 1)
-        return [_remember(lesson, neighbours) for lesson in lessons]
-
-
-def _remember(lesson: Lesson, neighbours: int) -> Neighbours:
-    low, span = lesson.range()
-    scale = reciprocal(span)
-    votes = np.zeros((len(lesson.labels), lesson.n_classes))
-    votes[np.arange(len(votes)), lesson.labels] = lesson.counts
-    return Neighbours(low, scale, (lesson.values - low) * scale, votes, neighbours)
+        parts = zip(*lessons.unit_scaled(), lessons.targets, lessons.n_rows.tolist(), strict=True)
+        return [
+            Neighbours(low, scale, points[:n_rows], votes[:n_rows], neighbours)
+            for low, scale, points, votes, n_rows in parts
+        ]

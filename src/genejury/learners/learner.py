@@ -1,46 +1,81 @@
 """What a learner is, and what all learners do alike."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints, Labels
+from genejury.arrays import Floats, Ints
 from genejury.model.committee import Member
 from genejury.model.rules import Linear, Rule
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.study import class_targets
+from genejury.resampling.threads import even_blocks, map_threads
+
+_ROW_STEP = 16
+_CELLS_PER_STACK = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
-    """One member's training data, with at least one gene and two classes.
+class Lessons:
+    """A stack of training sets of one shape, each with at least one gene and two classes.
 
-    `values` is (distinct rows, genes) of float64 with NaN for a gap, `labels` number the classes
-    that are present, and `listed` gives the rows as the resample lists them, copies included.
-    `targets` holds the caller's own label for each class that is present.
+    Attributes
+    ----------
+    resamples, genes : where each lesson comes from; `genes` is (lessons, genes).
+    classes : those that are present.
+    n_rows : each lesson's distinct rows. The rest are padding: its first row, with no count.
+    values : (lessons, rows, genes) of float64, with NaN for a gap.
+    targets : (lessons, rows, classes), each row's count under its class.
     """
 
+    resamples: Resamples
+    genes: Ints
+    classes: Ints
+    n_rows: Ints
     values: Floats
-    labels: Ints
-    counts: Ints
-    n_classes: int
-    listed: Ints
-    targets: Labels
+    targets: Floats
 
-    def means(self) -> Floats:
-        """Each gene's mean over the values present; 0 if there is none."""
-        present = ~np.isnan(self.values)
-        low = self.range()[0]
-        above = self.counts @ np.where(present, self.values - low, 0.0)
-        return low + above / np.maximum(self.counts @ present, 1)
+    @classmethod
+    def of(cls, resamples: Resamples, genes: Ints, classes: Ints, height: int) -> "Lessons":
+        n_rows = np.count_nonzero(resamples.counts, axis=1)
+        is_real = np.arange(height) < n_rows[:, None]
+        lessons = np.arange(len(resamples))[:, None]
+        rows = resamples.row_order[lessons, np.arange(height) * is_real]
+        counts = resamples.counts[lessons, rows] * is_real.astype(float)
+        targets = (resamples.labels[lessons, rows, None] == classes) * counts[:, :, None]
+        return cls(resamples, genes, classes, n_rows, resamples.matrix.cells(rows, genes), targets)
 
+    @cached_property
+    def counts(self) -> Floats:
+        """(lessons, rows)."""
+        return self.targets.sum(axis=2)
+
+    @cached_property
     def range(self) -> tuple[Floats, Floats]:
-        """Each gene's least value and its range; both 0 if no value is present."""
-        low, high = np.fmin.reduce(self.values), np.fmax.reduce(self.values)
+        """(lessons, genes): the least value and the range; both 0 if no value is present."""
+        by_row = np.ascontiguousarray(self.values.swapaxes(0, 1))  # long rows reduce far faster
+        low, high = np.fmin.reduce(by_row), np.fmax.reduce(by_row)
         absent = np.isnan(low)
         low[absent] = high[absent] = 0.0
         return low, high - low
+
+    @cached_property
+    def means(self) -> Floats:
+        """(lessons, genes): the mean over the values present; 0 if there is none."""
+        present, counts, low = ~np.isnan(self.values), self.counts[:, None], self.range[0]
+        above = counts @ np.where(present, self.values - low[:, None], 0.0)
+        return low + (above / np.maximum(counts @ present, 1))[:, 0]
+
+    def unit_scaled(self) -> tuple[Floats, Floats, Floats]:
+        """The `low` and `scale` that map each gene's range onto 0 to 1, and the mapped values."""
+        low, span = self.range
+        scale = reciprocal(span)
+        points = self.values - low[:, None]
+        points *= scale[:, None]
+        return low, scale, points
 
 
 def reciprocal(spread: Floats) -> Floats:
@@ -51,7 +86,9 @@ def reciprocal(spread: Floats) -> Floats:
 class Learner:
     """Fits a classifier on a few genes."""
 
-    def fit(self, lessons: Sequence[Lesson]) -> Sequence[Rule]:
+    is_thread_safe: ClassVar[bool] = True
+
+    def fit(self, lessons: Lessons) -> Sequence[Rule]:
         raise NotImplementedError
 
 
@@ -60,24 +97,33 @@ def fit_members(learner: Learner, resamples: Resamples, gene_sets: Sequence[Ints
 
     With one class or no genes there is nothing to learn, and the member gives the class shares.
     """
-    members: dict[int, Member] = {}
-    lessons: dict[int, Lesson] = {}
-    known: dict[int, Ints] = {}
-    targets = class_targets(resamples)
-    for index, genes in enumerate(gene_sets):
-        rows, counts = resamples.distinct_rows(index)
-        labels = resamples.labels[index, rows]
-        sizes = np.bincount(labels, counts)
-        classes = known[index] = np.flatnonzero(sizes)
-        if len(classes) > 1 and len(genes):
-            place = np.empty(resamples.matrix.n_samples, dtype=int)
-            place[rows] = np.arange(len(rows))
-            values, labels = resamples.matrix.cells(rows, genes), np.searchsorted(classes, labels)
-            listed = place[resamples.rows[index]]
-            lessons[index] = Lesson(values, labels, counts, len(classes), listed, targets[classes])
-        else:
-            shares = Linear(np.empty(0), np.empty((len(classes), 0)), np.log(sizes[classes]))
-            members[index] = Member(np.empty(0, dtype=int), classes, shares)
-    for index, rule in zip(lessons, learner.fit(list(lessons.values())), strict=True):
-        members[index] = Member(gene_sets[index], known[index], rule)
+    sizes = resamples.class_sizes
+    # A lesson is padded by its own shape alone, so its fit is the same in any company.
+    heights = -(-np.count_nonzero(resamples.counts, axis=1) // _ROW_STEP) * _ROW_STEP
+    alike = defaultdict(list)
+    for index, shape in enumerate(zip(heights.tolist(), gene_sets, sizes > 0, strict=True)):
+        alike[shape[0], len(shape[1]), shape[2].tobytes()].append(index)
+    stacks = [
+        indices[some]
+        for (height, n_genes, _), indices in alike.items()
+        for some in even_blocks(len(indices), _CELLS_PER_STACK // (height * max(n_genes, 1)))
+    ]
+
+    def fit_stack(indices: list[int]) -> dict[int, Member]:
+        first = indices[0]
+        classes, genes = np.flatnonzero(sizes[first]), np.array([gene_sets[i] for i in indices])
+        if len(classes) < 2 or not genes.size:
+            return {index: class_shares(sizes[index]) for index in indices}
+        rules = learner.fit(Lessons.of(resamples.take(indices), genes, classes, heights[first]))
+        return {i: Member(gene_sets[i], classes, r) for i, r in zip(indices, rules, strict=True)}
+
+    parts = map_threads(fit_stack, stacks) if learner.is_thread_safe else map(fit_stack, stacks)
+    members = {index: member for part in parts for index, member in part.items()}
     return [members[index] for index in range(len(gene_sets))]
+
+
+def class_shares(sizes: Ints) -> Member:
+    """A member that reads no gene."""
+    classes = np.flatnonzero(sizes)
+    rule = Linear(np.empty(0), np.empty((len(classes), 0)), np.log(sizes[classes]))
+    return Member(np.empty(0, dtype=int), classes, rule)

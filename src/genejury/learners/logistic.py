@@ -1,22 +1,19 @@
 """Ridge logistic regression, fitted by Newton's method for many small problems at once."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from genejury.arrays import Floats
 from genejury.errors import check_number
-from genejury.learners.learner import Learner, Lesson, reciprocal
+from genejury.learners.learner import Learner, Lessons, reciprocal
 from genejury.model.rules import Linear, softmax
 from genejury.options import Options
 from genejury.resampling.threads import blocks, map_threads
 
 _MOST_STEPS = 200
 _MOST_HALVINGS = 40
-_CELLS_PER_STACK = 1 << 17
-_ROW_STEP = 16
+_CELLS_AT_ONCE = 1 << 17
 
 
 @dataclass(unsafe_hash=True)
@@ -29,49 +26,23 @@ class Logistic(Options, Learner):
 
     ridge: float = 1.0
 
-    def fit(self, lessons: Sequence[Lesson]) -> list[Linear]:
+    def fit(self, lessons: Lessons) -> list[Linear]:
         ridge = check_number("ridge", self.ridge, 0, strict=True)
-        # A lesson is padded by its own shape alone, so its fit is the same in any company.
-        by_shape = defaultdict(list)
-        for index, lesson in enumerate(lessons):
-            n_rows = -(-len(lesson.labels) // _ROW_STEP) * _ROW_STEP
-            by_shape[n_rows, lesson.values.shape[1], lesson.n_classes].append(index)
-        stacks = [
-            (n_rows, indices[some])
-            for (n_rows, n_genes, k), indices in by_shape.items()
-            for some in blocks(len(indices), _CELLS_PER_STACK // (n_rows * n_genes * (k - 1) ** 2))
-        ]
+        design = lessons.values - lessons.means[:, None]
+        design[np.isnan(design)] = 0.0
+        squares = np.einsum("pr,prg,prg->pg", lessons.counts, design, design)
+        scales = reciprocal(np.sqrt(squares / (lessons.counts.sum(axis=1, keepdims=True) - 1)))
+        design *= scales[:, None]
 
-        def fit_stack(stack: tuple[int, list[int]]) -> dict[int, Linear]:
-            n_rows, indices = stack
-            rules = _fit_alike([lessons[index] for index in indices], n_rows, ridge)
-            return dict(zip(indices, rules, strict=True))
+        def fit_some(some: slice) -> list[Linear]:
+            slopes, intercepts = _solve(design[some], lessons.targets[some], ridge)
+            return list(map(Linear, lessons.means[some], slopes * scales[some, None], intercepts))
 
-        rules = {i: rule for part in map_threads(fit_stack, stacks) for i, rule in part.items()}
-        return [rules[index] for index in range(len(lessons))]
+        at_once = _CELLS_AT_ONCE // (design[0].size * (len(lessons.classes) - 1) ** 2)
+        return [r for part in map_threads(fit_some, blocks(len(design), at_once)) for r in part]
 
 
-def _fit_alike(lessons: Sequence[Lesson], n_rows: int, ridge: float) -> list[Linear]:
-    n_genes, n_classes = lessons[0].values.shape[1], lessons[0].n_classes
-    centres = np.array([lesson.means() for lesson in lessons])
-    design = np.zeros((len(lessons), n_rows, n_genes))
-    targets = np.zeros((len(lessons), n_rows, n_classes))
-    for lesson, centre, values, target in zip(lessons, centres, design, targets, strict=True):
-        values[: len(lesson.labels)] = lesson.values - centre
-        target[np.arange(len(lesson.labels)), lesson.labels] = lesson.counts
-    design[np.isnan(design)] = 0.0
-    counts = targets.sum(axis=2)
-    variance = (
-        np.einsum("pr,prg,prg->pg", counts, design, design) / (counts.sum(axis=1) - 1)[:, None]
-    )
-    scales = reciprocal(np.sqrt(variance))
-    slopes, intercepts = fit_logistic(design * scales[:, None], targets, ridge)
-    return [
-        Linear(*parts) for parts in zip(centres, slopes * scales[:, None], intercepts, strict=True)
-    ]
-
-
-def fit_logistic(design: Floats, targets: Floats, ridge: float) -> tuple[Floats, Floats]:
+def _solve(design: Floats, targets: Floats, ridge: float) -> tuple[Floats, Floats]:
     """Solve a stack of problems, each with every class present.
 
     `design` is (problems, rows, genes). `targets` is (problems, rows, classes): each row's weight

@@ -1,6 +1,5 @@
 """From a name or a scikit-learn classifier to a `Learner`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +10,12 @@ from sklearn.utils import get_tags
 from genejury.arrays import Floats
 from genejury.errors import InputError, check_choice
 from genejury.learners.knn import KNN
-from genejury.learners.learner import Learner, Lesson
+from genejury.learners.learner import Learner, Lessons
 from genejury.learners.logistic import Logistic
 from genejury.learners.svm import SVM
 from genejury.model.rules import sigmoid_proba
 from genejury.resampling.draws import seeded_clone
+from genejury.resampling.study import class_targets
 
 LEARNERS: dict[str, type[Learner]] = {"knn": KNN, "logistic": Logistic, "svm": SVM}
 
@@ -87,14 +87,18 @@ class ForeignRule:
 class ForeignLearner(Learner):
     estimator: Any
     seed: int
+    is_thread_safe = False
 
-    def fit(self, lessons: Sequence[Lesson]) -> list[ForeignRule]:
-        takes_gaps = _takes_gaps(self.estimator)
-        rules = []
-        for lesson in lessons:
-            fill = lesson.means() + (np.nan if takes_gaps else 0.0)
-            values = np.where(np.isnan(lesson.values), fill, lesson.values)[lesson.listed]
+    def fit(self, lessons: Lessons) -> list[ForeignRule]:
+        resamples, rules = lessons.resamples, []
+        fills = lessons.means + (np.nan if _takes_gaps(self.estimator) else 0.0)
+        for rows, labels, genes, fill in zip(
+            resamples.rows, resamples.labels, lessons.genes, fills, strict=True
+        ):
+            values = resamples.matrix.cells(rows, genes)
             model = seeded_clone(self.estimator, self.seed)
-            model.fit(values, lesson.targets[lesson.labels[lesson.listed]])
+            model.fit(
+                np.where(np.isnan(values), fill, values), class_targets(resamples)[labels[rows]]
+            )
             rules.append(ForeignRule(model, fill))
         return rules

@@ -1,13 +1,12 @@
 """A support vector machine with an RBF kernel."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from genejury.arrays import Floats
 from genejury.errors import check_number
-from genejury.learners.learner import Learner, Lesson, reciprocal
+from genejury.learners.learner import Learner, Lessons
 from genejury.model.rules import SupportVectors, rbf
 from genejury.options import Options
 from genejury.resampling.kernels import kernel
@@ -28,26 +27,29 @@ class SVM(Options, Learner):
     C: float = 1.0
     gamma: float | None = None
 
-    def fit(self, lessons: Sequence[Lesson]) -> list[SupportVectors]:
-        check_number("C", self.C, 0, strict=True)
-        if self.gamma is not None:
-            check_number("gamma", self.gamma, 0, strict=True)
-        return map_threads(self._fit_one, lessons)
+    def fit(self, lessons: Lessons) -> list[SupportVectors]:
+        cost = check_number("C", self.C, 0, strict=True)
+        gamma = 1 / lessons.genes.shape[1] if self.gamma is None else self.gamma
+        gamma = check_number("gamma", gamma, 0, strict=True)
+        low, scale, values = lessons.unit_scaled()
+        fill = (lessons.means - low) * scale
+        values = np.where(np.isnan(values), fill[:, None], values)
 
-    def _fit_one(self, lesson: Lesson) -> SupportVectors:
-        low, span = lesson.range()
-        scale = reciprocal(span)
-        fill = (lesson.means() - low) * scale
-        points = np.where(np.isnan(lesson.values), fill, (lesson.values - low) * scale)
-        gamma = float(self.gamma or 1 / points.shape[1])
-        similarity, bounds = rbf(points, points, gamma), lesson.counts * float(self.C)
-        cases = [1] if lesson.n_classes == 2 else range(lesson.n_classes)
-        machines = [
-            _solve(similarity, np.where(lesson.labels == c, 1.0, -1.0), bounds) for c in cases
-        ]
-        weights, intercept = (np.array(part) for part in zip(*machines, strict=True))
-        used = weights.any(axis=0)
-        return SupportVectors(low, scale, fill, points[used], weights[:, used], intercept, gamma)
+        def fit_one(i: int) -> SupportVectors:
+            points, targets = (
+                values[i, : lessons.n_rows[i]],
+                lessons.targets[i, : lessons.n_rows[i]],
+            )
+            similarity, bounds = rbf(points, points, gamma), targets.sum(axis=1) * cost
+            cases = targets.T[1:] if len(lessons.classes) == 2 else targets.T
+            machines = [_solve(similarity, np.where(case, 1.0, -1.0), bounds) for case in cases]
+            weights, intercept = (np.array(part) for part in zip(*machines, strict=True))
+            used = weights.any(axis=0)
+            return SupportVectors(
+                low[i], scale[i], fill[i], points[used], weights[:, used], intercept, gamma
+            )
+
+        return map_threads(fit_one, range(len(values)))
 
 
 @kernel

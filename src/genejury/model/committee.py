@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import cycle
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints
+from genejury.arrays import Floats, Ints, take_cells
 from genejury.model.rules import Neighbours, Rule, neighbours_proba, softmax
 
 VOTES = ("soft", "hard")
@@ -28,6 +29,17 @@ class Member:
         proba = np.zeros((len(values), n_classes))
         proba[:, self.classes] = known
         return proba
+
+
+def members_proba(members: Sequence[Member], values: Floats, rows: Ints, n_classes: int) -> Floats:
+    """(members, samples, classes) for each member's row of `rows`, or for its only row."""
+    rules = [member.rule for member in members if isinstance(member.rule, Neighbours)]
+    shapes = {(rule.neighbours, len(rule.low), rule.votes.shape[1]) for rule in rules}
+    if len(rules) == len(members) and [shape[2] for shape in shapes] == [n_classes]:
+        genes = np.array([member.genes for member in members])
+        return neighbours_proba(rules, take_cells(values, rows, genes))
+    pairs = zip(members, cycle(rows))
+    return np.array([m.proba(take_cells(values, own, m.genes), n_classes) for m, own in pairs])
 
 
 def combine(probas: Floats, weights: Floats, vote: str) -> Floats:
@@ -62,23 +74,17 @@ class Committee:
     def proba(self, values: Floats, rows: Ints | None = None) -> Floats:
         """(samples, classes) for `rows` (default: all) of a matrix with every column."""
         rows = np.arange(len(values)) if rows is None else rows
-        proba = combine(self._members_proba(values, rows[:, None]), self.weights, self.vote)
+        values = np.ascontiguousarray(values)
+        return self.decide(members_proba(self.members, values, rows[None], self.n_classes))
+
+    def decide(self, probas: Floats) -> Floats:
+        """(samples, classes) from the members' own (members, samples, classes)."""
+        proba = combine(probas, self.weights, self.vote)
         if self.vote == "hard":  # its softmax leaves a share to a class that no member has seen
             seen = np.concatenate([member.classes for member in self.members])
-            proba *= np.isin(np.arange(self.n_classes), seen)
+            proba = proba * np.isin(np.arange(self.n_classes), seen)
             proba /= proba.sum(axis=1, keepdims=True)
         return proba
-
-    def _members_proba(self, values: Floats, rows: Ints) -> Floats:
-        rules = [m.rule for m in self.members if isinstance(m.rule, Neighbours)]
-        shapes = {(rule.neighbours, len(rule.low), rule.votes.shape[1]) for rule in rules}
-        if len(rules) == len(self.members) and [shape[2] for shape in shapes] == [self.n_classes]:
-            genes = np.array([member.genes for member in self.members])
-            return neighbours_proba(rules, values[rows, genes[:, None]].astype(np.float64))
-        cells = (values[rows, member.genes].astype(np.float64) for member in self.members)
-        return np.array(
-            [m.proba(own, self.n_classes) for m, own in zip(self.members, cells, strict=True)]
-        )
 
     def take(self, columns: Ints) -> "Committee":
         """The same committee for a matrix that holds only the sorted `columns`."""

@@ -86,10 +86,10 @@ def neighbours_proba(rules: Sequence[Neighbours], values: Floats) -> Floats:
     most = max(len(rule.points) for rule in rules)
     points = np.zeros((len(rules), most, values.shape[2]))
     votes = np.zeros((len(rules), most, rules[0].votes.shape[1]))  # padding has no vote
-    queries = np.empty(values.shape)
     for i, rule in enumerate(rules):
         points[i, : len(rule.points)], votes[i, : len(rule.votes)] = rule.points, rule.votes
-        np.multiply(values[i] - rule.low, rule.scale, out=queries[i])
+    queries = values - np.array([rule.low for rule in rules])[:, None]
+    queries *= np.array([rule.scale for rule in rules])[:, None]
     step = max(1, min(_PAIRS_PER_STEP // most, 2**16) // len(rules))
     parts = (queries[:, start : start + step] for start in range(0, values.shape[1], step))
     tally = np.concatenate(
@@ -137,8 +137,9 @@ def _shortlist(
     last = min(neighbours, n_points) - 1
     bar = np.partition(rough, last, axis=2)[:, :, last : last + 1]
     is_far = rough > bar + 1e-9 * (bar + queries.shape[2])
-    query, point = np.divmod(np.flatnonzero(~is_far), n_points)
-    point += query // n_queries * n_points
+    pair = np.flatnonzero(~is_far)
+    query = pair // n_points
+    point = pair + (query // n_queries - query) * n_points
     differences = _rows(queries, query)
     differences -= _rows(points, point)
     if has_gaps:

@@ -27,8 +27,7 @@ def score_bins(resamples: Resamples) -> BinScores:
     """One discretisation serves all four scores: use as ``resamples.shared(score_bins)``."""
     counts, labels, n_classes = resamples.counts, resamples.labels, resamples.n_classes
     scores = np.empty((3, len(resamples), resamples.matrix.n_genes))
-    sizes = np.column_stack([(counts * (labels == c)).sum(axis=1) for c in range(n_classes)])
-    sizes = sizes.astype(float)
+    sizes = resamples.class_sizes.astype(float)
     steps = [
         (some, plan_search(counts[some], labels[some], n_classes))
         for some in even_blocks(len(resamples), MOST_LANES)

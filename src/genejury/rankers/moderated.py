@@ -1,12 +1,18 @@
 """The moderated t of Smyth (2004): each gene's variance is shrunk toward that of all genes."""
 
 import numpy as np
-from scipy.special import digamma, polygamma
+from scipy.special import digamma, zeta
 
 from genejury.arrays import Floats
-from genejury.rankers.moments import NEGLIGIBLE, best_against_rest, map_moments, variance_parts
+from genejury.rankers.moments import (
+    NEGLIGIBLE,
+    against_rest,
+    map_moments,
+    n_contrasts,
+    variance_parts,
+)
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import map_threads
+from genejury.resampling.threads import blocks, map_threads
 
 # Past this the prior outweighs any sample, and a finite value keeps the formulas whole.
 _LARGEST_PRIOR_DF = 1e12
@@ -15,10 +21,11 @@ _LEAST_VARIANCE = 1e-5
 
 
 def _inverse_trigamma(target: float) -> float:
-    # Newton's method on 1 / trigamma, which is nearly linear (Smyth 2004, appendix).
+    # Newton's method on 1 / trigamma, which is nearly linear (Smyth 2004, appendix). Trigamma is
+    # Hurwitz's zeta of 2.
     x = 0.5 + 1 / target
     for _ in range(50):
-        trigamma, slope = polygamma([1, 2], x)
+        trigamma, slope = zeta(2, x), -2 * zeta(3, x)
         step = trigamma * (1 - trigamma / target) / slope
         x += step
         if abs(step) < 1e-12 * x:
@@ -29,16 +36,20 @@ def _inverse_trigamma(target: float) -> float:
 def variance_prior(within: Floats, df: Floats) -> tuple[float, float]:
     """The prior's variance and degrees of freedom. Constant genes say nothing about either."""
     varies = (df > 0) & (within > 0)
-    if varies.sum() < 2:
+    if not varies.all():
+        within, df = within[varies], df[varies]
+    if len(df) < 2:
         return 0.0, 0.0
-    variance, whole_df = within[varies] / df[varies], df[varies].astype(int)
-    variance = np.maximum(variance, _LEAST_VARIANCE * np.median(variance))
+    variance = within / df
+    if variance.min() < _LEAST_VARIANCE * variance.max():  # else the median cannot matter
+        variance = np.maximum(variance, _LEAST_VARIANCE * np.median(variance))
+    whole_df = df.astype(int)
     genes_with = np.bincount(whole_df)
     half = np.flatnonzero(genes_with) / 2
     bias = np.zeros(len(genes_with))
     bias[genes_with > 0] = digamma(half) - np.log(half)
-    logs = np.log(variance) - bias[whole_df]
-    excess = logs.var(ddof=1) - np.average(polygamma(1, half), weights=genes_with[genes_with > 0])
+    logs = np.log(variance) - bias.take(whole_df)
+    excess = logs.var(ddof=1) - zeta(2, half) @ genes_with[genes_with > 0] / len(df)
     if excess <= 2 / _LARGEST_PRIOR_DF:
         return float(variance.mean()), _LARGEST_PRIOR_DF
     half_prior = _inverse_trigamma(excess)
@@ -51,17 +62,25 @@ def moderated_variance(within: Floats, df: Floats) -> tuple[Floats, float]:
     return (within + prior_df * prior) / np.maximum(df + prior_df, NEGLIGIBLE), prior_df
 
 
-def _two_class_t(resamples: Resamples) -> Floats:
-    between, within, _, df = map_moments(resamples, variance_parts, n_outputs=4)
-
-    def t(r: int) -> Floats:
-        variance = np.maximum(moderated_variance(within[r], df[r])[0], NEGLIGIBLE * between[r])
-        squared = np.divide(between[r], variance, out=np.zeros_like(variance), where=variance > 0)
-        return np.sqrt(squared)
-
-    return np.array(map_threads(t, range(len(resamples))))
-
-
 def moderated_t(resamples: Resamples) -> Floats:
-    """The absolute moderated t."""
-    return best_against_rest(resamples, _two_class_t)
+    """The absolute moderated t, of the class that a gene best tells from the rest."""
+    contrasts = n_contrasts(resamples.n_classes)
+
+    def parts(size: Floats, mean: Floats, squares: Floats) -> Floats:
+        between, within, _, df = variance_parts(*against_rest(size, mean, squares))
+        return np.reshape([between, within, df], (3 * contrasts, len(size), -1))
+
+    def squared_t(between: Floats, within: Floats, df: Floats) -> Floats:
+        variance = np.maximum(moderated_variance(within, df)[0], NEGLIGIBLE * between)
+        return np.divide(between, variance, out=np.zeros_like(variance), where=variance > 0)
+
+    def best(some: slice) -> Floats:
+        moments = map_moments(resamples.take(range(some.start, some.stop)), parts, 3 * contrasts)
+        by_contrast = moments.reshape(3, -1, moments.shape[2]).swapaxes(0, 1)
+        squares = map_threads(lambda one: squared_t(*one), by_contrast)
+        return np.sqrt(np.reshape(squares, (contrasts, -1, moments.shape[2])).max(axis=0))
+
+    # Fewer resamples at a time for more classes, so that memory does not grow with their product.
+    return np.concatenate(
+        [best(some) for some in blocks(len(resamples), len(resamples) // contrasts)]
+    )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.resampling.kernels import kernel
+from genejury.resampling.kernels import kernel, multiply_add
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.threads import blocks, map_threads
 
@@ -14,11 +14,10 @@ from genejury.resampling.threads import blocks, map_threads
 # difference this small beside the spread is rounding error and scores 0. It is a ratio of squares.
 NEGLIGIBLE = 1e-24
 
-_CELLS_PER_BLOCK = 1 << 17
-_FEWEST_GENES, _MOST_GENES = 128, 512
-_GENES_READ_ONCE = 2048
+_GENES_READ_OFTEN, _GENES_READ_ONCE = 512, 2048
 _CLASS_ROWS_PER_CALL = 64
 
+Moments = tuple[Floats, Floats, Floats]
 Statistic = Callable[[Floats, Floats, Floats], Floats]
 """Takes each class's size, mean and sum of squared deviations, as (resamples, classes, genes)."""
 
@@ -38,8 +37,7 @@ def map_moments(resamples: Resamples, statistic: Statistic, n_outputs: int = 1) 
             moments = _moments(block, start, width, counts[some], labels[some], resamples.n_classes)
             results[:, some, genes] = statistic(*moments)
 
-    width = _CELLS_PER_BLOCK // len(values) // _FEWEST_GENES * _FEWEST_GENES
-    width = min(max(width, _FEWEST_GENES), _MOST_GENES) if len(resamples) > 2 else _GENES_READ_ONCE
+    width = _GENES_READ_OFTEN if len(resamples) > 2 else _GENES_READ_ONCE
     map_threads(fill, blocks(values.shape[1], width))
     return results
 
@@ -47,14 +45,14 @@ def map_moments(resamples: Resamples, statistic: Statistic, n_outputs: int = 1) 
 @kernel
 def _moments(
     block: Floats, start: int, n_genes: int, counts: Ints, labels: Ints, n_classes: int
-) -> tuple[Floats, Floats, Floats]:
+) -> Moments:
     # Sums run over counted rows alone and are taken about a value of the class itself, so they
     # cannot cancel, and a constant has a spread of exactly 0. Means are given about one of those
     # values too: only their differences are meaningful.
     n_samples = len(block)
     has_gaps: Any = np.bool_(False)  # typed, or Numba compiles `_add_rows` for literals too
-    size = np.zeros((len(counts), n_classes, n_genes))
-    mean, squares = np.zeros(size.shape), np.zeros(size.shape)
+    size = np.empty((len(counts), n_classes, n_genes))
+    mean, squares = np.empty(size.shape), np.empty(size.shape)
     anchor, origin = np.empty(n_genes), np.empty(n_genes)
     rows, weights = np.empty(n_samples + 3, np.int64), np.empty(n_samples + 3)
     for r in range(len(counts)):
@@ -64,9 +62,10 @@ def _moments(
             for row in range(n_samples):
                 rows[n_rows], weights[n_rows] = row, counts[r, row]
                 n_rows += (counts[r, row] > 0) & (labels[r, row] == c)
-            if n_rows == 0:
-                continue
             n, first, second = size[r, c], mean[r, c], squares[r, c]
+            if n_rows == 0:
+                n[:], first[:], second[:] = 0.0, 0.0, 0.0
+                continue
             # The quick way first: a gap shows itself by making a sum NaN.
             while not _add_rows(
                 block, start, has_gaps, rows, weights, n_rows, anchor, n, first, second
@@ -101,12 +100,22 @@ def _add_rows(
     def value(row: int, g: int) -> float:
         return np.float64(block[row, np.uint64(start + g)])
 
-    def deviation(row: int, g: int) -> float:
-        difference = value(row, g) - anchor[g]
-        return 0.0 if has_gaps and np.isnan(difference) else difference
-
-    def absent(row: int, g: int, weight: float) -> float:
-        return weight if np.isnan(value(row, g)) else 0.0
+    def add_four(i: int, skips_gaps: bool) -> None:
+        """Four rows a pass: the sums are loaded and stored less often."""
+        four_rows = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
+        four_weights = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
+        for g in range(len(anchor)):
+            size, summed, squares, about = n[g], 0.0, second[g], anchor[g]
+            for k in range(4):
+                deviation, weight = value(four_rows[k], g) - about, four_weights[k]
+                if skips_gaps:
+                    size -= weight if np.isnan(deviation) else 0.0
+                    deviation = 0.0 if np.isnan(deviation) else deviation
+                summed = multiply_add(weight, deviation, summed)
+                squares = multiply_add(weight * deviation, deviation, squares)
+            first[g], second[g] = first[g] + summed, squares
+            if skips_gaps:
+                n[g] = size
 
     total = 0.0
     for i in range(n_rows):
@@ -122,15 +131,11 @@ def _add_rows(
             anchor[g], unanchored = about, unanchored + np.isnan(about)
         if not unanchored:
             break
-    for i in range(0, n_rows, 4):  # four rows a pass: the sums are loaded and stored less often
-        r0, r1, r2, r3 = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
-        w0, w1, w2, w3 = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
-        for g in range(len(anchor)):
-            d0, d1, d2, d3 = deviation(r0, g), deviation(r1, g), deviation(r2, g), deviation(r3, g)
-            first[g] += (w0 * d0 + w1 * d1) + (w2 * d2 + w3 * d3)
-            second[g] += (w0 * d0 * d0 + w1 * d1 * d1) + (w2 * d2 * d2 + w3 * d3 * d3)
-        for g in range(len(anchor) if has_gaps else 0):
-            n[g] -= absent(r0, g, w0) + absent(r1, g, w1) + absent(r2, g, w2) + absent(r3, g, w3)
+    for i in range(0, n_rows, 4):
+        if has_gaps:  # a constant in each call, so that each loop is compiled without the test
+            add_four(i, True)
+        else:
+            add_four(i, False)
     n_spoilt = 0
     for g in range(len(anchor)):
         n_spoilt += np.isnan(first[g])
@@ -202,20 +207,46 @@ def _two_class_signal_to_noise(size: Floats, mean: Floats, squares: Floats) -> F
     return scores
 
 
-def best_against_rest(resamples: Resamples, score: Callable[[Resamples], Floats]) -> Floats:
-    """A two-class `score` of each class against all others; each gene keeps its best."""
-    if resamples.n_classes == 2:
-        return score(resamples)
-    best = np.zeros((len(resamples), resamples.matrix.n_genes))
-    for case in range(resamples.n_classes):
-        two_classes = Resamples(resamples.matrix, resamples.rows, resamples.labels == case, 2)
-        np.maximum(best, score(two_classes), out=best)
-    return best
+def n_contrasts(n_classes: int) -> int:
+    """Each class is set against the rest; with two classes those are one and the same."""
+    return 1 if n_classes == 2 else n_classes
+
+
+def against_rest(size: Floats, mean: Floats, squares: Floats) -> Moments:
+    """The moments of each contrast's two sides, as (contrasts x resamples, 2, genes)."""
+    return (size, mean, squares) if size.shape[1] == 2 else _pool_others(size, mean, squares)
+
+
+@kernel
+def _pool_others(size: Floats, mean: Floats, squares: Floats) -> Moments:
+    # Classes are pooled one by one (Chan's update), so equal means leave no spread behind.
+    n_resamples, n_classes, n_genes = size.shape
+    shape = n_classes * n_resamples, 2, n_genes
+    sizes, means, spreads = np.zeros(shape), np.zeros(shape), np.zeros(shape)
+    for contrast in range(len(sizes)):
+        case, r = divmod(contrast, n_resamples)
+        for c in range(n_classes):
+            side = contrast, int(c == case)
+            n, centre, spread = sizes[side], means[side], spreads[side]
+            for g in range(n_genes):
+                step, share = (
+                    mean[r, c, g] - centre[g],
+                    size[r, c, g] / max(n[g] + size[r, c, g], 1.0),
+                )
+                spread[g] += squares[r, c, g] + n[g] * share * step * step
+                centre[g] += share * step
+                n[g] += size[r, c, g]
+    return sizes, means, spreads
 
 
 def signal_to_noise(resamples: Resamples) -> Floats:
-    """Golub's |mean - mean| / (sd + sd)."""
-    return best_against_rest(resamples, lambda two: map_moments(two, _two_class_signal_to_noise)[0])
+    """Golub's |mean - mean| / (sd + sd), of the class that a gene best tells from the rest."""
+
+    def best(size: Floats, mean: Floats, squares: Floats) -> Floats:
+        scores = _two_class_signal_to_noise(*against_rest(size, mean, squares))
+        return scores.reshape(-1, *size.shape[::2]).max(axis=0)
+
+    return map_moments(resamples, best)[0]
 
 
 def _inverse_fisher(size: Floats, mean: Floats, squares: Floats) -> Floats:

@@ -39,7 +39,8 @@ class ReliefF(Options, Ranker):
 
 def _score(resamples: Resamples, index: int, neighbours: int) -> Floats:
     values = resamples.matrix.values
-    rows, counts = resamples.distinct_rows(index)
+    rows = resamples.row_order[index, : np.count_nonzero(resamples.counts[index])]
+    counts = resamples.counts[index, rows]
     # The parts depend on the shape alone, so sums do not change with the number of threads.
     n_parts = int(np.clip(_DISTANCES_IN_PARTS // len(rows) ** 2, 2, _MOST_PARTS))
     n_blocks = -(-values.shape[1] // _GENES_PER_BLOCK)

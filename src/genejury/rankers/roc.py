@@ -3,6 +3,7 @@
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.rankers.moments import n_contrasts
 from genejury.rankers.order import SortedBlock, accumulate, class_lanes, sort_genes
 from genejury.resampling.kernels import kernel
 from genejury.resampling.resamples import Resamples
@@ -15,8 +16,7 @@ _FEWEST_FOR_VECTORS = 4
 def roc(resamples: Resamples) -> Floats:
     """max(AUC, 1 - AUC) of the class that the gene best tells from the rest; ties count half."""
     scores = np.empty((len(resamples), resamples.matrix.n_genes))
-    # With two classes either one gives the same answer.
-    n_scored = 1 if resamples.n_classes == 2 else resamples.n_classes
+    n_scored = n_contrasts(resamples.n_classes)
     steps = [
         (some, class_lanes(resamples.counts[some], resamples.labels[some], n_scored))
         for some in blocks(len(resamples), _MOST_LANES)

@@ -44,23 +44,29 @@ def number_groups(groups: Ints) -> Ints:
 
 
 def draw_rows(
-    rows: Ints, groups: Ints | None, rng: np.random.Generator, weights: Floats | None = None
-) -> Ints:
-    """Draw as many of `rows` as there are, with replacement, by their `weights` if given.
+    rows: Ints,
+    groups: Ints | None,
+    rng: np.random.Generator,
+    n_draws: int = 1,
+    weights: Floats | None = None,
+) -> list[Ints]:
+    """`n_draws` times, draw as many of `rows` as there are, with replacement, by any `weights`.
 
     With `groups`, whole groups are drawn instead, each by its mean weight.
     """
     unit = np.arange(len(rows)) if groups is None else number_groups(groups[rows])
     sizes = np.bincount(unit)
     ladder = np.cumsum(np.bincount(unit, weights) / sizes)
-    drawn = np.searchsorted(ladder[:-1], rng.random(len(sizes)) * ladder[-1], side="right")
-    return np.repeat(rows, np.bincount(drawn, minlength=len(sizes))[unit])
+    heights = rng.random((n_draws, len(sizes))) * ladder[-1]
+    drawn = (
+        heights.astype(int) if weights is None else np.searchsorted(ladder[:-1], heights, "right")
+    )
+    return [rows.repeat(np.bincount(units, minlength=len(sizes))[unit]) for units in drawn]
 
 
 def bootstrap(resamples: Resamples, n_draws: int, seed: int) -> Resamples:
     """`n_draws` bags of each resample in turn, drawn as if it were the only one."""
     bags = []
     for rows in resamples.rows:
-        rng = np.random.default_rng(seed)
-        bags += [draw_rows(rows, resamples.groups, rng) for _ in range(n_draws)]
+        bags += draw_rows(rows, resamples.groups, np.random.default_rng(seed), n_draws)
     return resamples.take(np.repeat(np.arange(len(resamples)), n_draws), bags)

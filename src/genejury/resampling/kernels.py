@@ -63,3 +63,17 @@ def _popcount(context: Any, word: Any) -> tuple[Any, Any]:
 
 popcount = cast("Callable[[Any], int]", _popcount)
 """The number of set bits in a 64-bit word, inside a kernel."""
+
+
+@intrinsic
+def _multiply_add(context: Any, a: Any, b: Any, c: Any) -> tuple[Any, Any]:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        product = builder.fmul(*arguments[:2], flags=["contract"])
+        return builder.fadd(product, arguments[2], flags=["contract"])
+
+    return numba.float64(numba.float64, numba.float64, numba.float64), generate
+
+
+multiply_add = cast("Callable[[Any, Any, Any], float]", _multiply_add)
+"""a * b + c inside a kernel, in one step where the processor has one. Unlike fast-math, it rounds
+every element of a loop in the same way."""

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints, Labels
+from genejury.arrays import Floats, Ints, Labels, take_cells
 
 Result = TypeVar("Result")
 
@@ -72,8 +72,4 @@ class GeneMatrix(Sharing):
         return self.values.shape[1]
 
     def cells(self, rows: Ints, genes: Ints) -> Floats:
-        """A small float64 copy."""
-        places = (
-            rows[:, None].astype(np.intp) * self.n_genes + genes
-        )  # twice as fast as two indices
-        return self.values.take(places).astype(np.float64, copy=False)
+        return take_cells(self.values, rows, genes)

@@ -51,13 +51,21 @@ class Resamples(Sharing):
         n_samples = self.matrix.n_samples
         return np.array([np.bincount(rows, minlength=n_samples) for rows in self.rows], np.int32)
 
-    def distinct_rows(self, index: int) -> tuple[Ints, Ints]:
-        """One resample's rows, each once and in order of first appearance, and their counts."""
-        listed = self.rows[index]
-        places, first = np.arange(len(listed)), np.full(self.matrix.n_samples, len(listed))
-        np.minimum.at(first, listed, places)
-        rows = listed[first[listed] == places]
-        return rows, np.bincount(listed)[rows]
+    @cached_property
+    def class_sizes(self) -> Ints:
+        """(resamples, classes): the counts of each class's samples, added up."""
+        cells = self.labels + self.n_classes * np.arange(len(self))[:, None]
+        sizes = np.bincount(cells.ravel(), self.counts.ravel(), len(self) * self.n_classes)
+        return sizes.astype(int).reshape(len(self), -1)
+
+    @cached_property
+    def row_order(self) -> Ints:
+        """(resamples, samples): each resample's rows by first appearance, then the uncounted."""
+        lengths, n_samples = [len(rows) for rows in self.rows], self.matrix.n_samples
+        cells = np.concatenate(self.rows) + np.repeat(np.arange(len(self)) * n_samples, lengths)
+        first = np.full(len(self) * n_samples, len(cells))
+        np.minimum.at(first, cells, np.arange(len(cells)))
+        return np.argsort(first.reshape(len(self), n_samples))
 
     def written_out(self, index: int) -> tuple[Floats, Ints]:
         """One resample as a plain matrix and labels, for code that knows nothing of counts."""
@@ -74,5 +82,5 @@ class Resamples(Sharing):
         """A few resamples at a time, so that memory does not grow with resamples x genes."""
         width = max(self.matrix.values.shape)
         most = max(_SCORES_PER_CHUNK // width // _RESAMPLES_PER_STEP, 1) * _RESAMPLES_PER_STEP
-        for chunk in even_blocks(len(self), min(most, max(_MOST_SCORES_PER_CHUNK // width, 1))):
+        for chunk in even_blocks(len(self), min(most, _MOST_SCORES_PER_CHUNK // width)):
             yield self.take(range(chunk.start, chunk.stop))

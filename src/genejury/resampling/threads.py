@@ -41,7 +41,9 @@ class _SerialBlas:
         self._callers = 0
         self._restore = ExitStack()
         self._n_modules = 0
-        self.libraries: ThreadpoolController = None
+        self._blas: ThreadpoolController = None
+        self._nothing: ThreadpoolController = None
+        self.per_thread: ThreadpoolController = None
 
     def renew_lock(self) -> None:
         self._lock = threading.Lock()
@@ -51,11 +53,10 @@ class _SerialBlas:
         with self._lock:
             # Only an import adds a library. Looking is slow, and unsafe while our threads import.
             if self._callers == 0 and self._n_modules != len(sys.modules):
-                self.libraries, self._n_modules = ThreadpoolController(), len(sys.modules)
+                self._find_libraries()
         with self._turn():
             if self._callers == 0:
-                limiter = self.libraries.select(user_api="blas").limit(limits=1)
-                self._restore.callback(limiter.restore_original_limits)
+                self._restore.callback(self._blas.limit(limits=1).restore_original_limits)
             self._callers += 1
         try:
             yield
@@ -65,11 +66,16 @@ class _SerialBlas:
                 if self._callers == 0:
                     self._restore.close()
 
+    def _find_libraries(self) -> None:
+        libraries, self._n_modules = ThreadpoolController(), len(sys.modules)
+        self._blas, self._nothing = libraries.select(user_api="blas"), libraries.select()
+        self.per_thread = libraries.select(user_api="openmp", internal_api="mkl")
+
     @contextmanager
     def _turn(self) -> Iterator[None]:
         # Once a thread has set OpenBLAS, threadpoolctl ignores all others until that thread
         # leaves a limit's `with`. An empty one lets the last caller undo what the first did.
-        with self._lock, self.libraries.select().limit():
+        with self._lock, self._nothing.limit():
             yield
 
 
@@ -95,17 +101,19 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
         threads = outer or usable_cores()
     else:
         threads = n_jobs if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs)
-    with _serial_blas.hold(), _allow(int(min(threads, outer or threads))):
+    if outer is not None and threads >= outer:
+        yield
+        return
+    with _serial_blas.hold(), _allow(int(threads)):
         yield
 
 
 @contextmanager
 def _allow(threads: int) -> Iterator[None]:
     """Set this thread's allowance: ours, and that of libraries that keep one for each thread."""
-    per_thread = _serial_blas.libraries.select(user_api="openmp", internal_api="mkl")
     token = _limit.set(threads)
     try:
-        with per_thread.limit(limits={"openmp": threads, "blas": 1}):
+        with _serial_blas.per_thread.limit(limits={"openmp": threads, "blas": 1}):
             yield
     finally:
         _limit.reset(token)
@@ -119,7 +127,7 @@ def blocks(total: int, size: int) -> list[slice]:
 
 def even_blocks(total: int, most: int) -> list[slice]:
     """Cut `range(total)` into the fewest slices of at most `most`, of about equal size."""
-    n_blocks = max(1, -(-total // most))
+    n_blocks = max(1, -(-total // max(most, 1)))
     return blocks(total, -(-total // n_blocks))
 
 

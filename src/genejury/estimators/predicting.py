@@ -1,0 +1,56 @@
+"""The answers of many small models, each for rows of its own."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from genejury.arrays import Flags, Floats, Ints
+from genejury.model.committee import Committee, Member, members_proba
+from genejury.model.rules import Neighbours
+from genejury.resampling.resamples import Resamples
+from genejury.resampling.threads import even_blocks, map_threads
+
+_ANSWERS_PER_STACK = 1200
+
+
+def predict_members(
+    members: Sequence[Member], resamples: Resamples, rows: Sequence[Ints]
+) -> list[Floats]:
+    """Each member's (rows, classes) probabilities, worked out in stacks."""
+    alike = defaultdict(list)
+    for index, own in enumerate(rows):
+        alike[len(own)].append(index)
+    stacks = [
+        indices[some]
+        for n_rows, indices in alike.items()
+        for some in even_blocks(len(indices), _ANSWERS_PER_STACK // n_rows)
+    ]
+
+    def predict(stack: list[int]) -> dict[int, Floats]:
+        some, own = [members[i] for i in stack], np.array([rows[i] for i in stack])
+        probas = members_proba(some, resamples.matrix.values, own, resamples.n_classes)
+        return dict(zip(stack, probas, strict=True))
+
+    # The other rules are too quick to gain from threads, or are a user's own code.
+    in_parallel = all(isinstance(member.rule, Neighbours) for member in members)
+    parts = map_threads(predict, stacks) if in_parallel else map(predict, stacks)
+    probas = {index: proba for part in parts for index, proba in part.items()}
+    return [probas[index] for index in range(len(members))]
+
+
+def predict_committees(
+    committees: Sequence[Committee], resamples: Resamples, rows: Sequence[Ints]
+) -> list[Floats]:
+    """Each committee's (rows, classes) probabilities."""
+    members = [member for committee in committees for member in committee.members]
+    own = [some for c, some in zip(committees, rows, strict=True) for _ in c.members]
+    probas = iter(predict_members(members, resamples, own))
+    return [c.decide(np.array([next(probas) for _ in c.members])) for c in committees]
+
+
+def find_mistakes(members: Sequence[Member], resamples: Resamples) -> list[Flags]:
+    """Which rows of its resample each member calls wrong."""
+    probas = predict_members(members, resamples, resamples.rows)
+    cases = zip(probas, resamples.labels, resamples.rows, strict=True)
+    return [proba.argmax(axis=1) != labels[rows] for proba, labels, rows in cases]
