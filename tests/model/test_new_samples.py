@@ -100,12 +100,25 @@ def test_counts_are_refused_for_logs_and_brighter_logs_are_marked(estimator):
     assert all(marked(model, np.log2(12 * NEW + 1), "far"))
 
 
-def test_ratios_are_refused_for_log_ratios():
-    logs = np.log2((X + 1) / X.mean())
-    model = gj.export_model(gj.SelectClassifier("anova", 30).fit(logs, Y), logs)
-    assert not any(marked(model, np.log2((NEW + 1) / X.mean()), "another_kind"))
-    with pytest.raises(InputError, match="another kind"):
-        model.predict((NEW + 1) / X.mean())
+@pytest.mark.parametrize("spread", [0.3, 1])
+@pytest.mark.parametrize(
+    "estimator",
+    [gj.SelectClassifier("anova", 30), gj.SignatureClassifier(1), gj.SignatureClassifier(8)],
+)
+def test_ratios_are_refused_for_log_ratios(estimator, spread):
+    logs, new = (spread * (np.log2(table + 1) - np.log2(X + 1).mean()) for table in (X, NEW))
+    model = gj.export_model(estimator.fit(logs, Y), logs)
+    assert not any(marked(model, new, "another_kind"))
+    for ratios in 2**new, 2 ** new.iloc[0]:
+        with pytest.raises(InputError, match="another kind"):
+            model.predict(ratios)
+
+
+def test_a_case_whose_signature_genes_are_all_raised_is_not_taken_for_ratios():
+    logs = np.log2(X + 1) - np.log2(X + 1).mean()
+    model = gj.export_model(gj.SignatureClassifier(3).fit(logs, Y), logs)
+    case = logs[:1].assign(**dict.fromkeys(model.genes_, 1.2))
+    close(model.predict_proba(case[model.genes_]), model.predict_proba(case))
 
 
 @pytest.mark.parametrize("name", ["recipe", "knn", "logistic"])

@@ -26,12 +26,16 @@ _MOST_NAMED = 30
 
 @dataclass(frozen=True, eq=False)
 class NewSamples:
-    """`values` is samples x required genes, with NaN in the `absent` columns."""
+    """`values` is samples x required genes, NaN where `absent`; `table` is all that was given."""
 
     values: Floats
-    names: pd.Index
+    table: pd.DataFrame
     absent: Flags
     notes: list[str]
+
+    @property
+    def names(self) -> pd.Index:
+        return self.table.index
 
 
 def as_cohort(X: Any, known: Collection[str]) -> Cohort:
@@ -85,7 +89,7 @@ def match_genes(model: Contents, cohort: Cohort, fill_absent: bool = False) -> N
         taken = table.iloc[:, columns[~absent]]
         values[:, ~absent] = found = checks.as_values(taken)
         checks.refuse_infinite(found, taken)
-    return NewSamples(values, table.index, absent, notes)
+    return NewSamples(values, table, absent, notes)
 
 
 def find_columns(model: Contents, table: pd.DataFrame) -> Ints:

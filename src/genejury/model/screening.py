@@ -20,6 +20,7 @@ MARKS = {
 }
 
 _FEWEST_FOR_SHAPE = 5
+_FEWEST_OTHER_GENES = 50  # the model's own may all rise together, in a file of cases
 _BRIGHTER_LOGS = 10.0  # a thousand times brighter, in log2
 
 
@@ -29,6 +30,7 @@ def screen(model: Contents, new: NewSamples, batch: Ints) -> tuple[Floats, dict[
     another_kind = _of_another_kind(model, values)
     if 2 * another_kind.sum() >= len(values):
         _refuse_kind(model, new, another_kind)
+    _refuse_ratios(model, new)
     measured = measured_share(model, values)
     _refuse_unmeasured(model, new, measured)
 
@@ -152,6 +154,25 @@ def _refuse_kind(model: Contents, new: NewSamples, wrong: Flags) -> None:
         f"{_typical(model).max():,.4g}. Give values processed as the training data was, or use "
         "--adapt for a cohort from another platform."
     )
+
+
+def _refuse_ratios(model: Contents, new: NewSamples) -> None:
+    """A few ratios pass for their logs, but a whole profile with no negative value does not."""
+    training = model.training
+    signed = training.fewest_negative > 0 or (training.typical < training.spread / 4).any()
+    if training.kind != "logs" or not signed or (new.values <= 0).any():
+        return
+    values = new.table.select_dtypes("number").to_numpy(dtype=float, na_value=np.nan)
+    if values.shape[1] - np.count_nonzero(~new.absent) < _FEWEST_OTHER_GENES:
+        return
+    # Proportions stay under 1, and logged abundances lie well above it.
+    if (values > 1).any() and not (values <= 0).any() and np.nanmedian(values) < 3:
+        raise InputError(
+            "The model was trained on logged values on both sides of 0, but the new data looks "
+            f"like another kind, unlogged ratios: none of its {values.shape[1]:,} genes is ever "
+            "negative. Take logarithms as for the training data, or use --adapt for a cohort from "
+            "another platform."
+        )
 
 
 def _refuse_unmeasured(model: Contents, new: NewSamples, measured: Floats) -> None:
