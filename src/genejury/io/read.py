@@ -12,7 +12,7 @@ from genejury.arrays import Floats
 from genejury.errors import InputError, check_choice, counted, listed
 from genejury.io.annotation import annotate, best_name_first
 from genejury.io.cohort import Cohort
-from genejury.io.layout.clinical import copies_of_label
+from genejury.io.layout.label_copies import copies_of_label
 from genejury.io.lists.plain import read_names
 from genejury.io.load import load
 from genejury.io.matrix import Matrix

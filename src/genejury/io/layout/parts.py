@@ -69,6 +69,8 @@ class _Axis:
         self.aside = np.zeros(len(names), bool)
         self.unused = np.zeros(len(names), bool)  # ids and empty lines: neither data nor annotation
         self.protected = np.zeros(len(names), bool)
+        self.excluded = np.zeros(len(names), bool)  # by the options for columns
+        self.asked = np.zeros(len(names), bool)  # as the label, group or batch
 
     def mark(self, which: Flags | Sequence[int]) -> None:
         self.aside[which] |= ~self.protected[which]
@@ -136,10 +138,12 @@ class _Table:
             kept[:width] |= only
         for axis, part in (self.columns, slice(width)), (self.rows, slice(width, None)):
             axis.protected |= kept[part]
+            axis.excluded |= dropped[part]
             axis.aside |= dropped[part]
         for name in request.wanted:
             if not (self.sheet and self.sheet.has(name)):
-                self.genes.aside[find_name(self.genes.names, name)] = True
+                self.genes.asked[find_name(self.genes.names, name)] = True
+        self.genes.aside |= self.genes.asked
 
     def mark_text(self, text: Flags) -> None:
         """Rows of text above or below the numbers, and columns of text anywhere."""
@@ -196,7 +200,11 @@ class _Table:
         axis, samples = self.genes, self.samples.data
         axis.mark(matching(axis.names, f"(?i)^{SUMMARY.pattern}:?$"))
         sure = axis.aside | axis.unused
-        screen = Screen(axis.names, self.values, samples, sure, axis.protected)
+        # A gene that the user excludes says nothing of its neighbours.
+        described = axis.asked.copy()
+        for k in np.flatnonzero(axis.aside & ~axis.excluded).tolist():
+            described[k] |= sounds_clinical(axis.names[k])
+        screen = Screen(axis.names, self.values, samples, sure, described, axis.protected)
         axis.aside |= screen.found
         if doubtful := list(dict.fromkeys(screen.doubtful)):
             self.notes.append(

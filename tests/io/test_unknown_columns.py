@@ -1,0 +1,94 @@
+"""A clinical number under an unknown name is no gene, and no gene is taken for one."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import genejury as gj
+
+RNG = np.random.default_rng(0)
+LABELS = ["a", "b"] * 10
+SYMBOLS = [f"{a}{b}{end}" for a in "QWZK" for b in "XJVBH" for end in ("", "A", "B", "1", "2")]
+ACCESSIONS = [f"ENSG{i:011}" for i in range(100)]
+LOGS = RNG.normal(RNG.uniform(4, 12, 100), 1, (20, 100))
+ABUNDANCES = RNG.lognormal(np.linspace(12, -2, 100), 0.3, (20, 100))  # the most abundant first
+COUNTS = RNG.poisson(RNG.lognormal(4, 1, 100), (20, 100))
+LDH = RNG.integers(120, 600, 20)
+
+
+def significant(values, digits):
+    return np.vectorize(lambda value: float(f"{value:.{digits}g}"))(values)
+
+
+def genes(values, names=SYMBOLS):
+    return pd.DataFrame(values, pd.Index([f"s{i}" for i in range(20)], name="sample"), names)
+
+
+def with_columns(table, place, **columns):
+    added = pd.DataFrame(columns, table.index)
+    return pd.concat([table.iloc[:, :place], added, table.iloc[:, place:]], axis=1)
+
+
+@pytest.fixture(params=["text", "turned", "parquet"])
+def read(request, write, tmp_path):
+    def read(table, **options):
+        if request.param == "parquet":
+            floats = table.select_dtypes(float).columns
+            table.astype(dict.fromkeys(floats, "f4")).to_parquet(path := tmp_path / "a.parquet")
+        else:
+            path = write((table.T if request.param == "turned" else table).to_csv())
+        return gj.read(path, label="dx", **options)
+
+    return read
+
+
+@pytest.mark.parametrize("place", [0, 100])
+@pytest.mark.parametrize("values", [LOGS, LOGS.round(2), (LOGS - 8).round(2), ABUNDANCES.round(3)])
+def test_a_number_rounded_unlike_the_genes_is_left_out(read, values, place):
+    table = with_columns(genes(values), place, dx=LABELS, LDH=LDH, CA125=LDH[::-1] // 4 + 50)
+    cohort = read(table)
+    assert list(cohort.X) == SYMBOLS
+    assert list(cohort.samples["LDH"]) == list(LDH)
+    assert "LDH" in read(table, include_columns="LDH").X
+    assert "LDH" in read(table, known_genes=["LDH", *SYMBOLS]).X
+
+
+@pytest.mark.parametrize("place", [0, 50, 100])
+def test_a_number_between_annotation_is_left_out(read, place):
+    table = with_columns(genes(COUNTS), place, dx=LABELS, LDH=LDH, stage=["I", "II"] * 10)
+    assert list(read(table).X) == SYMBOLS
+
+
+def test_a_plain_name_among_accessions_needs_odd_values_too(read):
+    table = genes(LOGS, ACCESSIONS).assign(GFP=LOGS[::-1, 0], LDH=LDH + LOGS[:, 0], dx=LABELS)
+    cohort = read(table)
+    assert list(cohort.X) == [*ACCESSIONS, "GFP"]
+    assert any(note.startswith("Kept as genes") and "GFP" in note for note in cohort.notes)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        COUNTS,
+        np.log2(COUNTS // 40 + 1),
+        ABUNDANCES.round(1),
+        significant(ABUNDANCES, 3),
+        significant(ABUNDANCES, 6),
+        (ABUNDANCES * 100).astype("f4").astype(float),
+        np.where(
+            np.eye(20, 100, 30) + np.eye(20, 100, 60), np.pi, significant(ABUNDANCES / 999, 3)
+        ),
+        np.c_[COUNTS[:, :15], LOGS[:, 15:]],  # two assays side by side
+    ],
+)
+def test_no_gene_is_lost_however_it_is_rounded(read, values):
+    for place in 0, 1, 100:
+        assert list(read(with_columns(genes(values), place, dx=LABELS)).X) == SYMBOLS
+
+
+def test_sorted_or_excluded_columns_do_not_take_genes_with_them(read):
+    table = genes(LOGS).assign(dx=LABELS, height=LDH, FOS=LOGS[::-1, 1])
+    table = table.sort_index(axis=1, key=lambda names: names.str.lower())
+    assert set(table) - set(read(table).X) == {"dx", "height"}
+    table = with_columns(genes(LOGS), 3, PSA=LOGS[::-1, 0])
+    assert list(read(with_columns(table, 0, dx=LABELS), exclude_columns="PSA").X) == SYMBOLS
