@@ -16,6 +16,7 @@ from genejury.io.vocabulary import ANY_ID, GENE_ID, ROW_NUMBER, squeezed
 
 _MOST_TITLE_ROWS = 10
 _P_VALUE = re.compile(r"(adj)?[pq](val|value)?(adj)?|fdr")
+_WHOLE = r"[1-9]\d{0,2}([.,]\d{3})*"
 _GAPS = ["", "NA", "NaN", "nan", "#N/A"]
 
 
@@ -58,6 +59,9 @@ def read_ranked_lists(
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
+    grouped = cells.str.fullmatch(_WHOLE) | cells.isin(_GAPS)
+    if grouped.all() and cells.str.fullmatch(r"\d{3}").any():  # after 999, 1,000 is no fraction
+        cells = cells.str.replace(r"[.,]", "", regex=True)
     return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
 
 

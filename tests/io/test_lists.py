@@ -1,0 +1,12 @@
+"""Lists of names and ranked lists. All data is made up."""
+
+import pytest
+
+from genejury.io.lists.ranked import ListRequest, read_ranked_lists
+
+
+@pytest.mark.parametrize("mark", ",.")
+def test_a_rank_with_a_thousands_separator_is_not_the_best(write, mark):
+    rows = [f"g{rank}\t{rank:,}".replace(",", mark) for rank in range(1, 1003)]
+    paths = [write("\n".join(["gene\trank", *rows]), name) for name in ("a.tsv", "b.tsv")]
+    assert list(read_ranked_lists(paths, ListRequest())[0]["a"]) == list(range(1, 1003))
