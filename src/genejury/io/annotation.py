@@ -17,7 +17,7 @@ _KEY_COLUMNS = 30
 
 def annotate(matrix: Matrix, tables: Iterable[pd.DataFrame], name: str, *, needed: bool) -> None:
     """Add the columns of the table that knows most genes. Unless `needed`, it must know half."""
-    genes = list(matrix.features.index)
+    genes = matrix.features.index.tolist()
     best: tuple[int, pd.DataFrame, str, list[int]] | None = None
     for table in tables:
         for key in table.columns[:_KEY_COLUMNS]:

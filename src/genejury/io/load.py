@@ -1,4 +1,7 @@
-"""Tell a file's format, and read it into a Matrix."""
+"""Tell a file's format, and read it into a Matrix.
+
+Readers of binary formats are imported where they are needed, so that text is read without them.
+"""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -6,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from genejury.errors import InputError, listed
-from genejury.io.formats import arrays, attributes, gct, geo, maxquant
+from genejury.io.formats import attributes, gct, geo, maxquant
 from genejury.io.layout.parts import lay_out
 from genejury.io.matrix import Matrix
 from genejury.io.names import find_name
@@ -17,7 +20,6 @@ from genejury.io.tables.delimited import parse
 from genejury.io.tables.grid import Grid
 from genejury.io.tables.header import Outline, find_outline
 from genejury.io.tables.lines import Lines
-from genejury.io.tables.parquet import read_parquet
 from genejury.io.tables.source import bare, container, read_text
 from genejury.io.tables.workbook import read_worksheets
 from genejury.io.text_tables import worksheet_tables
@@ -46,10 +48,16 @@ def load(path: Path, request: Request, sheet: Sheet | None) -> Loaded:
         return _load_workbook(path, request, sheet)
     sources = [path]
     if suffix == ".mat":
-        matrix = arrays.read_matlab(path)
+        from genejury.io.formats.arrays import read_matlab
+
+        matrix = read_matlab(path)
     elif form == "HDF5" or suffix == ".h5ad":
-        matrix = arrays.read_anndata(path, request.layer)
+        from genejury.io.formats.arrays import read_anndata
+
+        matrix = read_anndata(path, request.layer)
     elif form == "Parquet" or suffix == ".parquet":
+        from genejury.io.tables.parquet import read_parquet
+
         matrix = _from_grid(read_parquet(path, request.spelling), "Parquet", request, sheet)
     elif pair := attributes.c45_files(path):
         sources = list(pair)

@@ -16,6 +16,7 @@ _DATE = (
     rf"(?i)^(\d\d?[-. /]+{_MONTH}([-. /]+\d+)?|{_MONTH}-(0\d|\d\d)|\d{{4}}-\d\d-\d\d( .*)?|"
     r"\d\d?[./]\d\d?[./](\d\d|\d{4}))$"
 )
+_DAY_NUMBER = r"^(3[6-9]|4\d)\d{3}$"
 _FILE_ENDING = re.compile(
     r"(?i)([._-]?(aligned|sortedbycoord|sorted|sort|out|dedup|markdup|trimmed|readspergene|"
     r"htseq|counts?))*\.(bam|sam|cram|cel|idat|fastq|fq|txt|tsv|tab|counts?|sf|raw|mzml|d)(\.gz)?$"
@@ -49,11 +50,10 @@ def repeated(names: Sequence[str]) -> dict[str, int]:
 
 def turned_into_dates(genes: Sequence[str]) -> list[str]:
     """Names such as 2-Sep, or its day number 45537 among names that are not numbers."""
-    dates = matching(genes, _DATE)
-    days = matching(genes, r"^(3[6-9]|4\d)\d{3}$")
-    if days.any() and matching(genes, r"^\d+$").mean() < 0.5:
-        dates |= days
-    return [genes[i] for i in dates.nonzero()[0].tolist()]
+    dates = [genes[i] for i in np.flatnonzero(matching(genes, f"{_DATE}|{_DAY_NUMBER}")).tolist()]
+    if dates and matching(genes, r"^\d+$").mean() >= 0.5:
+        return [date for date in dates if not date.isdecimal()]
+    return dates
 
 
 def folded(name: str) -> str:

@@ -109,7 +109,8 @@ def read(
     _check_left(matrix, path)
     if annotation is not None:
         annotate(matrix, read_text_tables(annotation), Path(annotation).name, needed=True)
-    annotate(matrix, loaded.other_tables, f"another sheet of {path.name}", needed=False)
+    if loaded.other_tables:
+        annotate(matrix, loaded.other_tables, f"another sheet of {path.name}", needed=False)
     _name_genes(matrix)
     if sheet and sheet.by_position:
         join(matrix, sheet, request.wanted)
@@ -146,7 +147,7 @@ def _check_left(matrix: Matrix, path: Path) -> None:
 def _exclude_columns(matrix: Matrix, request: Request) -> None:
     """For formats that declare their matrix; a general table has been through this already."""
     if request.exclude_columns and not matrix.tabular:
-        genes = list(matrix.features.index)
+        genes = matrix.features.index.tolist()
         chosen = request.chosen("exclude_columns", genes + list(matrix.samples.index))
         matrix.drop_samples(chosen[len(genes) :], "named in --exclude-columns")
         matrix.set_aside(chosen[: len(genes)], "gene", "named in --exclude-columns")
@@ -164,7 +165,7 @@ def _name_genes(matrix: Matrix) -> None:
             f"Found {counted(len(repeats), 'gene name')} more than once ({listed(repeats)}). The "
             "first keeps its name, and later ones get .2, .3 and so on, in the file's order."
         )
-    matrix.features.index = pd.Index(distinct(genes), dtype=object)
+    matrix.features.index = pd.Index(distinct(genes) if repeats else genes, dtype=object)
     matrix.repeated_genes = repeats
 
 
@@ -246,7 +247,7 @@ def _set_aside_copies(
         codes = pd.factorize(labels[known])[0]
         copies = copies_of_label(matrix.values, matrix.sample_at[known], matrix.gene_at, codes)
         if copies.any():
-            genes = list(matrix.features.index)
+            genes = matrix.features.index.tolist()
             copies &= ~matrix.features.index.isin(request.known_genes)
             copies &= ~request.chosen("include_columns", genes, strict=False)
             matrix.set_aside(copies, "numeric variable", "with one value for each class")

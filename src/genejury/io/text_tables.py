@@ -11,7 +11,6 @@ from genejury.io.tables.cells import Spelling
 from genejury.io.tables.delimited import fitted
 from genejury.io.tables.header import find_outline
 from genejury.io.tables.lines import Lines
-from genejury.io.tables.parquet import read_parquet
 from genejury.io.tables.source import container, existing, read_text
 from genejury.io.tables.text_frames import text_frame
 from genejury.io.tables.workbook import read_worksheets
@@ -31,6 +30,8 @@ def read_text_tables(source: str | Path, *, header: bool = True) -> list[pd.Data
     path = existing(source)
     form = container(path)
     if form == "Parquet":
+        from genejury.io.tables.parquet import read_parquet
+
         grid = read_parquet(path, Spelling())
         rows = zip(*map(grid.column, range(len(grid.header))), strict=True)
         return [_table(grid.header, list(map(list, rows)), header)]

@@ -66,11 +66,12 @@ _OF_GENES = re.compile(
     r".*length(bp|kb)?|(transcript|exon|probe)count|(n|num|numberof)(transcript|exon|probe)s|"
     r"(numberof|unique)?(peptides|psms)|coverage|.*detection(pval|pvalue)?\d*|.*abscall"
 )
+_PUNCTUATION = re.compile(r"[\W_]+")
 
 
 def squeezed(name: str) -> str:
     """A column's name without case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return _PUNCTUATION.sub("", name.casefold())
 
 
 def tokens(name: str) -> list[str]:
@@ -81,7 +82,8 @@ def tokens(name: str) -> list[str]:
 
 def names_ids(name: str) -> bool:
     """Whether a column of this name would hold the names of samples or genes."""
-    return any(kind.fullmatch(squeezed(name)) for kind in (SAMPLE_ID, GENE_ID, ANY_ID))
+    key = squeezed(name)
+    return any(kind.fullmatch(key) for kind in (SAMPLE_ID, GENE_ID, ANY_ID))
 
 
 def describes_genes(name: str) -> bool:

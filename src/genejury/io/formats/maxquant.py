@@ -41,7 +41,8 @@ def _sums(names: list[str]) -> set[str]:
 
 
 def is_protein_groups(header: list[str]) -> bool:
-    return any(squeezed(name) in _IDS for name in header[:2000]) and bool(_quantities(header))
+    likely = (name for name in header[:2000] if "protein" in name.lower())
+    return any(squeezed(name) in _IDS for name in likely) and bool(_quantities(header))
 
 
 def padded(lines: Lines, header: list[str]) -> Lines:

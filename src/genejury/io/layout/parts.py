@@ -44,7 +44,7 @@ def lay_out(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Mat
     table.mark_gene_axis()
     matrix = table.matrix(form)
     matrix.notes[:0] = [*grid.notes, f"Genes are in {genes_in}, {evidence}."]
-    counters = matching(list(matrix.features.index), _COUNTER_ROWS)
+    counters = matching(matrix.features.index.tolist(), _COUNTER_ROWS)
     if counters.any():
         matrix.kind = "counts"
         matrix.drop_genes(counters, "summary line", "of the read counter")
@@ -79,6 +79,10 @@ class _Axis:
         """Lines of numbers (age) may lie between lines of text, but only near the ends."""
         reach = min(20, len(self.names) // 10)
         return reach <= k < len(self.names) - reach
+
+    @property
+    def nameless(self) -> list[int]:
+        return [] if all(self.names) else [k for k, name in enumerate(self.names) if not name]
 
     @property
     def data(self) -> np.ndarray:
@@ -118,11 +122,11 @@ class _Table:
 
     def _mark_nameless(self) -> None:
         grid = self.grid
-        for j in np.flatnonzero(matching(grid.header, "^$")):
+        for j in self.columns.nameless:
             self.columns.unused[j] |= not grid.has_words[j] and np.isnan(grid.values[:, j]).all()
         # Under a header of several lines, pandas gives the heading of the ids a line of its own.
         headings = [i for i, name in enumerate(self.rows.names[:10]) if names_ids(name)]
-        for i in [*headings, *np.flatnonzero(matching(self.rows.names, "^$"))]:
+        for i in [*headings, *self.rows.nameless]:
             filled = grid.words[i] | ~np.isnan(grid.values[i])
             self.rows.unused[i] = not filled[~self.columns.unused].any()
 

@@ -107,6 +107,8 @@ def decimal_mark(rows: Sequence[Sequence[str]], separator: str, name: str) -> st
     doubtful: dict[str, list[tuple[int, int]]] = {".": [], ",": []}
     for i, row in enumerate(rows):
         for j, cell in enumerate(row):
+            if "." not in cell and "," not in cell:
+                continue
             if match := _THOUSANDS.fullmatch(cell):
                 if match[2]:
                     votes["." if match[1] == "," else ","] += 1

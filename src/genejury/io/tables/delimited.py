@@ -7,7 +7,7 @@ one long Arrow array of cells and converted in one call, so the shape makes no d
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
-from itertools import chain, pairwise
+from itertools import chain, filterfalse, pairwise
 from typing import Any
 
 import numpy as np
@@ -198,5 +198,5 @@ def _cell_offsets(data: Any, lines: Any, separator: str, width: int) -> Any:
 
 
 def _are_names(cells: tuple[str, ...]) -> bool:
-    words = sum(not is_number(cell) and cell.lower() not in NO_NUMBER for cell in cells)
+    words = sum(cell.lower() not in NO_NUMBER for cell in filterfalse(is_number, cells))
     return 4 * words > len(cells)

@@ -3,21 +3,22 @@
 import os
 from pathlib import Path
 
-import psutil
-
 from genejury.errors import InputError
 
 SETTING = "GENEJURY_MEMORY_GB"
+_ALWAYS_FITS = 2**25  # less than Python itself took, and not worth asking the system
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-def usable_memory() -> float:
+def _usable_memory() -> float:
     """The bytes that reading may take: the user's setting, or all that is free."""
     if setting := os.environ.get(SETTING):
         try:
             return float(setting) * 1e9
         except ValueError:
             raise InputError(f"{SETTING} must be a number of gigabytes, not {setting!r}.") from None
+    import psutil
+
     limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
     free = psutil.virtual_memory().available
     return min(free, int(limit)) if limit.isdecimal() else free
@@ -25,7 +26,9 @@ def usable_memory() -> float:
 
 def check_memory(what: str, needed: float) -> None:
     """Refuse `what` if it needs more bytes than there are."""
-    usable = usable_memory()
+    if needed < _ALWAYS_FITS and SETTING not in os.environ:
+        return
+    usable = _usable_memory()
     if needed > usable:
         raise InputError(
             f"{what} needs at least {needed / 1e9:,.4g} GB of memory to read, and "
