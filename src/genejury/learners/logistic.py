@@ -55,13 +55,18 @@ def _solve(design: Floats, targets: Floats, ridge: float) -> tuple[Floats, Float
         basis, triangle = np.linalg.qr(design.mT)
         design = triangle.mT
     design = np.concatenate([np.ones((n_problems, n_rows, 1)), design], axis=2)
-    solution = _newton(design, targets, ridge)
+    solution = _newton(design, targets.mT.copy().mT, ridge)
     slopes = solution[:, :, 1:] if basis is None else solution[:, :, 1:] @ basis.mT
     return slopes, solution[:, :, 0]
 
 
+def _scores(design: Floats, solution: Floats) -> Floats:
+    # Held class by class in memory: NumPy is slow along a last axis as short as the classes.
+    return (solution @ design.mT).mT
+
+
 def _loss(design: Floats, targets: Floats, penalty: Floats, solution: Floats) -> Floats:
-    scores = design @ solution.mT
+    scores = _scores(design, solution)
     scores -= scores.max(axis=2, keepdims=True)
     # log1p of the other classes' odds keeps the tiny losses of well separated rows.
     others = np.where(scores < 0, np.exp(scores), 0.0).sum(axis=2) + ((scores == 0).sum(axis=2) - 1)
@@ -76,9 +81,9 @@ def _newton_step(
     n_problems, _, width = design.shape
     n_classes = targets.shape[2]
     free, others = n_classes - 1, 1 - np.eye(n_classes)
-    proba = softmax(design @ solution.mT)
-    rest = proba @ others  # 1 - proba, without cancelling
-    errors = proba * (targets @ others) - rest * targets
+    proba = softmax(_scores(design, solution))
+    rest = (others @ proba.mT).mT  # 1 - proba, without cancelling
+    errors = proba * (others @ targets.mT).mT - rest * targets
     gradient = (errors.mT @ design + 2 * penalty * solution)[:, :free].reshape(n_problems, -1)
     counts = targets.sum(axis=2)
     hessian = np.empty((n_problems, free, width, free, width))
@@ -111,10 +116,15 @@ def _newton(design: Floats, targets: Floats, ridge: float) -> Floats:
             if not overshot.any():
                 break
             step[overshot] /= 2
+        # Where the classes are apart, each step only divides the loss by e, so try a longer one.
+        if (is_apart := trial < loss / 2).any():
+            farther = _loss(design, targets, penalty, solution + 2 * step)
+            pays = is_apart & (farther < trial / 2)
+            step[pays], trial[pays] = 2 * step[pays], farther[pays]
         solution, loss = solution + step, trial
         solutions[unfinished] = solution
         if not going.all():
-            design, targets, solution = design[going], targets[going], solution[going]
+            design, targets, solution = design[going], targets.mT[going].mT, solution[going]
             unfinished, loss = unfinished[going], loss[going]
             if not len(unfinished):
                 break

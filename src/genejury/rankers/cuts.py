@@ -78,6 +78,8 @@ def find_bins(
     xlogx, of_pair, place_mask, bit, log2, partition_bits = costs
     n_classes, one, pair_mask = len(word) - 2, np.uint64(1), np.uint64(len(of_pair) - 1)
 
+    of_classes = np.empty(tallies.weights.shape[1] + 2, np.int64)
+
     def count(field: int, low: Index, high: Index) -> Index:
         return (points[word[field], high] - points[word[field], low]) >> shift[field] & mask
 
@@ -102,12 +104,16 @@ def find_bins(
                 cost = of_pair[(here - before) & pair_mask] + of_pair[(through - here) & pair_mask]
                 best = min(best, cost + np.int64(step))
         else:
-            for step in range(one, high - low):
-                cut = low + step
-                cost = xlogx[count(n_classes, low, cut)] + xlogx[count(n_classes, cut, high)]
-                for c in range(n_classes):
-                    cost -= xlogx[count(c, low, cut)] + xlogx[count(c, cut, high)]
-                best = min(best, cost + np.int64(step))
+            for field in range(n_classes + 1):  # a field at a time keeps its place in registers
+                own, down = word[field], shift[field]
+                before, through = points[own, low] >> down & mask, points[own, high] >> down & mask
+                for step in range(one, high - low):
+                    here = points[own, low + step] >> down & mask
+                    both = xlogx[here - before] + xlogx[through - here]
+                    if field < n_classes:
+                        of_classes[step] = both + (of_classes[step] if field else 0)
+                    else:
+                        best = min(best, both - of_classes[step] + np.int64(step))
         return low + np.uint64(best & place_mask)
 
     def entropies(cost: int, k: Index, low: Index, high: Index) -> float:
