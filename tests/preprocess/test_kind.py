@@ -45,6 +45,13 @@ def test_counts_may_be_estimated():
     assert guess_kind(COUNTS * np.where(shared, 0.937, 1)) == "counts"
 
 
+@pytest.mark.parametrize("floor", [10, 20, 100])
+def test_whole_numbers_that_were_raised_to_a_floor_are_intensities(floor):
+    assert guess_kind(np.maximum(np.rint(2**LOG2), floor)) == "intensities"
+    assert guess_kind(np.where(floor > COUNTS, 0, COUNTS)) == "counts"
+    assert guess_kind(COUNTS + 1) == "counts"
+
+
 def test_large_whole_numbers_are_intensities():
     assert guess_kind(np.rint(2 ** (LOG2 + 20))) == "intensities"
 

@@ -5,7 +5,7 @@ from scipy.stats import gmean
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
 
-from genejury import InputError
+from genejury import InputError, discover
 from genejury.preprocess.learn import NORMALISATIONS, Preparer
 
 N, TRAIN = 40, np.arange(30)
@@ -54,6 +54,54 @@ def test_brightness_does_not_matter(kind, normalise, references):
     preparation = Preparer(normalise=normalise, references=references).learn(values, TRAIN)
     brighter = values + np.log2(12) if kind == "logs" else values * 12
     assert_allclose(preparation.apply(brighter), preparation.apply(values), rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("vast", [1e30, -1e30])
+def test_a_vast_value_among_tiny_ones_does_not_overflow(vast):
+    values = (study("intensities", 40) * 1e-15).astype(np.float32)
+    values[3, 5] = vast
+    single, double = (
+        Preparer("intensities").learn(v, TRAIN, BATCH).apply(v, BATCH)
+        for v in (values, values.astype(float))
+    )
+    assert np.isfinite(single).all()
+    assert_allclose(single[:, 6:], double[:, 6:], atol=1e-3)
+
+
+def loaded(level=8, genes=1200, loading=0.0, raised=0.0):
+    """Logs with a spread of 1; in every other sample a share of the genes is `raised` by 2."""
+    rng = np.random.default_rng(0)
+    logs = rng.normal(level, 2, genes) + rng.normal(size=(N, genes))
+    logs[::2, : int(raised * genes)] += 2
+    return logs + loading * rng.normal(size=(N, 1))
+
+
+def test_logs_that_were_never_normalised_are():
+    values, y = loaded(loading=0.5) + np.arange(N)[:, None] % 2, np.arange(N) % 2
+    false = {
+        normalise: discover(values, y, normalise=normalise, folds=2, repeats=1, permutations=0)
+        .ranking["q_value"]
+        .le(0.1)
+        .sum()
+        for normalise in ("none", "auto")
+    }
+    assert false["none"] > 500
+    assert false["auto"] < 5
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        loaded(),
+        loaded(raised=0.3),
+        loaded(raised=0.7),
+        loaded(level=0, loading=1),
+        loaded(genes=700, loading=1),
+    ],
+    ids=["normalised", "many raised", "most raised", "ratios", "a panel"],
+)
+def test_other_logs_are_not_normalised(values):
+    assert Preparer().learn(values, np.arange(N)).normalise == "none"
 
 
 @pytest.mark.parametrize("kind", KINDS)

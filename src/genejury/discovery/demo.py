@@ -13,4 +13,4 @@ def load_demo() -> Cohort:
     """Golub's leukaemia training set: 27 ALL and 11 AML samples, 5,000 probes with descriptions."""
     path = Path(__file__).parent / "golub" / "leukaemia.tsv.gz"
     cohort = read(path, label_pattern="^(ALL|AML)", genes_in="rows")
-    return replace(cohort, kind="intensities", notes=[CREDIT])
+    return replace(cohort, notes=[CREDIT])

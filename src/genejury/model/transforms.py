@@ -60,12 +60,22 @@ def rescale(values: Floats, levels: Floats, kind: str, knee: float) -> Floats:
     precision = values.dtype.type
     if kind == "logs":
         return values - levels.astype(precision)[:, None]
-    with np.errstate(over="ignore"):
-        scaled = values / (levels * knee).astype(precision)[:, None]
+    scaled = _finite_ratios(values, levels[:, None], knee)
     np.arcsinh(scaled, out=scaled)
     scaled *= precision(1 / np.log(2))
     scaled += precision(np.log2(knee / 2))
     return scaled
+
+
+def _finite_ratios(values: Floats, levels: Floats, knee: float) -> Floats:
+    """`values` / (`levels` x `knee`), held within the range of their precision."""
+    try:
+        with np.errstate(over="raise", divide="raise", invalid="raise"):
+            return values / (levels * knee).astype(values.dtype)
+    except FloatingPointError:  # so rare that the usual case is spared the clipping
+        largest = np.finfo(values.dtype).max
+        with np.errstate(over="ignore"):
+            return np.clip(values / levels / knee, -largest, largest).astype(values.dtype)
 
 
 def complete(scaled: Floats, fill: Floats, shifts: Floats | None, impute: str) -> Floats:

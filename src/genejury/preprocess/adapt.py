@@ -90,7 +90,7 @@ def _preparer(model: Model, kind: str, n_columns: int) -> Preparer:
     frozen = model.predictor.preparation
     if frozen is None:
         needs_log = model.training.kind == "logs" and kind != "logs"
-        preparer = Preparer(kind if needs_log else "logs", clip=None)
+        preparer = Preparer(kind, clip=None) if needs_log else Preparer("logs", "none", clip=None)
     elif kind == "logs" and len(frozen.reference):
         preparer = Preparer(kind, "quotient")
     else:

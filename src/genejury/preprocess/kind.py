@@ -35,7 +35,7 @@ def guess_kind(values: Floats, rows: Ints | None = None) -> str:
     if codes or proportions or q50 < 0:  # skewed values that were centred are mostly negative
         return "logs"
     # Large intensities are whole numbers too, but a library always has some small counts.
-    countable = least > 0 and q01 < 1000
+    countable = least > 0 and q01 < 1000 and not _is_floored(cells)
     if countable and whole == 1:
         return "counts"
     skewed = q99 - q50 > 3 * (q50 - q01) and q99 - q90 > 1.5 * (q90 - q50)
@@ -49,6 +49,12 @@ def guess_kind(values: Floats, rows: Ints | None = None) -> str:
 def ordered_quantiles(ordered: Floats, shares: list[float]) -> Floats:
     """Quantiles of values that are sorted already."""
     return ordered[np.rint(np.multiply(shares, len(ordered) - 1)).astype(np.intp)]
+
+
+def _is_floored(cells: Floats) -> bool:
+    """Whether sorted values pile up on their lowest, as arrays' do that were raised to 10 or 20."""
+    on_floor, with_next = np.searchsorted(cells, [cells[0], cells[0] + 1], side="right")
+    return bool(cells[0] >= 5 and on_floor > max(3 * (with_next - on_floor), 20))
 
 
 def _spread_follows_level(sample: Floats) -> bool:

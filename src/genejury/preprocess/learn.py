@@ -17,6 +17,7 @@ from genejury.preprocess.reference import (
     choose_knee,
     choose_normalisation,
     choose_reference,
+    logs_differ_in_brightness,
     steadiest,
 )
 from genejury.resampling.threads import map_threads
@@ -34,7 +35,8 @@ class Preparer:
     kind : "counts", "intensities" or "logs"; None judges it from the training rows.
     normalise : how a sample's brightness is measured: "quotient" (median ratio to the typical
         sample), "total", "median" or "none". "auto" takes quotients, totals where hardly a gene
-        is commonly detected, and none for logs or fewer than 8 genes.
+        is commonly detected, and none for fewer than 8 genes. Logs are normalised only if they
+        are whole profiles of abundances that clearly differ in brightness.
     impute : a gap becomes the gene's "mean" or its "low"est value. "auto" takes the lowest where
         faint genes have the most gaps.
     clip : the standard deviations at which values are clipped, or None.
@@ -105,6 +107,7 @@ class Preparer:
         method = self.normalise
         if method == "auto":
             wanted = kind != "logs" or self.references is not None
+            wanted = wanted or logs_differ_in_brightness(values, rows, census)
             method = choose_normalisation(census) if wanted else "none"
         if self.references is None or method == "none":
             return method, *choose_reference(values, rows, census, kind, method)

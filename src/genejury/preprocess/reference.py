@@ -3,6 +3,7 @@
 import numpy as np
 
 from genejury.arrays import Floats, Ints
+from genejury.model.screening import LARGEST_LOG
 from genejury.model.transforms import is_detected, row_medians, spans
 from genejury.preprocess.census import Census
 from genejury.preprocess.kind import ordered_quantiles
@@ -10,6 +11,9 @@ from genejury.preprocess.kind import ordered_quantiles
 FEWEST_GENES = 8  # among fewer, brightness cannot be told from signal
 _MOST_REFERENCES = 1000
 _COMMON = 0.8
+_WHOLE_PROFILE = 1000  # genes; those of a targeted panel may well move together
+_LEAST_ABUNDANCE = 3.0  # ratios, z-scores, proportions and genotypes lie below it
+_UNEVEN = 1 / 3  # of a typical gene's spread
 _COUNT_KNEE = 10.0  # below it, sampling noise outweighs biological variation
 _NOISE_KNEE = 6.0  # in median sizes of the negative values, which show the background noise
 
@@ -19,6 +23,25 @@ def choose_normalisation(census: Census) -> str:
     if census.usable.sum() < FEWEST_GENES:
         return "none"
     return "quotient" if len(_common_genes(census)) >= FEWEST_GENES else "total"
+
+
+def logs_differ_in_brightness(values: Floats, rows: Ints, census: Census) -> bool:
+    """Whether whole profiles of logged abundances rise and fall as one, as if never normalised."""
+    genes = _common_genes(census)
+    level = census.level[genes]
+    if len(genes) < _WHOLE_PROFILE:
+        return False
+    if np.median(level) < _LEAST_ABUNDANCE or level.max() > LARGEST_LOG:
+        return False
+    genes = genes[np.argsort(level, kind="stable")[:: len(genes) // _WHOLE_PROFILE]]
+    deviations = values[np.ix_(rows, genes)] - census.level[genes]
+    offsets = np.nan_to_num(row_medians(deviations))
+    offsets -= offsets.mean()
+    if offsets.std() <= _UNEVEN * np.median(np.nanstd(deviations, axis=0)):
+        return False
+    # Loading moves all genes alike. Biology leaves some behind, even where it moves most.
+    slopes = offsets @ np.nan_to_num(deviations) / (offsets @ offsets)
+    return bool(np.quantile(slopes, 0.2) > 0.5)
 
 
 def choose_reference(
