@@ -173,3 +173,23 @@ def test_patients_with_many_samples_widen_the_interval():
 def test_an_outcome_prints_as_the_command_does():
     model = gj.discover(planted(), **QUICK).model
     assert repr(gj.predict(model, planted(n=6).X)).startswith("Predicted 6 samples")
+
+
+@pytest.mark.parametrize("method", ["signature", "select"])
+@pytest.mark.parametrize("unseen", [np.nan, 0])
+def test_a_gene_seen_in_three_samples_is_neither_chosen_nor_tested(method, unseen):
+    cohort = planted(effect=1)
+    X = np.rint(2 ** (cohort.X + 8))
+    X["g9"] = np.r_[9000, 20, 9100, [unseen] * 37]  # two cases, far above one control
+    found = gj.discover(X, cohort.y, method=method, **QUICK)
+    ranking = found.ranking.set_index("gene")
+    assert "g9" not in found.genes
+    assert ranking.loc["g9", "rank"] > 60
+    assert np.isnan(ranking.loc["g9", "q_value"])
+
+
+def test_over_a_hundred_classes_raise_no_warning(monkeypatch):
+    monkeypatch.setattr("genejury.evaluation.yardsticks.RANDOM_SETS", 1)  # or they take seconds
+    X, y = np.random.default_rng(0).normal(size=(204, 2)), np.arange(204) % 102
+    found = gj.discover(X, y, method="select", max_genes=1, folds=2, **QUICK)
+    assert found.signature.filter(like="detected_").shape == (1, 102)

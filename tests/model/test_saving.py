@@ -213,3 +213,10 @@ def test_the_schema_page_documents_every_field():
     for name in "recipe", "knn", "svm":
         keys = {trail[-1] for trail in places(json.loads(exported(name).to_json()))} - {0}
         assert {key for key in keys if f"`{key}`" not in page} == set()
+
+
+def test_the_spread_of_vast_training_values_does_not_overflow():
+    X = np.random.default_rng(0).normal(size=(20, 5))
+    model = gj.SelectClassifier("anova", 5).fit(X, np.arange(20) % 2)
+    spread = gj.export_model(model, X * 1e300).training.spread
+    np.testing.assert_allclose(spread, X.std(axis=0) * 1e300)

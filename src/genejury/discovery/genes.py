@@ -51,9 +51,11 @@ def gene_tables(
     signature = _evidence(chosen, effects, evaluation)
     assert training.preparation is not None
     detected = training.preparation.detected(study.matrix.values[:, chosen])
-    for number, name in enumerate(study.classes):
-        signature[f"detected_{name}"] = detected[study.labels == number].mean(axis=0)
-    signature["stand_ins"] = _stand_ins(training, chosen)
+    details = {
+        f"detected_{name}": detected[study.labels == number].mean(axis=0)
+        for number, name in enumerate(study.classes)
+    }
+    signature = signature.join(pd.DataFrame({**details, "stand_ins": _stand_ins(training, chosen)}))
     return annotated(signature, features, chosen), annotated(ranking, features, order)
 
 

@@ -62,8 +62,9 @@ def _moments_in_rules(predictor: Predictor) -> tuple[Floats, Floats]:
 def _moments(values: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation without its gaps; 0 if it has nothing else."""
     count = np.maximum(np.count_nonzero(~np.isnan(values), axis=0), 1)
-    mean = np.nansum(values, axis=0) / count
-    return mean, np.sqrt(np.nansum((values - mean) ** 2, axis=0) / count)
+    mean = np.nansum(values / count, axis=0)
+    # Unlike a sum of squares, this cannot overflow.
+    return mean, np.hypot.reduce(np.nan_to_num(values - mean) / np.sqrt(count), axis=0, initial=0)
 
 
 def measure_training(
