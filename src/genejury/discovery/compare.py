@@ -80,7 +80,7 @@ def compare(
                 plan = nest(study, splits, inner_folds, seed)
         preparer = _preparer(prepare, data)
         tasks[name] = Task(study, plan, [entry.model for entry in entries], metric, preparer, seed)
-        notes.append(_describe(name, study, origin, metric))
+        notes.append(_describe(name, study, origin))
         notes += [f"{name}: {note}" for note in data.notes] if isinstance(data, Cohort) else []
     with thread_limit(n_jobs):
         outcomes = run_tasks(tasks, cluster, progress)
@@ -125,12 +125,11 @@ def _preparer(prepare: bool | Preparer, data: Any) -> Preparer | None:
     return Preparer(data.kind if isinstance(data, Cohort) else None) if prepare else None
 
 
-def _describe(name: str, study: Study, origin: str, metric: str) -> str:
+def _describe(name: str, study: Study, origin: str) -> str:
     note = f"{name}: {len(study.labels):,} samples x {study.matrix.n_genes:,} genes, {origin}."
     if study.groups is not None:
         note += f" Its {study.groups.max() + 1:,} groups were kept whole."
     if study.batch is not None:
         note += " The AUC counts only pairs of samples from one batch."
-        if metric != "auc":
-            note += f" The {metric} does not allow for batches, which may flatter it."
+        note += " The other scores pool the batches, which may flatter them."
     return note

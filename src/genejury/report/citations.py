@@ -30,7 +30,8 @@ WORKS = {
     "selection algorithms. Journal of Machine Learning Research 18(174):1-54.",
     "Seijo-Pardo et al. 2016": "Seijo-Pardo B, Bolón-Canedo V, Alonso-Betanzos A (2016). Using a "
     "feature selection ensemble on DNA microarray datasets. Proceedings of the European "
-    "Symposium on Artificial Neural Networks (ESANN).",
+    "Symposium on Artificial Neural Networks, Computational Intelligence and Machine Learning "
+    "(ESANN), Bruges.",
     "Smyth 2004": "Smyth GK (2004). Linear models and empirical Bayes methods for assessing "
     "differential expression in microarray experiments. Statistical Applications in Genetics and "
     "Molecular Biology 3:Article 3.",
