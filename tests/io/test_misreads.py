@@ -122,6 +122,7 @@ def test_compressed_files_may_have_upper_case_endings(write, tmp_path):
         ("gene,u\na,1\n".encode("utf-16-le"), "UTF-16 without"),
         (gzip.compress(b"PK\x03\x04 and so on"), "unpack"),
         ("gene\tu\tv\na\t1,234\t56\nb\t7\t8\n", "--decimal"),
+        ("gene\tu\tv\na\t1.234\t1.056\nb\t700\t812\n", "--decimal"),
     ],
 )
 def test_what_cannot_be_read_for_sure_is_refused(write, content, message):

@@ -12,7 +12,7 @@ from genejury.errors import InputError, check_choice, listed
 from genejury.io.names import distinct, folded
 from genejury.io.tables.cells import is_row_number
 from genejury.io.text_tables import read_text_table
-from genejury.io.vocabulary import ANY_ID, GENE_ID, ROW_NUMBER, squeezed
+from genejury.io.vocabulary import ANY_ID, GENE_ID, ROW_NUMBER, SUMMARY, squeezed
 
 _MOST_TITLE_ROWS = 10
 _P_VALUE = re.compile(r"(adj)?[pq](val|value)?(adj)?|fdr")
@@ -114,6 +114,8 @@ def _table(path: Path, request: ListRequest, *, several: bool = False) -> pd.Dat
     names = [str(number + 1) for number in range(cells.shape[1])]
     if len(cells) and _has_header(cells, request, several):
         names, cells = distinct(cells.iloc[0].tolist()), cells.iloc[1:]
+    if len(cells) and SUMMARY.fullmatch(squeezed(cells.iloc[-1, 0])):
+        cells = cells.iloc[:-1]
     if cells.empty:
         raise InputError(f"{path.name} lists no genes. Give one gene a line, best first.")
     return cells.set_axis(names, axis=1)
@@ -130,7 +132,7 @@ def _gene_column(table: pd.DataFrame, request: ListRequest, path: Path) -> str:
     if request.gene_column is not None:
         return _column(table, request.gene_column, path)
     numbering = [c for c in table.columns if len(table) > 1 and _counts_rows(table[c])]
-    others = [column for column in table.columns if column not in numbering]
+    others = [c for c in table.columns if c not in numbering]
     if not others:
         raise InputError(f"{path.name} has no column of gene names. Name it with --gene-column.")
     return next((c for c in others if _names_genes(c) or not _is_numeric(table[c])), others[0])

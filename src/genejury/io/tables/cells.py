@@ -137,7 +137,13 @@ def decimal_mark(rows: Sequence[Sequence[str]], separator: str, name: str) -> st
 
 
 def _among_small_whole_numbers(rows: Sequence[Sequence[str]], at: list[tuple[int, int]]) -> bool:
-    """Whether 1.234 stands beside and above numbers like 523, as it would among counts."""
+    """Whether 1.234 stands among numbers like 523, as it would in a table of counts.
+
+    A few of them in rows or columns of their own, such as ids or days, show nothing.
+    """
+    hundreds = sum(len(cell) == 3 and cell.isdecimal() for row in rows for cell in row[1:])
+    if 2 * hundreds > len(at):
+        return True
     columns = {j for _, j in at}
     cells = (cell for i in {i for i, _ in at} for j, cell in enumerate(rows[i]) if j in columns)
     return any(cell.isdecimal() and 2 <= len(cell) <= 3 for cell in cells)
