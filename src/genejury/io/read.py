@@ -16,10 +16,11 @@ from genejury.io.layout.label_copies import copies_of_label
 from genejury.io.lists.plain import read_names
 from genejury.io.load import load
 from genejury.io.matrix import Matrix
-from genejury.io.names import distinct, match_names, repeated, turned_into_dates
+from genejury.io.names import distinct, repeated, turned_into_dates
 from genejury.io.request import Request
 from genejury.io.samples.design import take_batches, take_groups
 from genejury.io.samples.labels import Classes, check_classes, compiled, renaming, role_values
+from genejury.io.samples.roster import drop_empty_samples, drop_named_samples, name_samples
 from genejury.io.samples.sheet import join, read_sheet
 from genejury.io.tables.cells import Spelling
 from genejury.io.tables.source import existing
@@ -114,11 +115,11 @@ def read(
     _name_genes(matrix)
     if sheet and sheet.by_position:
         join(matrix, sheet, request.wanted)
-    _exclude_samples(matrix, _names(exclude_samples))
-    _name_samples(matrix, may_repeat=roles["label"][1] is not None and sheet is None)
+    drop_named_samples(matrix, _names(exclude_samples))
+    name_samples(matrix, may_repeat=roles["label"][1] is not None and sheet is None)
     if sheet and not sheet.by_position:
         join(matrix, sheet, request.wanted)
-    _drop_empty_samples(matrix)
+    drop_empty_samples(matrix)
     _check_left(matrix, path)
     y = _classes(matrix, request, roles["label"], classes, keep_unlabelled=keep_unlabelled)
     _check_left(matrix, path)
@@ -167,41 +168,6 @@ def _name_genes(matrix: Matrix) -> None:
         )
     matrix.features.index = pd.Index(distinct(genes) if repeats else genes, dtype=object)
     matrix.repeated_genes = repeats
-
-
-def _name_samples(matrix: Matrix, *, may_repeat: bool) -> None:
-    """Names may repeat only where they are the classes, as in a header of ALL, ALL, AML."""
-    names = [name or "unnamed" for name in matrix.samples.index]
-    if repeats := repeated(names):
-        if not may_repeat:
-            raise InputError(
-                f"More than one sample is called {listed(repeats)}. Remove the copies, or give "
-                "replicates names of their own and tie them together with --group. If the names "
-                "are the classes, give --label-pattern '^[^.]+'."
-            )
-        matrix.notes.append(f"Numbered the repeats of the sample names {listed(repeats)}.")
-    matrix.samples.index = pd.Index(distinct(names), dtype=object, name=matrix.samples.index.name)
-
-
-def _exclude_samples(matrix: Matrix, unwanted: tuple[str, ...]) -> None:
-    names = list(matrix.samples.index)
-    inexact = list(set(unwanted).difference(names))
-    match = match_names(inexact, names)
-    match.check("--exclude-samples")
-    if unknown := sorted(name for i, name in enumerate(inexact) if i not in match.pairs):
-        raise InputError(
-            f"--exclude-samples: the matrix has no sample {listed(unknown)}. Its samples are "
-            f"{listed(names)}."
-        )
-    drop = matrix.samples.index.isin([*unwanted, *(names[j] for j in match.pairs.values())])
-    matrix.drop_samples(drop, "named in --exclude-samples")
-
-
-def _drop_empty_samples(matrix: Matrix) -> None:
-    empty = np.isnan(matrix.values[matrix.sample_at, matrix.gene_at[0]])
-    for k in np.flatnonzero(empty):
-        empty[k] = np.isnan(matrix.values[matrix.sample_at[k], matrix.gene_at]).all()
-    matrix.drop_samples(empty, "with no values at all")
 
 
 def _classes(
