@@ -1,5 +1,6 @@
 """Whole processes, as a user waits for them: start-up, reading and writing included."""
 
+import compileall
 import os
 import shutil
 import sys
@@ -8,6 +9,8 @@ from tempfile import TemporaryDirectory
 
 import joblib
 import pandas as pd
+
+import genejury
 
 from .peers import RSCRIPT
 from .python_peers import pipeline
@@ -41,6 +44,7 @@ def _python(script, *arguments):
 
 
 def _row(name, command, peer=None, peer_command=None):
+    compileall.compile_dir(Path(genejury.__file__).parent, quiet=2)  # as pip does, for peers too
     seconds, memory, _ = best_run(lambda: run_command(command), fewest=2)
     row = {"command": name, "seconds": seconds, "peak GB": memory}
     if peer is None:

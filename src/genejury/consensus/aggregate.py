@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genejury.arrays import Floats
+from genejury.consensus.rra import log_rra
 from genejury.errors import InputError, check_choice, check_integer
 from genejury.metrics.ranks import average_ranks
 
@@ -62,14 +63,12 @@ def _log_geomean(lists: _Lists) -> Floats:
 
 
 def _log_stuart(lists: _Lists) -> Floats:
-    from genejury.consensus.order_statistics import log_stuart
+    from genejury.consensus.stuart import log_stuart
 
     return log_stuart(lists.relative())
 
 
 def _log_rra(lists: _Lists) -> Floats:
-    from genejury.consensus.order_statistics import log_rra
-
     return log_rra(lists.relative())
 
 
@@ -131,6 +130,11 @@ def aggregate_ranks(
     if aggregator.probability is None:
         return key
     return _keep_order_at_ends(aggregator.probability(key), key)
+
+
+def mean_key(R: ArrayLike, n_genes: int | None, full: bool) -> Floats:
+    """The order of the "mean" aggregator, to part the ties of another."""
+    return _rounded(_standardised_mean(_checked_lists(R, n_genes, full)))
 
 
 def merged_ranks(lists: Floats, aggregator: str) -> Floats:

@@ -1,13 +1,12 @@
 """Merge named gene lists into one table, with RRA's p-values."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from genejury.consensus.aggregate import aggregate_ranks
+from genejury.consensus.aggregate import aggregate_ranks, mean_key
 from genejury.errors import listed
 from genejury.io.names import folded
 from genejury.metrics.false_discovery import q_values
@@ -28,7 +27,7 @@ def merge_lists(
 ) -> MergedLists:
     """Aggregate lists given as ranks by gene name. The options are `aggregate_ranks`'s."""
     notes: list[str] = []
-    ranks = pd.DataFrame(_comparable(lists, notes)).sort_index()
+    ranks = _comparable(lists, notes).sort_index()
     R = ranks.to_numpy().T
     score = aggregate_ranks(R, method, n_genes, full=full)
     p = score if method == "rra" else aggregate_ranks(R, "rra", n_genes, full=full)
@@ -44,7 +43,7 @@ def merge_lists(
             **{f"rank_in_{name}": ranks[name].to_numpy() for name in ranks},
         }
     )
-    order = np.lexsort((aggregate_ranks(R, "mean", n_genes, full=full), _for_ties(score)))
+    order = np.lexsort((mean_key(R, n_genes, full), _for_ties(score)))
     table = table.iloc[order].reset_index(drop=True)
     table.insert(0, "rank", np.arange(1, len(table) + 1))
     return MergedLists(table, notes + _coverage_notes(ranks, n_genes, full))
@@ -57,25 +56,26 @@ def _for_ties(score: np.ndarray) -> np.ndarray:
     return np.where(np.abs(1 - score) < 1e-9, score, rounded)
 
 
-def _comparable(lists: Mapping[str, pd.Series], notes: list[str]) -> dict[str, pd.Series]:
-    """One spelling for each gene, and each gene once in a list, at its best place."""
-    spellings = [Counter(map(folded, ranks.index.unique())) for ranks in lists.values()]
-    case_matters = {key for counts in spellings for key, count in counts.items() if count > 1}
-    spelling: dict[str, str] = {}
-    respelt, comparable = set(), {}
-    for name, ranks in lists.items():
-        genes = [
-            gene if (key := folded(gene)) in case_matters else spelling.setdefault(key, gene)
-            for gene in ranks.index
-        ]
-        respelt |= set(ranks.index) - set(genes)
-        if ranks.index.has_duplicates:
-            repeats = listed(ranks.index[ranks.index.duplicated()].unique())
-            notes.append(f"The list {name!r} repeats {repeats}; each keeps its best place.")
-        comparable[name] = ranks.set_axis(genes).groupby(level=0).min().rank()
-    if respelt:
+def _comparable(lists: Mapping[str, pd.Series], notes: list[str]) -> pd.DataFrame:
+    """Genes x lists: one spelling for each gene, and each once in a list, at its best place."""
+    entries = pd.concat(lists.values())
+    owner = np.repeat(np.arange(len(lists)), [len(ranks) for ranks in lists.values()])
+    written, spellings = pd.factorize(entries.index)
+    keys = pd.factorize(np.array([folded(gene) for gene in spellings.tolist()], dtype=object))[0]
+    # Where one list has two spellings of a name, they are two genes.
+    used = pd.DataFrame({"list": owner, "written": written, "key": keys[written]})
+    is_repeat = used.duplicated(["list", "written"]).to_numpy()
+    case_matters = np.isin(keys, used["key"][used.duplicated(["list", "key"]) & ~is_repeat])
+    first_spelling = np.unique(keys, return_index=True)[1][keys]
+    genes = np.where(case_matters, np.arange(len(keys)), first_spelling)
+    for number, name in enumerate(lists):
+        if len(repeats := entries.index[is_repeat & (owner == number)].unique()):
+            notes.append(f"The list {name!r} repeats {listed(repeats)}; each keeps its best place.")
+    if len(respelt := spellings[genes != np.arange(len(genes))]):
         notes.append(f"Matched to other lists in spite of letter case: {listed(sorted(respelt))}.")
-    return comparable
+    best = np.full((len(genes), len(lists)), np.nan)
+    np.fmin.at(best, (genes[written], owner), entries.to_numpy(float))
+    return pd.DataFrame(best, spellings, list(lists)).dropna(how="all").rank()
 
 
 def _coverage_notes(ranks: pd.DataFrame, n_genes: int | None, full: bool) -> list[str]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from genejury.consensus.aggregate import AGGREGATORS, merged_ranks
@@ -13,7 +14,7 @@ from genejury.io.output.text import annotated
 from genejury.io.samples.columns import labels_of
 from genejury.preprocess.learn import Preparer
 from genejury.rankers.names import PAPERS_JURY
-from genejury.rankers.ranking import Ranking, in_rank_order
+from genejury.rankers.ranking import in_rank_order, ranks_of, sort_keys
 from genejury.rankers.resolve import resolve_ranker, split_rankers
 from genejury.resampling.draws import as_seed
 from genejury.resampling.study import as_study
@@ -43,7 +44,11 @@ def ranking_table(
     with thread_limit(n_jobs):
         training = prepare_training(preparer, study, study.resamples().rows[0])
         one = training.resamples
-        ranks = Ranking().ranks(methods, one)[:, 0]
+        scores = [method.score(one) for method in methods]
+        keys = (
+            sort_keys(method, one, score) for method, score in zip(methods, scores, strict=True)
+        )
+        ranks = np.array([ranks_of(score[0], tie[0]) for score, tie in keys])
         if n_resamples:
             from genejury.estimators.selector import EnsembleSelector  # loads scikit-learn
 
@@ -51,12 +56,12 @@ def ranking_table(
             merged = -selector._score_batch(one, seed, 0)[0]
         else:
             merged = ranks[0] if len(names) == 1 else merged_ranks(ranks, aggregator)
-        columns = {"gene": study.genes, "rank": merged}
-        if len(names) == 1:
-            columns["score"] = methods[0].score(one)[0]
-        else:
-            for name, method, its_ranks in zip(names, methods, ranks, strict=True):
-                columns |= {f"{name}_score": method.score(one)[0], f"{name}_rank": its_ranks}
+    columns = {"gene": study.genes, "rank": merged}
+    if len(names) == 1:
+        columns["score"] = scores[0][0]
+    else:
+        for name, score, its_ranks in zip(names, scores, ranks, strict=True):
+            columns |= {f"{name}_score": score[0], f"{name}_rank": its_ranks}
     order = in_rank_order(merged, study.matrix.genes)
     table = pd.DataFrame(columns).iloc[order].reset_index(drop=True)
     notes = [] if training.preparation is None else training.preparation.describe()

@@ -9,8 +9,6 @@ from collections import Counter
 from hashlib import sha256
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from genejury.arrays import Floats, Ints
 from genejury.preprocess.neighbours import FEWEST_SHARED, nearest, standardise, without_broad_trends
@@ -58,6 +56,9 @@ def linked_sets(pairs: Ints, n_samples: int) -> list[Ints]:
     """The sets of two or more rows that the (2, links) `pairs` tie together."""
     if not pairs.size:
         return []
+    from scipy.sparse import coo_array  # slow to load, and most studies have no copies
+    from scipy.sparse.csgraph import connected_components
+
     graph = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(n_samples, n_samples))
     numbers = connected_components(graph, directed=False)[1]
     sets = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])

@@ -40,7 +40,7 @@ class Ranking:
         start = 0
         for chunk in resamples.chunks():
             for ranker, of_ranker in zip(rankers, ranks, strict=True):
-                pairs = zip(*scores_and_ties(ranker, chunk, needed), strict=True)
+                pairs = zip(*sort_keys(ranker, chunk, ranker.score(chunk, needed)), strict=True)
                 of_ranker[start : start + len(chunk)] = map_threads(lambda p: ranks_of(*p), pairs)
             start += len(chunk)
         return ranks
@@ -54,8 +54,8 @@ class Ranking:
         return tops
 
 
-def scores_and_ties(ranker: Ranker, resamples: Resamples, needed: int = 0) -> tuple[Floats, Floats]:
-    score = ranker.score(resamples, needed)
+def sort_keys(ranker: Ranker, resamples: Resamples, score: Floats) -> tuple[Floats, Floats]:
+    """What genes are ordered by, given the `ranker`'s `score`, and what parts their ties."""
     if not ranker.ties_by_effect:
         return score, score
     effect = resamples.shared(anova)
@@ -66,11 +66,10 @@ def scores_and_ties(ranker: Ranker, resamples: Resamples, needed: int = 0) -> tu
 
 
 def _for_top(ranker: Ranker, resamples: Resamples, size: int) -> tuple[Floats, Floats]:
-    """As `scores_and_ties`, but ties are settled only among genes that can reach the top."""
-    n_genes = resamples.matrix.n_genes
+    """The `sort_keys`, but ties are settled only among genes that can reach the top."""
+    n_genes, score = resamples.matrix.n_genes, ranker.score(resamples, size)
     if not isinstance(ranker, Formula) or ranker.function is anova or not 0 < size < n_genes:
-        return scores_and_ties(ranker, resamples, size)
-    score = ranker.score(resamples, size)
+        return sort_keys(ranker, resamples, score)
     last = _tops(score, score, resamples.matrix.genes, size)[:, -1:]
     bar = np.take_along_axis(score, last, axis=1)
     rivals = np.flatnonzero((score >= bar - 1e-9 * np.abs(bar)).any(axis=0))

@@ -1,14 +1,11 @@
-"""How unlikely a gene's sorted relative ranks are among random lists, as logarithms.
-
-Each function takes (genes, lists) values in (0, 1], sorted along each row with NaN last.
-"""
+"""How unlikely a gene's ranks are among random lists, by the joint test of Stuart et al. (2003)."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from genejury.arrays import Floats
+from genejury.consensus.rra import log_factorials
 from genejury.resampling.kernels import inline_kernel, kernel
 from genejury.resampling.threads import blocks, map_threads
 
@@ -16,22 +13,15 @@ _NEGLIGIBLE = 1e-25  # relative to the largest term
 _LARGEST_RATE = 32.0  # a longer stretch is crossed in pieces, so that nothing overflows
 
 
-def log_rra(ranks: Floats) -> Floats:
-    """log(m rho): Kolde's bound on the p-value, before it is capped at 1."""
-    return _by_blocks(_rra_block, ranks)
-
-
 def log_stuart(ranks: Floats) -> Floats:
-    """log P(the k-th smallest of m uniforms is at most the k-th rank, for every k)."""
-    return _by_blocks(_stuart_block, ranks)
+    """log P(the k-th smallest of m uniforms is at most the k-th rank, for every k).
 
-
-def _by_blocks(fill: Callable[..., None], ranks: Floats) -> Floats:
+    `ranks` is (genes, lists) in (0, 1], sorted along each row with NaN last.
+    """
     genes, lists = ranks.shape
-    log_factorial = np.array([math.lgamma(n + 1) for n in range(lists + 1)])
-    out = np.empty(genes)
+    log_factorial, out = log_factorials(lists), np.empty(genes)
     map_threads(
-        lambda block: fill(ranks[block], log_factorial, out[block]),
+        lambda block: _stuart_block(ranks[block], log_factorial, out[block]),
         blocks(genes, 16_384 // lists),
     )
     return out
@@ -43,40 +33,6 @@ def _present(row: Floats) -> int:
     while m > 0 and np.isnan(row[m - 1]):
         m -= 1
     return m
-
-
-@inline_kernel
-def _tail_over_first_term(k: int, m: int, odds: float) -> float:
-    """P(Binomial >= k) / P(Binomial = k), for k beyond the mean."""
-    term = total = 1.0
-    while k < m and term > 1e-17 * total:
-        term *= odds * (m - k) / (k + 1)
-        total += term
-        k += 1
-    return total
-
-
-@kernel
-def _rra_block(ranks: Floats, log_factorial: Floats, out: Floats) -> None:
-    for gene in range(len(ranks)):
-        m = _present(ranks[gene])
-        best = 0.0
-        for k in range(1, m + 1):
-            r = ranks[gene, k - 1]
-            if r >= 1.0:
-                break
-            log_term = log_factorial[m] - log_factorial[k] - log_factorial[m - k]
-            log_term += k * math.log(r) + (m - k) * math.log(1 - r)
-            if log_term >= best:
-                continue
-            # BetaCDF(r; k, m - k + 1) is P(Binomial(m, r) >= k). Sum the smaller tail.
-            if k > m * r:
-                log_tail = log_term + math.log(_tail_over_first_term(k, m, r / (1 - r)))
-            else:
-                below = _tail_over_first_term(m - k, m, (1 - r) / r) - 1
-                log_tail = math.log1p(-math.exp(log_term) * below)
-            best = min(best, log_tail)
-        out[gene] = best + math.log(max(m, 1))
 
 
 @inline_kernel
