@@ -6,7 +6,7 @@ import numpy as np
 
 from genejury.arrays import Floats, Ints
 
-_CELLS_PER_BLOCK = 1 << 15
+_CELLS_PER_BLOCK = 1 << 14
 
 
 def log_factorials(largest: int) -> Floats:

@@ -8,6 +8,8 @@ The hinge's corner is rounded over a width that shrinks in steps, and Newton's m
 each step. Every sum over pairs is a sweep down a list, so it takes O(genes log genes).
 """
 
+import math
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import laplacian
@@ -17,9 +19,9 @@ from genejury.arrays import Floats, Ints
 from genejury.resampling.kernels import kernel
 from genejury.resampling.threads import map_threads, thread_limit
 
-_WIDTHS = np.geomspace(1, 1e-5, 11)
+_WIDTHS = (1, 0.3, 0.1, 0.05, 0.025, 0.01, 1e-3, 1e-4, 1e-5)  # closest where the levels form
 _MOST_STEPS = 200
-_SETTLED = 0.02  # a step this small, in widths, ends the descent
+_SETTLED, _LAST_SETTLED = 0.1, 0.01  # a step this small, in widths, ends a descent
 _THREADS_FROM = 4_000  # genes
 
 _Window = tuple[Ints, ...]  # each gene's start and stop among the genes sorted by weight
@@ -30,31 +32,34 @@ def _sum_passed(
     orders: Ints, ranks: Floats, place: Ints, values: Floats, start: Ints, stop: Ints
 ) -> Floats:
     """For each gene, over all lists: the sum of `values` of the genes strictly earlier in the
-    list whose `place` is in [start, stop). A Fenwick tree holds the genes passed so far."""
-    genes = len(place)
-    sums, tree = np.zeros(genes), np.empty(genes + 1)
+    list whose `place` is in [start, stop). A tree of partial sums holds the genes passed so far."""
+    genes, one = len(place), np.uint64(1)
+    depth = math.frexp(float((stop - start).max()))[
+        1
+    ]  # this far up, a window's ends are neighbours
+    leaves = 1 << math.frexp(float(genes))[1]
+    sums, tree = np.zeros(genes), np.empty(2 * leaves)
     for row in range(len(orders)):
         order, passed = orders[row], 0
-        for node in range(genes + 1):
-            tree[node] = 0.0
+        tree[:] = 0.0
         for position in range(genes):
             if np.isnan(ranks[row, position]):
                 break
+            # Every walk has the same length and no branch, which is faster than a shorter one.
             while ranks[row, passed] != ranks[row, position]:
-                node, value = place[order[passed]] + 1, values[order[passed]]
-                while node <= genes:
+                node, value = np.uint64(leaves + place[order[passed]]), values[order[passed]]
+                for _ in range(depth + 1):
                     tree[node] += value
-                    node += node & -node
+                    node >>= one
                 passed += 1
             gene = order[position]
-            low, high, total = start[gene], stop[gene], 0.0
-            while high > low:
-                total += tree[high]
-                high &= high - 1
-            while low > high:
-                total -= tree[low]
-                low &= low - 1
-            sums[gene] += total
+            low, high = np.uint64(leaves + start[gene]), np.uint64(leaves + stop[gene])
+            left, right = 0.0, 0.0
+            for _ in range(depth):
+                left += tree[low ^ one] * np.float64(np.int64(low & one))
+                right += tree[high ^ one] * np.float64(np.int64(high & one))
+                low, high = low >> one, high >> one
+            sums[gene] += right - left + (tree[low] if low < high else 0.0)
     return sums
 
 
@@ -137,16 +142,17 @@ def _descend(pairs: _Pairs, weights: Floats, width: float) -> tuple[Floats, _Pie
     # A gene between levels feels no curvature and would overshoot, so each has its own reach,
     # which grows while its gradient keeps its sign.
     reach = np.full(len(weights), width)
+    settled = width * (_LAST_SETTLED if width == _WIDTHS[-1] else _SETTLED)
     for _ in range(_MOST_STEPS):
         step = piece.newton_step(gradient, width, np.abs(gradient) / reach, rtol=0.1)
-        if np.abs(step).max() <= _SETTLED * width:
+        if np.abs(step).max() <= settled:
             break
         before = gradient
         while True:
             piece = _Piece(pairs, weights + step, width)
             gradient = piece.gradient(weights + step, width)
             falling, rising = -before @ step, gradient @ step
-            if rising <= falling / 2 or np.abs(step).max() <= 1e-3 * _SETTLED * width:
+            if rising <= falling / 2 or np.abs(step).max() <= 1e-3 * settled:
                 break
             step *= max(0.1, float(falling / (falling + rising)))
         weights = weights + step

@@ -11,7 +11,7 @@ from genejury.model.rules import Neighbours
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.threads import even_blocks, map_threads
 
-_ANSWERS_PER_STACK = 1200
+_ANSWERS_PER_STACK = 600
 
 
 def predict_members(

@@ -10,7 +10,7 @@ def pair_wins(is_case: Flags, score: Floats, batch: Ints | None = None) -> tuple
 
     With `batch`, a case meets only the controls of its own batch.
     """
-    level = np.unique(score, return_inverse=True)[1]
+    level = np.searchsorted(np.sort(score), score)
     floor = np.zeros_like(level) if batch is None else batch.astype(np.int64) * len(score)
     key = floor + level
     controls = np.sort(key[~is_case])
@@ -50,7 +50,7 @@ def recalls(table: Ints) -> Floats:
 
 
 def balanced_accuracy(table: Ints) -> float:
-    return float(np.nanmean(recalls(table)))
+    return float(recalls(table)[table.any(axis=1)].mean())
 
 
 def mcc(table: Ints) -> float:

@@ -59,8 +59,8 @@ def _is_floored(cells: Floats) -> bool:
 
 def _spread_follows_level(sample: Floats) -> bool:
     """Whether positive genes vary in proportion to their level, as no logged data does."""
-    genes = sample[:, (sample > 0).all(axis=0)].astype(np.float64)
-    genes = genes[:, np.ptp(genes, axis=0) > 0]
+    least, most = sample.min(axis=0), sample.max(axis=0)
+    genes = sample.compress((least > 0) & (most > least), axis=1).astype(np.float64)
     if len(sample) < 5 or genes.shape[1] < max(8, sample.shape[1] / 2):
         return False
     level, spread = np.log(genes.mean(axis=0)), np.log(genes.std(axis=0))

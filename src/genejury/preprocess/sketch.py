@@ -52,8 +52,9 @@ def _choose_genes(values: Floats, kind: str) -> Ints:
 
     def add_up(genes: slice) -> Floats:
         block = values[:, genes]
-        least, most = np.fmin.reduce(block), np.fmax.reduce(block)
-        if np.isnan(block.max()):  # a gap counts as the gene's faintest value
+        least, most = block.min(axis=0), block.max(axis=0)
+        if np.isnan(least).any():  # a gap counts as the gene's faintest value
+            least, most = np.fmin.reduce(block), np.fmax.reduce(block)
             block = np.fmax(block, least)
         return np.where(most > least, block.sum(axis=0, dtype=np.float64), np.nan)
 

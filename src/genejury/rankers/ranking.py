@@ -25,7 +25,12 @@ def rounded(score: Floats) -> Floats:
     return scaled - (scaled - score)
 
 
-rounded_value = kernel(rounded)
+def _just_below(score: Floats) -> Floats:
+    """Under every score that rounds to the same."""
+    return score - 1e-9 * np.abs(score)
+
+
+rounded_value, _within_reach = kernel(rounded), kernel(_just_below)
 
 
 class Ranking:
@@ -72,7 +77,7 @@ def _for_top(ranker: Ranker, resamples: Resamples, size: int) -> tuple[Floats, F
         return sort_keys(ranker, resamples, score)
     last = _tops(score, score, resamples.matrix.genes, size)[:, -1:]
     bar = np.take_along_axis(score, last, axis=1)
-    rivals = np.flatnonzero((score >= bar - 1e-9 * np.abs(bar)).any(axis=0))
+    rivals = np.flatnonzero((score >= _just_below(bar)).any(axis=0))
     if len(rivals) > n_genes // 4:
         return score, resamples.shared(anova)
     tie = np.zeros(score.shape)
@@ -124,11 +129,11 @@ def _top(score: Floats, tie: Floats, places: Ints, size: int) -> Ints:
     for r in range(len(score) if size else 0):
         for gene in range(size - 1, -1, -1):
             sink(r, gene, gene, size)
-        bar = rounded_value(score[r, heaps[r, 0]])
+        bar = _within_reach(score[r, heaps[r, 0]])
         for gene in range(size, score.shape[1]):
-            if rounded_value(score[r, gene]) >= bar and beats(r, gene, heaps[r, 0]):
+            if score[r, np.uint64(gene)] >= bar and beats(r, gene, heaps[r, 0]):
                 sink(r, gene, 0, size)
-                bar = rounded_value(score[r, heaps[r, 0]])
+                bar = _within_reach(score[r, heaps[r, 0]])
         for end in range(size - 1, 0, -1):
             gene, heaps[r, end] = heaps[r, end], heaps[r, 0]
             sink(r, gene, 0, end)

@@ -20,6 +20,7 @@ from genejury.resampling.threads import blocks, map_threads
 _GENES_PER_BLOCK = 256
 _MOST_PARTS = 8
 _DISTANCES_IN_PARTS = 1 << 25
+_DIFFERENCES_PER_PART = 1 << 23  # any fewer take less time than starting a thread
 _ROUNDING_ERROR = 1e-14
 _SMALLEST_RANGE = 1e-6  # any less is constant, as in WEKA
 
@@ -42,7 +43,9 @@ def _score(resamples: Resamples, index: int, neighbours: int) -> Floats:
     rows = resamples.row_order[index, : np.count_nonzero(resamples.counts[index])]
     counts = resamples.counts[index, rows]
     # The parts depend on the shape alone, so sums do not change with the number of threads.
-    n_parts = int(np.clip(_DISTANCES_IN_PARTS // len(rows) ** 2, 2, _MOST_PARTS))
+    pairs = len(rows) ** 2
+    worthwhile = 1 + pairs * values.shape[1] // _DIFFERENCES_PER_PART
+    n_parts = min(max(_DISTANCES_IN_PARTS // pairs, 2), worthwhile, _MOST_PARTS)
     n_blocks = -(-values.shape[1] // _GENES_PER_BLOCK)
     parts = blocks(values.shape[1], -(-n_blocks // n_parts) * _GENES_PER_BLOCK)
     partial = map_threads(lambda part: _distances(values, rows, part.start, part.stop), parts)
@@ -51,8 +54,9 @@ def _score(resamples: Resamples, index: int, neighbours: int) -> Floats:
         distances += partial.pop()
     labels = resamples.labels[index, rows]
     neighbours = min(neighbours, int(counts.sum()))
-    near, pull = _nearest(distances, counts, labels, resamples.n_classes, neighbours)
-    gap_pull = pull.sum(axis=1) + np.bincount(near.ravel(), pull.ravel(), len(rows))
+    near, pull, gap_pull = _listed(
+        _pulls(distances, counts, labels, resamples.n_classes, neighbours)
+    )
 
     def update(part: slice) -> Floats:
         return _weigh(values, rows, part.start, part.stop, near, pull, gap_pull)
@@ -122,18 +126,17 @@ def _distances(values: Floats, rows: Ints, start: int, stop: int) -> Floats:
 
 
 @kernel
-def _nearest(
+def _pulls(
     distances: Floats, counts: Ints, labels: Ints, n_classes: int, neighbours: int
-) -> tuple[Ints, Floats]:
-    """Each row's neighbours, and the weight that a difference from each has in a gene's score."""
+) -> Floats:
+    """The weight that each pair's difference has in a gene's score, in the lower triangle."""
     n_rows, total = len(counts), 0.0
     class_sizes = np.zeros(n_classes)
     for i in range(n_rows):
         class_sizes[labels[i]] += counts[i]
         total += counts[i]
     room = min(neighbours, n_rows)
-    near = np.zeros((n_rows, (n_classes * room + 3) // 4 * 4), np.int64)
-    pull = np.zeros(near.shape)
+    pulls = np.zeros((n_rows, n_rows))
     best, best_row = np.empty((n_classes, room + 1)), np.zeros((n_classes, room + 1), np.int64)
     for i in range(n_rows):
         best[:] = np.inf
@@ -145,7 +148,6 @@ def _nearest(
                 best[c, slot], best_row[c, slot] = best[c, slot - 1], best_row[c, slot - 1]
                 slot -= 1
             best[c, slot], best_row[c, slot] = distance, j
-        n_near = 0
         for c in range(n_classes):
             is_own = c == labels[i]
             wanted = min(neighbours, class_sizes[c] - is_own)
@@ -154,9 +156,30 @@ def _nearest(
             while left > 0:
                 j = best_row[c, slot]
                 taken = min(left, counts[j] - (j == i))
-                near[i, n_near], pull[i, n_near] = j, share * taken / wanted * counts[i] / total
-                left, slot, n_near = left - taken, slot + 1, n_near + 1
-    return near, pull
+                pulls[max(i, j), min(i, j)] += share * taken / wanted * counts[i] / total
+                left, slot = left - taken, slot + 1
+    return pulls
+
+
+@kernel
+def _listed(pulls: Floats) -> tuple[Ints, Floats, Floats]:
+    """Each row's partners and their pulls, padded to fours; and all the pull on each row."""
+    most, on_row = 0, np.zeros(len(pulls))
+    for i in range(len(pulls)):
+        n_near = 0
+        for j in range(i + 1):
+            n_near += pulls[i, j] != 0
+        most = max(most, n_near)
+    near = np.zeros((len(pulls), (most + 3) // 4 * 4), np.int64)
+    pull = np.zeros(near.shape)
+    for i in range(len(pulls)):
+        n_near = 0
+        for j in range(i + 1):
+            if pulls[i, j]:
+                near[i, n_near], pull[i, n_near], n_near = j, pulls[i, j], n_near + 1
+                on_row[i] += pulls[i, j]
+                on_row[j] += pulls[i, j]
+    return near, pull, on_row
 
 
 @kernel
@@ -173,7 +196,9 @@ def _weigh(
             for k in range(0, near.shape[1], 4):
                 a, b, c, d = near[i, k], near[i, k + 1], near[i, k + 2], near[i, k + 3]
                 of_a, of_b, of_c, of_d = pull[i, k], pull[i, k + 1], pull[i, k + 2], pull[i, k + 3]
-                for g in range(len(block) if of_a else 0):
+                if not of_a:
+                    break
+                for g in range(len(block)):
                     own = scaled[i, g]
                     pair = of_a * abs(own - scaled[a, g]) + of_b * abs(own - scaled[b, g])
                     pair += of_c * abs(own - scaled[c, g]) + of_d * abs(own - scaled[d, g])
