@@ -1,3 +1,4 @@
+from .comparison.grid import Grid as Grid
 from .consensus.aggregate import aggregate_ranks as aggregate_ranks
 from .consensus.size import FisherBlockSize as FisherBlockSize
 from .consensus.size import FisherSize as FisherSize
@@ -9,9 +10,6 @@ from .discovery.discover_result import Discovery as Discovery
 from .discovery.inspection import inspect as inspect
 from .discovery.prediction import predict as predict
 from .errors import InputError as InputError
-from .estimators.baselines import CFSSelector as CFSSelector
-from .estimators.baselines import ConsistencySelector as ConsistencySelector
-from .estimators.baselines import InteractSelector as InteractSelector
 from .estimators.boosting import SelectBoostingClassifier as SelectBoostingClassifier
 from .estimators.e2 import E2Classifier as E2Classifier
 from .estimators.export import export_model as export_model
@@ -20,11 +18,13 @@ from .estimators.select import SelectBaggingClassifier as SelectBaggingClassifie
 from .estimators.select import SelectClassifier as SelectClassifier
 from .estimators.selector import EnsembleSelector as EnsembleSelector
 from .estimators.signature import SignatureClassifier as SignatureClassifier
+from .estimators.subset_selectors import CFSSelector as CFSSelector
+from .estimators.subset_selectors import ConsistencySelector as ConsistencySelector
+from .estimators.subset_selectors import InteractSelector as InteractSelector
 from .evaluation.evaluate import Evaluation as Evaluation
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.external import Validation as Validation
 from .evaluation.external import validate as validate
-from .evaluation.grid import Grid as Grid
 from .io.cohort import Cohort as Cohort
 from .io.read import read as read
 from .learners.knn import KNN as KNN

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats, Ints, Labels
+from genejury.blocks import blocks
 from genejury.errors import InputError, listed
 
 MAX_TOTAL_COUNT = 1_000_000
@@ -71,14 +72,13 @@ def _not_numbers(X: Any, error: Exception) -> str:
 
 def refuse_infinite(values: Floats, X: Any) -> None:
     """`X` is where `values` came from, and names the place."""
-    step = max(1, _CELLS_PER_STEP // values.shape[1])
-    for start in range(0, len(values), step):
-        infinite = np.isinf(values[start : start + step])
+    for rows in blocks(len(values), _CELLS_PER_STEP // values.shape[1]):
+        infinite = np.isinf(values[rows])
         if infinite.any():
             row, column = np.argwhere(infinite)[0]
             gene = X.columns[int(column)] if hasattr(X, "columns") else column
             raise InputError(
-                f"X has infinite values, the first for sample '{sample_names(X)[start + row]}' "
+                f"X has infinite values, the first for sample '{sample_names(X)[rows.start + row]}' "
                 f"and gene '{gene}'. Replace them with NaN, or if they come from log(0), add a "
                 "constant before taking the log."
             )

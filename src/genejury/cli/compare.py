@@ -80,9 +80,9 @@ def compare(
     force: Force = False,
 ) -> None:
     """Find which ranker, size, classifier and ensemble suit your data."""
+    from genejury.comparison.presets import preset_from_names
     from genejury.discovery import compare as job
-    from genejury.discovery.reproduce import dataset_names
-    from genejury.evaluation.presets import preset_from_names
+    from genejury.io.names import by_name
     from genejury.io.output.folder import check_folder
 
     if output is not None:
@@ -98,7 +98,7 @@ def compare(
     with progress_bar("Reading") as advance:
         result = job.compare(
             preset_from_names(preset and preset.lower(), choices, _names(models)),
-            {name: inputs.read(path) for name, path in dataset_names(matrices).items()},
+            {name: inputs.read(path) for name, path in by_name(matrices).items()},
             metric=metric and metric.lower(),
             folds=folds,
             repeats=repeats,

@@ -1,6 +1,5 @@
 """`genejury discover` and `genejury demo`."""
 
-import gc
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -172,7 +171,6 @@ def _loading_matplotlib(jobs: int | None) -> Iterator[None]:
     """Load it for the report while the kernels run."""
     from genejury.resampling.threads import thread_limit
 
-    gc.freeze()  # or the collector walks every loaded library again and again
     # Entering the outermost limit lists the loaded libraries, which deadlocks beside an import.
     with thread_limit(jobs), ThreadPoolExecutor(1) as loader:
         loader.submit(import_module, "matplotlib.figure")

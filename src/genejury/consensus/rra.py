@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from genejury.arrays import Floats, Ints
+from genejury.blocks import blocks
 
 _CELLS_PER_BLOCK = 1 << 14
 
@@ -18,12 +19,9 @@ def log_rra(ranks: Floats) -> Floats:
 
     `ranks` is (genes, lists) in (0, 1], sorted along each row with NaN last.
     """
-    log_factorial, step = (
-        log_factorials(ranks.shape[1]),
-        max(_CELLS_PER_BLOCK // ranks.shape[1], 256),
-    )
-    blocks = (ranks[start : start + step].T.copy() for start in range(0, len(ranks), step))
-    return np.concatenate([_log_rra(block, log_factorial) for block in blocks])
+    log_factorial = log_factorials(ranks.shape[1])
+    parts = blocks(len(ranks), max(_CELLS_PER_BLOCK // ranks.shape[1], 256))
+    return np.concatenate([_log_rra(ranks[some].T.copy(), log_factorial) for some in parts])
 
 
 def _log_rra(ranks: Floats, log_factorial: Floats) -> Floats:

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from genejury.comparison.contest import METRICS, Contest, Fold, nest, run_contests
+from genejury.comparison.datasets import Splitting, as_datasets, naming, refuse_unscorable
+from genejury.comparison.grid import Entry, Grid, named_entries
+from genejury.comparison.presets import PRESETS, Preset
+from genejury.comparison.tables import Trial
 from genejury.discovery.compare_result import Comparison
 from genejury.discovery.provenance import describe_run
 from genejury.errors import InputError, check_choice, check_integer
-from genejury.evaluation.comparison import Trial
-from genejury.evaluation.contest import METRICS, Fold, Task, nest, run_tasks
-from genejury.evaluation.datasets import Protocol, as_datasets, naming, refuse_unscorable
-from genejury.evaluation.grid import Entry, Grid, named_entries
-from genejury.evaluation.presets import PRESETS, Preset
 from genejury.io.cohort import Cohort
 from genejury.preprocess.learn import Preparer
 from genejury.resampling.draws import RandomState, as_seed
@@ -69,24 +69,26 @@ def compare(
     entries, preset = _entries(models)
     metric = check_choice("metric", preset.metric if metric is None else metric, METRICS)
     inner_folds, seed = check_integer("inner_folds", inner_folds, 2), as_seed(random_state)
-    protocol = Protocol(folds, repeats, cv, split, preset.holds_out, seed)
-    datasets, tasks, notes = as_datasets(X, y, groups, batch), {}, []
+    splitting = Splitting(folds, repeats, cv, split, preset.holds_out, seed)
+    datasets, contests, notes = as_datasets(X, y, groups, batch), {}, []
     for name, (data, study) in datasets.items():
         with naming(name, datasets), thread_limit(n_jobs):
-            study, splits, origin = protocol.plan(data, study)
+            study, splits, origin = splitting.plan(data, study)
             refuse_unscorable(study, splits, metric)
             plan = [Fold(outer, []) for outer in splits]
             if nested and len(entries) > 1:
                 plan = nest(study, splits, inner_folds, seed)
         preparer = _preparer(prepare, data)
-        tasks[name] = Task(study, plan, [entry.model for entry in entries], metric, preparer, seed)
+        contests[name] = Contest(
+            study, plan, [entry.model for entry in entries], metric, preparer, seed
+        )
         notes.append(_describe(name, study, origin))
         notes += [f"{name}: {note}" for note in data.notes] if isinstance(data, Cohort) else []
     with thread_limit(n_jobs):
-        outcomes = run_tasks(tasks, cluster, progress)
+        outcomes = run_contests(contests, cluster, progress)
     trials = {
         name: Trial(task.study, [fold.outer for fold in task.folds], outcomes[name])
-        for name, task in tasks.items()
+        for name, task in contests.items()
     }
     if prepare:
         notes.append("Normalisation, transform and filling were learnt in each training fold.")

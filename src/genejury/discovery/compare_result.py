@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from genejury import __version__
-from genejury.evaluation.comparison import ComparisonTables
+from genejury.comparison.tables import ComparisonTables
 from genejury.io.output.folder import whole_folder
 from genejury.io.output.text import write_csv, write_json
 from genejury.report.comparison_wording import PUBLISHED_CAVEAT, headline, verdicts

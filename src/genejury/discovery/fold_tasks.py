@@ -14,7 +14,8 @@ from genejury.evaluation import yardsticks
 from genejury.evaluation.cutoff import CutoffRule, inner_proba
 from genejury.evaluation.evaluate import Evaluation, mean_of_defined
 from genejury.evaluation.held_out import HeldOut, fit_and_predict, map_trainings
-from genejury.evaluation.statistics import corrected_t_test
+from genejury.evaluation.splits import held_out_ratio
+from genejury.metrics.statistics import corrected_t_test
 from genejury.preprocess.learn import Preparer
 from genejury.resampling.folds import Split
 from genejury.resampling.study import Study
@@ -78,8 +79,7 @@ class FoldResults:
         if len(differences) < 2 or np.ptp(differences) < 1e-12:
             unknown = dict.fromkeys(("low", "high", "p"), np.nan)
             return {"difference": mean_of_defined(differences), **unknown}
-        ratio = np.mean([len(split.test) / len(split.train) for split in self.splits])
-        return corrected_t_test(differences[None], float(ratio)).iloc[0].to_dict()
+        return corrected_t_test(differences[None], held_out_ratio(self.splits)).iloc[0].to_dict()
 
     def size_curve(self) -> pd.DataFrame:
         sizes = self.named("size")

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats, Ints
+from genejury.blocks import blocks
 from genejury.estimators.training import Training
 from genejury.evaluation.effects import Effects
 from genejury.evaluation.evaluate import Evaluation
 from genejury.io.output.text import annotated
 from genejury.rankers.ranking import in_rank_order
-from genejury.resampling.threads import blocks
 
 STAND_IN_CORRELATION = 0.7
 _STAND_INS = 5

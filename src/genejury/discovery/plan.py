@@ -10,8 +10,8 @@ import pandas as pd
 from genejury import checks
 from genejury.arrays import Floats, Ints
 from genejury.discovery.candidates import find_genes, limit_genes
-from genejury.discovery.holdout import per_sample, set_aside, take_samples
 from genejury.discovery.methods import build_model
+from genejury.discovery.set_aside import per_sample, set_aside, take_samples
 from genejury.errors import InputError, listed
 from genejury.estimators.base import BatchClassifier
 from genejury.evaluation.batches import is_confounded

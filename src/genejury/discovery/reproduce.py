@@ -1,6 +1,6 @@
 """Rerun both published studies on a folder of data sets."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from genejury.discovery.compare import compare
 from genejury.discovery.compare_result import Comparison
 from genejury.errors import InputError
 from genejury.io.cohort import Cohort
-from genejury.io.names import distinct
+from genejury.io.names import by_name
 from genejury.io.output.folder import whole_folder
 from genejury.io.vocabulary import squeezed
 
@@ -27,14 +27,6 @@ PUBLISHED_SETS = {
 }
 
 
-def dataset_names(paths: Sequence[Path]) -> dict[str, Path]:
-    """Each file under its name without endings, or with its folder where names repeat."""
-    names = [Path(path.name.removesuffix(".gz")).stem for path in paths]
-    if len(set(names)) < len(names):
-        names = [f"{path.resolve().parent.name}/{path.name}" for path in paths]
-    return dict(zip(distinct(names), paths, strict=True))
-
-
 def files_of(folder: Path) -> dict[str, Path]:
     """The data sets in a folder: every file but hidden ones and notes."""
     if not folder.is_dir():
@@ -50,7 +42,7 @@ def files_of(folder: Path) -> dict[str, Path]:
     ]
     if not paths:
         raise InputError(f"'{folder}' holds no data sets. Put in a file for each, with its labels.")
-    return dataset_names(paths)
+    return by_name(paths)
 
 
 def assign_to_studies(names: Iterable[str]) -> dict[str, list[str]]:

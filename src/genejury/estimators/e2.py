@@ -6,9 +6,9 @@ import numpy as np
 
 from genejury.arrays import Floats, Ints
 from genejury.estimators.base import BatchClassifier
-from genejury.estimators.baselines import CFSSelector, ConsistencySelector, InteractSelector
 from genejury.estimators.choosing import choose_genes
 from genejury.estimators.predicting import find_mistakes
+from genejury.estimators.subset_selectors import CFSSelector, ConsistencySelector, InteractSelector
 from genejury.learners.learner import fit_members
 from genejury.learners.resolve import resolve_learner
 from genejury.metrics.ranks import average_ranks

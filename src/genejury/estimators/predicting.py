@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.blocks import even_blocks
 from genejury.model.committee import Committee, Member, members_proba
 from genejury.model.rules import Neighbours
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import even_blocks, map_threads
+from genejury.resampling.threads import map_threads
 
 _ANSWERS_PER_STACK = 600
 

@@ -4,6 +4,7 @@ from numbers import Integral
 from typing import Any
 
 from genejury.arrays import Floats
+from genejury.blocks import blocks
 from genejury.errors import check_integer
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.choosing import choose_genes
@@ -14,7 +15,6 @@ from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.draws import RandomState, bootstrap
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import blocks
 
 
 class SelectClassifier(BatchClassifier):

@@ -12,7 +12,7 @@ import pandas as pd
 from genejury.arrays import Floats, Ints
 from genejury.errors import InputError, check_integer, listed
 from genejury.estimators.base import BatchClassifier
-from genejury.estimators.nested import fit_signatures
+from genejury.estimators.calibrated import fit_signatures
 from genejury.estimators.picking import Picker, Recipe
 from genejury.learners.learner import class_shares
 from genejury.model.committee import Committee, Member
@@ -96,7 +96,7 @@ class SignatureClassifier(BatchClassifier):
 
     def _picker(self, matrix: GeneMatrix, rows: Ints) -> Picker:
         references = self._n_references()
-        forced = _find_genes(self.force_genes, matrix.genes)
+        forced = _forced_columns(self.force_genes, matrix.genes)
         if len(forced) > self.max_genes - references:
             taken = f", {references} of them the panel's reference genes" if references else ""
             raise InputError(
@@ -156,7 +156,7 @@ def _background_finder(damping: float) -> Callable[[GeneMatrix], Background]:
     return lambda matrix: study_background(matrix.values, damping)
 
 
-def _find_genes(wanted: Any, genes: GeneNames) -> Ints:
+def _forced_columns(wanted: Any, genes: GeneNames) -> Ints:
     """The columns of a gene, or of several, given by name or number."""
     if wanted is None:
         return np.empty(0, np.intp)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from genejury.arrays import Floats, Ints
+from genejury.blocks import blocks
 from genejury.model.committee import Committee
 from genejury.model.predictor import Predictor
 from genejury.model.preparation import Preparation
@@ -48,11 +49,9 @@ def prepare_training(preparer: Preparer | None, study: Study, rows: Ints) -> Tra
     values = study.matrix.values
     preparation = preparer.learn(values, rows, study.batch)
     prepared = np.empty((len(rows), values.shape[1]), dtype=values.dtype)
-    step = max(1, _CELLS_PER_STEP // values.shape[1])
-    for start in range(0, len(rows), step):
-        some = rows[start : start + step]
-        batch = None if study.batch is None else study.batch[some]
-        prepared[start : start + step] = preparation.apply(values[some], batch)
+    for some in blocks(len(rows), _CELLS_PER_STEP // values.shape[1]):
+        batch = None if study.batch is None else study.batch[rows[some]]
+        prepared[some] = preparation.apply(values[rows[some]], batch)
     matrix = GeneMatrix(prepared, study.matrix.genes)
     groups = None if study.groups is None else study.groups[rows]
     resamples = replace(

@@ -1,1 +1,1 @@
-"""Cross-validation, comparison and statistical tests."""
+"""Cross-validation of one procedure, and all that is needed to judge it."""

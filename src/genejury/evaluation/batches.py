@@ -8,8 +8,8 @@ from genejury.arrays import Ints, Labels
 from genejury.estimators.base import BatchClassifier
 from genejury.evaluation.arrangements import shuffles_of
 from genejury.evaluation.held_out import predict_held_out
-from genejury.evaluation.permutation import LEVEL
 from genejury.metrics import scores
+from genejury.metrics.confidence import LEVEL
 from genejury.resampling.folds import Split
 from genejury.resampling.shuffles import Shuffles, Units
 from genejury.resampling.study import Study

@@ -6,13 +6,13 @@ import numpy as np
 from scipy import sparse, stats
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.blocks import blocks
 from genejury.metrics.false_discovery import q_values
 from genejury.model.preparation import Preparation
 from genejury.rankers.moderated import moderated_variance
 from genejury.rankers.moments import NEGLIGIBLE
 from genejury.resampling.shuffles import Units
 from genejury.resampling.study import Study
-from genejury.resampling.threads import blocks
 
 _CELLS_PER_STEP = 1 << 22
 

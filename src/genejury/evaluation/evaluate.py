@@ -10,7 +10,7 @@ import pandas as pd
 
 from genejury.arrays import Floats, Ints
 from genejury.evaluation.held_out import HeldOut, predict_held_out
-from genejury.evaluation.splits import plan_folds, repeat_numbers
+from genejury.evaluation.splits import fold_numbers, plan_folds, repeat_numbers
 from genejury.io.cohort import Cohort
 from genejury.metrics import scores
 from genejury.metrics.interval import auc_interval, wavering
@@ -65,10 +65,6 @@ class Evaluation:
     @cached_property
     def repeats(self) -> Ints:
         return repeat_numbers(self.splits)
-
-    @cached_property
-    def _fold_numbers(self) -> Ints:
-        return np.arange(len(self.splits)) - np.searchsorted(self.repeats, self.repeats)
 
     @property
     def probas(self) -> list[Floats]:
@@ -147,7 +143,7 @@ class Evaluation:
     @cached_property
     def folds(self) -> pd.DataFrame:
         labels = self.study.labels
-        columns: dict[str, Any] = {"repeat": self.repeats, "fold": self._fold_numbers}
+        columns: dict[str, Any] = {"repeat": self.repeats, "fold": fold_numbers(self.splits)}
         columns["n_train"] = [len(split.train) for split in self.splits]
         columns["n_test"] = [len(split.test) for split in self.splits]
         columns["auc"] = self.aucs
@@ -170,7 +166,7 @@ class Evaluation:
         columns = {
             "sample": self.study.samples.to_numpy()[rows],
             "repeat": np.repeat(self.repeats, sizes),
-            "fold": np.repeat(self._fold_numbers, sizes),
+            "fold": np.repeat(fold_numbers(self.splits), sizes),
             "label": classes[self.study.labels[rows]],
             "prediction": classes[np.concatenate([fold.calls for fold in self.held_out])],
             **{f"p_{name}": column for name, column in zip(classes, proba.T, strict=True)},

@@ -14,10 +14,11 @@ from genejury.evaluation.calls import Calls, judge_calls
 from genejury.evaluation.cutoff import predictive_values
 from genejury.evaluation.evaluate import Evaluation
 from genejury.evaluation.external import Validation
-from genejury.evaluation.permutation import LEVEL, PermutationTest
+from genejury.evaluation.permutation import PermutationTest
 from genejury.evaluation.settings import Settings
 from genejury.io.cohort import Cohort
 from genejury.metrics import scores
+from genejury.metrics.confidence import LEVEL
 from genejury.model.preparation import Preparation
 from genejury.model.saved import Model
 from genejury.resampling.study import Study

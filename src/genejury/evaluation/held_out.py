@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from genejury.arrays import Floats, Ints
+from genejury.blocks import blocks
 from genejury.errors import InputError
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.predicting import predict_committees
@@ -52,9 +53,8 @@ def map_trainings(
     def run(split: Split) -> Result:
         return work(prepare_training(preparer, study, split.train), split)
 
-    at_once = max(1, _BYTES_FOR_FOLDS_AT_ONCE // study.matrix.values.nbytes)
-    starts = range(0, len(splits), at_once)
-    return [result for start in starts for result in map_threads(run, splits[start:][:at_once])]
+    rounds = blocks(len(splits), _BYTES_FOR_FOLDS_AT_ONCE // study.matrix.values.nbytes)
+    return [result for some in rounds for result in map_threads(run, splits[some])]
 
 
 def fit_and_predict(

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from genejury.arrays import Floats, Ints
+from genejury.blocks import blocks
 from genejury.errors import InputError
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.training import Training
@@ -20,9 +21,8 @@ from genejury.resampling.cluster import spread
 from genejury.resampling.folds import Split
 from genejury.resampling.shuffles import Shuffles
 from genejury.resampling.study import Study
-from genejury.resampling.threads import blocks, map_threads
+from genejury.resampling.threads import map_threads
 
-LEVEL = 0.05
 _SHUFFLES_PER_TASK = 50
 _ARRANGEMENTS_PER_SHUFFLE = 10
 _STREAM = 1  # keeps these draws apart from others of the same seed

@@ -37,10 +37,8 @@ def plan_folds(
     return settled, splits, copies
 
 
-def make_splits(study: Study, folds: int, repeats: int, seed: int, cv: Any = None) -> list[Split]:
-    """Repeated stratified folds that keep groups whole, or the checked splits of `cv`."""
-    if cv is not None:
-        return _given_splits(study, cv)
+def make_splits(study: Study, folds: int, repeats: int, seed: int) -> list[Split]:
+    """Repeated stratified folds that keep groups whole."""
     folds = check_integer("folds", folds, 2)
     repeats = check_integer("repeats", repeats, 1, MOST_REPEATS)
     _refuse_small_classes(study, folds)
@@ -93,6 +91,17 @@ def repeat_numbers(splits: list[Split]) -> Ints:
         tested |= rows
         numbers.append(repeat)
     return np.array(numbers)
+
+
+def fold_numbers(splits: list[Split]) -> Ints:
+    """Each split's place in its repeat."""
+    repeats = repeat_numbers(splits)
+    return np.arange(len(splits)) - np.searchsorted(repeats, repeats)
+
+
+def held_out_ratio(splits: list[Split]) -> float:
+    """Test samples for each training sample."""
+    return float(np.mean([len(split.test) / len(split.train) for split in splits]))
 
 
 def _refuse_small_classes(study: Study, folds: int) -> None:

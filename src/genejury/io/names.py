@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -39,6 +40,14 @@ def distinct(names: Sequence[str]) -> list[str]:
             taken.add(name)
         result.append(name)
     return result
+
+
+def by_name(paths: Sequence[Path]) -> dict[str, Path]:
+    """Each file under its name without endings, or with its folder where names repeat."""
+    names = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    if len(set(names)) < len(names):
+        names = [f"{path.resolve().parent.name}/{path.name}" for path in paths]
+    return dict(zip(distinct(names), paths, strict=True))
 
 
 def repeated(names: Sequence[str]) -> dict[str, int]:

@@ -9,10 +9,11 @@ from typing import ClassVar
 import numpy as np
 
 from genejury.arrays import Floats, Ints
+from genejury.blocks import even_blocks
 from genejury.model.committee import Member
 from genejury.model.rules import Linear, Rule
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import even_blocks, map_threads
+from genejury.resampling.threads import map_threads
 
 _ROW_STEP = 16
 _CELLS_PER_STACK = 1 << 17

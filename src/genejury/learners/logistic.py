@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from genejury.arrays import Floats
+from genejury.blocks import blocks
 from genejury.errors import check_number
 from genejury.learners.learner import Learner, Lessons, reciprocal
 from genejury.model.rules import Linear, softmax
 from genejury.options import Options
-from genejury.resampling.threads import blocks, map_threads
+from genejury.resampling.threads import map_threads
 
 _MOST_STEPS = 200
 _MOST_HALVINGS = 40

@@ -1,1 +1,1 @@
-"""AUC and its kin, and the stability of a selection."""
+"""AUC and its kin, their intervals and tests, and the stability of a selection."""

@@ -1,19 +1,17 @@
 """Whether probabilities mean what they say, and how sure an observed share is."""
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
 from genejury.arrays import Flags, Floats
-
-_Z = NormalDist().inv_cdf(0.975)
+from genejury.metrics.confidence import Z
 
 
 def wilson_interval(share: float, n: float) -> tuple[float, float]:
     """Wilson's 95% interval for a `share` seen among `n` independent samples."""
-    pull = _Z**2 / n
+    pull = Z**2 / n
     middle, reach = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = (middle - reach) / (1 + pull), (middle + reach) / (1 + pull)
     return (0.0 if share == 0 else low), (1.0 if share == 1 else high)

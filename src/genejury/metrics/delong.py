@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
 from genejury.arrays import Floats, Ints
+from genejury.metrics.confidence import LEVEL, Z
 from genejury.metrics.scores import auc, pair_wins
 
-_NORMAL = NormalDist()
 _NO_VARIANCE = 1e-20  # rounding error
 
 
@@ -23,7 +22,7 @@ class Area:
     method: str
 
 
-def delong(labels: Ints, proba: Floats, groups: Ints | None = None, level: float = 0.95) -> Area:
+def delong(labels: Ints, proba: Floats, groups: Ints | None = None) -> Area:
     """The AUC of (samples, classes) `proba`, for labels of at least two classes.
 
     With more classes it is the mean of each against the rest. Samples in one of `groups` count as
@@ -34,8 +33,8 @@ def delong(labels: Ints, proba: Floats, groups: Ints | None = None, level: float
     units = np.arange(len(labels)) if groups is None else groups
     fewest = min(len(np.unique(units[labels == label])) for label in np.unique(labels))
     if fewest < 2 or not variance > _NO_VARIANCE:
-        return Area(area, variance, _hoeffding(area, fewest, level), "hoeffding")
-    reach = _NORMAL.inv_cdf((1 + level) / 2) * math.sqrt(variance)
+        return Area(area, variance, _hoeffding(area, fewest), "hoeffding")
+    reach = Z * math.sqrt(variance)
     return Area(area, variance, (max(area - reach, 0.0), min(area + reach, 1.0)), "delong")
 
 
@@ -67,7 +66,7 @@ def _variance(parts: Floats, labels: Ints, groups: Ints | None) -> float:
     return float(total)
 
 
-def _hoeffding(area: float, fewest: int, level: float) -> tuple[float, float]:
+def _hoeffding(area: float, fewest: int) -> tuple[float, float]:
     """Hoeffding's (1963) bound for a U-statistic, which holds for any distribution of scores.
 
     A class of `fewest` samples gives that many independent pairs. All of them come out right with
@@ -77,7 +76,7 @@ def _hoeffding(area: float, fewest: int, level: float) -> tuple[float, float]:
     def is_plausible(truth: float) -> bool:
         sides = (area, truth), (1 - area, 1 - truth)
         divergence = sum(seen * math.log(seen / true) for seen, true in sides if seen > 0)
-        return fewest * divergence <= math.log(2 / (1 - level))
+        return fewest * divergence <= math.log(2 / LEVEL)
 
     def limit(outside: float) -> float:
         inside = area

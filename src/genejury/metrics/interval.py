@@ -5,9 +5,9 @@ from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
 from genejury.arrays import Floats, Ints
+from genejury.metrics.confidence import Z
 from genejury.metrics.ranks import average_ranks
 
-_Z = 1.959963984540054
 _WAVERING_ON_NOISE = 0.5
 
 
@@ -56,7 +56,7 @@ def auc_interval(auc: float, sizes: Floats | Ints, wavering: float) -> tuple[flo
     def excess(true: float) -> float:
         # The errors of several classes are taken to add up, which is the worst case.
         error = np.mean([auc_variance(true, *contrast) ** 0.5 for contrast in contrasts])
-        return abs(true - auc) - _Z * inflation**0.5 * float(error)
+        return abs(true - auc) - Z * inflation**0.5 * float(error)
 
     inside = float(np.clip(auc, 1e-9, 1 - 1e-9))
     low = brentq(excess, 0, inside) if auc > 1e-9 else 0.0

@@ -6,7 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.model.transforms import brightness, complete, is_detected, rescale, spans
+from genejury.blocks import cached_blocks
+from genejury.model.transforms import complete, is_detected, measure_brightness, rescale
+
+KINDS = ("counts", "intensities", "logs")
+NORMALISATIONS = ("quotient", "total", "median", "none")
+IMPUTATIONS = ("mean", "low")
 
 _PER_GENE = ("usable", "fill", "shifts", "low", "high", "centre", "spread", "scale")
 
@@ -53,12 +58,12 @@ class Preparation:
     def apply(self, values: Floats, batch: Ints | None = None) -> Floats:
         """Centred values with no gaps; a dropped gene is 0. Batch -1 is left uncorrected."""
         values = _as_floats(values)
-        levels = self._levels(values)
+        brightness = self._brightness(values)
         prepared = np.empty(values.shape, values.dtype)
         low, high, centre = (v.astype(values.dtype) for v in (self.low, self.high, self.centre))
         scale = self.scale.astype(values.dtype)
-        for genes in spans(values.shape[1], len(values)):
-            block = rescale(values[:, genes], levels, self.kind, self.knee)
+        for genes in cached_blocks(values.shape[1], len(values)):
+            block = rescale(values[:, genes], brightness, self.kind, self.knee)
             complete(
                 block, self.fill[genes], cell_shifts(self.shifts[:, genes], batch), self.impute
             )
@@ -76,11 +81,11 @@ class Preparation:
         column and `genes` picks those to return. Batches are corrected if `batch` is given.
         """
         values = _as_floats(values)
-        levels = self._levels(values)
+        brightness = self._brightness(values)
         columns = np.arange(values.shape[1]) if genes is None else np.asarray(genes, np.intp)
         result = np.empty((len(values), len(columns)), values.dtype)
-        for span in spans(len(columns), len(values)):
-            block = rescale(values[:, columns[span]], levels, self.kind, self.knee)
+        for span in cached_blocks(len(columns), len(values)):
+            block = rescale(values[:, columns[span]], brightness, self.kind, self.knee)
             shifts = cell_shifts(self.shifts[:, columns[span]], batch)
             result[:, span] = block if shifts is None else block - shifts
         return result
@@ -107,11 +112,11 @@ class Preparation:
         """What was done, in plain sentences."""
         return list(self.notes)
 
-    def _levels(self, values: Floats) -> Floats:
-        return sample_levels(values, self.reference, self.profile, self.kind, self.normalise)
+    def _brightness(self, values: Floats) -> Floats:
+        return sample_brightness(values, self.reference, self.profile, self.kind, self.normalise)
 
 
-def sample_levels(
+def sample_brightness(
     values: Floats,
     reference: Ints,
     profile: Floats,
@@ -121,12 +126,12 @@ def sample_levels(
 ) -> Floats:
     """The brightness of each of `rows` (default: all)."""
     rows = np.arange(len(values)) if rows is None else rows
-    levels = np.full(len(rows), 0.0 if kind == "logs" else 1.0)
+    brightness = np.full(len(rows), 0.0 if kind == "logs" else 1.0)
     if len(reference):
-        for span in spans(len(rows), len(reference)):
+        for span in cached_blocks(len(rows), len(reference)):
             block = values[np.ix_(rows[span], reference)]
-            levels[span] = brightness(block, profile, kind, normalise)
-    return levels
+            brightness[span] = measure_brightness(block, profile, kind, normalise)
+    return brightness
 
 
 def cell_shifts(shifts: Floats, batch: Ints | None) -> Floats | None:

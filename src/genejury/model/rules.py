@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.blocks import blocks
 
 _DISTANCE_FLOOR = 0.001
 _PAIRS_PER_STEP = 1 << 18
@@ -90,10 +91,9 @@ def neighbours_proba(rules: Sequence[Neighbours], values: Floats) -> Floats:
         points[i, : len(rule.points)], votes[i, : len(rule.votes)] = rule.points, rule.votes
     queries = values - np.array([rule.low for rule in rules])[:, None]
     queries *= np.array([rule.scale for rule in rules])[:, None]
-    step = max(1, min(_PAIRS_PER_STEP // most, 2**16) // len(rules))
-    parts = (queries[:, start : start + step] for start in range(0, values.shape[1], step))
+    parts = blocks(values.shape[1], min(_PAIRS_PER_STEP // most, 2**16) // len(rules))
     tally = np.concatenate(
-        [_tally(part, points, votes, rules[0].neighbours) for part in parts], axis=1
+        [_tally(queries[:, some], points, votes, rules[0].neighbours) for some in parts], axis=1
     )
     tally += 1 / votes.sum(axis=(1, 2), keepdims=True)
     return tally / tally.sum(axis=2, keepdims=True)

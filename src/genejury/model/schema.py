@@ -12,13 +12,11 @@ from genejury.model.committee import VOTES, Committee, Member
 from genejury.model.contents import Contents, TrainingSummary
 from genejury.model.fields import Fields
 from genejury.model.predictor import Predictor
-from genejury.model.preparation import Preparation
+from genejury.model.preparation import IMPUTATIONS, KINDS, NORMALISATIONS, Preparation
 from genejury.model.rules import Linear, Neighbours, Rule, SupportVectors
 
 RULES: dict[type, str] = {Linear: "linear", Neighbours: "neighbours", SupportVectors: "svm"}
 
-_KINDS = ("counts", "intensities", "logs")
-_NORMALISATIONS = ("quotient", "total", "median", "none")
 _ABOVE_ZERO = sys.float_info.min
 # Stored for the signature alone: of a reference gene, only its typical value matters.
 _PER_GENE = ("fill", "low", "high", "centre", "spread", "scale")
@@ -184,7 +182,7 @@ def _preparation(section: Fields, signature: Ints, n_required: int, n_batches: i
         values[..., signature] = section.array(name, (*rows, len(signature)), least=least)
         return values
 
-    kind, normalise = section.choice("kind", _KINDS), section.choice("normalise", _NORMALISATIONS)
+    kind, normalise = section.choice("kind", KINDS), section.choice("normalise", NORMALISATIONS)
     reference = section.indices("reference", n_required)
     if normalise == "none" and len(reference):
         section.refuse("reference", "empty where nothing is normalised")
@@ -195,7 +193,7 @@ def _preparation(section: Fields, signature: Ints, n_required: int, n_batches: i
     preparation = Preparation(
         kind=kind,
         normalise=normalise,
-        impute=section.choice("impute", ("mean", "low")),
+        impute=section.choice("impute", IMPUTATIONS),
         knee=section.number("knee", _ABOVE_ZERO),
         reference=reference,
         profile=section.array("profile", (len(reference),), least=least),
@@ -210,7 +208,7 @@ def _preparation(section: Fields, signature: Ints, n_required: int, n_batches: i
 
 def _training(section: Fields, n_genes: int) -> TrainingSummary:
     summary = TrainingSummary(
-        section.choice("kind", _KINDS),
+        section.choice("kind", KINDS),
         section.array("typical", (n_genes,)),
         section.array("centre", (n_genes,)),
         section.array("spread", (n_genes,), least=0),

@@ -5,6 +5,7 @@ import numpy as np
 from genejury.arrays import Flags, Floats, Ints
 from genejury.errors import InputError, listed
 from genejury.model.contents import Contents, TrainingSummary
+from genejury.model.gaps import row_means, row_quantiles
 from genejury.model.matching import NewSamples
 
 LARGEST_LOG = 40.0  # log2 of 10^12, more than any instrument reports
@@ -37,7 +38,10 @@ def screen(model: Contents, new: NewSamples, batch: Ints) -> tuple[Floats, dict[
     distance = distances(model, values, batch)
     far = (distance > model.training.far) | another_kind
     if len(model.training.brightness):
-        level, (dimmest, brightest) = levels(model, values, batch), model.training.brightness
+        level, (dimmest, brightest) = (
+            signature_brightness(model, values, batch),
+            model.training.brightness,
+        )
         far |= (level < dimmest) | (level > brightest)
     gaps = np.isnan(values[:, model.signature]).sum(axis=1)
     sparse = measured < 2.5 * model.training.least_measured
@@ -67,15 +71,15 @@ def distances(model: Contents, values: Floats, batch: Ints | None) -> Floats:
     spread = np.where(model.training.spread > 0, model.training.spread, np.nan)
     reach = LARGEST_DEVIATION * spread
     deviations = np.clip(transformed(model, values, batch) - model.training.centre, -reach, reach)
-    return np.sqrt(_row_means((deviations / spread) ** 2))
+    return np.sqrt(row_means((deviations / spread) ** 2))
 
 
-def levels(model: Contents, values: Floats, batch: Ints | None) -> Floats:
+def signature_brightness(model: Contents, values: Floats, batch: Ints | None) -> Floats:
     """How much brighter than in training the signature is on average, on the log scale."""
     own, usual = transformed(model, values, batch), model.training.centre
     if model.predictor.preparation is not None or model.training.kind == "logs":
-        return _row_means(own - usual)
-    sizes = _row_means(np.abs(own)), _row_means(np.where(np.isnan(own), np.nan, np.abs(usual)))
+        return row_means(own - usual)
+    sizes = row_means(np.abs(own)), row_means(np.where(np.isnan(own), np.nan, np.abs(usual)))
     return np.subtract(*np.log2(np.maximum(sizes, np.finfo(float).tiny)))
 
 
@@ -85,18 +89,6 @@ def measured_share(model: Contents, values: Floats) -> Floats:
     if preparation is None or not len(preparation.reference):
         return np.ones(len(values))
     return preparation.detected(values[:, preparation.reference]).mean(axis=1)
-
-
-def _row_means(values: Floats) -> Floats:
-    present = np.count_nonzero(~np.isnan(values), axis=1)
-    return np.nansum(values, axis=1) / np.where(present > 0, present, np.nan)
-
-
-def _row_quantiles(values: Floats, share: float) -> Floats:
-    """Without the gaps; NaN for a row of gaps."""
-    ordered = np.sort(values, axis=1)
-    last = np.count_nonzero(~np.isnan(values), axis=1) - 1
-    return ordered[np.arange(len(values)), np.rint(share * last).astype(np.intp)]
 
 
 def _typical(model: Contents) -> Floats:
@@ -113,7 +105,7 @@ def _of_another_kind(model: Contents, values: Floats) -> Flags:
         return _look_unlogged(values, np.abs(typical).max(), model.training)
     if not (typical > 0).any():
         return np.zeros(len(values), dtype=bool)
-    small = _row_quantiles(np.abs(values), 1) <= LARGEST_LOG
+    small = row_quantiles(np.abs(values), 1) <= LARGEST_LOG
     small[small] = _look_logged(values[small][:, typical > 0], typical[typical > 0])
     return small
 
@@ -121,7 +113,7 @@ def _of_another_kind(model: Contents, values: Floats) -> Flags:
 def _look_unlogged(values: Floats, largest: float, training: TrainingSummary) -> Flags:
     """Whether values are far too large for logs, or lie between 0 and 1 where logs are negative."""
     reach = largest + 3 * training.spread.max(initial=0)
-    too_large = _row_quantiles(np.abs(values), 0.9) > reach + max(reach, _BRIGHTER_LOGS)
+    too_large = row_quantiles(np.abs(values), 0.9) > reach + max(reach, _BRIGHTER_LOGS)
     fractions = ((values >= 0) & (values < 0.7)).sum(axis=1)
     ratios = ~(values < 0).any(axis=1) & (fractions >= training.fewest_negative)
     return (too_large | ratios & (training.fewest_negative > 2)) & (largest <= LARGEST_LOG)
@@ -132,9 +124,9 @@ def _look_logged(values: Floats, typical: Floats) -> Flags:
     present = ~np.isnan(values)
     own = np.where(values > 0, values, np.nan)
     usual = np.where(present, typical, np.nan)
-    top, usual_top = _row_quantiles(own, 0.9), _row_quantiles(usual, 0.9)
-    span = np.log(top / _row_quantiles(own, 0.5))
-    usual_span = np.log(usual_top / _row_quantiles(usual, 0.5))
+    top, usual_top = row_quantiles(own, 0.9), row_quantiles(usual, 0.9)
+    span = np.log(top / row_quantiles(own, 0.5))
+    usual_span = np.log(usual_top / row_quantiles(usual, 0.5))
     enough = present.sum(axis=1) >= _FEWEST_FOR_SHAPE
     has_shape = enough & (usual_span > 0.3)
     dim = (usual_top > LARGEST_LOG) & (top < 2 * np.log2(usual_top))

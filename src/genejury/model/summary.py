@@ -13,8 +13,8 @@ from genejury.model.screening import (
     LARGEST_DEVIATION,
     LARGEST_LOG,
     distances,
-    levels,
     measured_share,
+    signature_brightness,
 )
 
 _LEAST_MEASURED = 0.2
@@ -87,6 +87,8 @@ def measure_training(
     summary = replace(summary, far=float(far), fewest_negative=int((values < 0).sum(axis=1).min()))
     if preparation is not None and len(preparation.reference):
         return summary
-    dimmest, brightest = np.quantile(np.nan_to_num(levels(model, values, batch)), [0.01, 0.99])
+    dimmest, brightest = np.quantile(
+        np.nan_to_num(signature_brightness(model, values, batch)), [0.01, 0.99]
+    )
     margin = fresh**2 * _BRIGHTNESS_MARGIN * (brightest - dimmest)
     return replace(summary, brightness=np.array([dimmest - margin, brightest + margin]))

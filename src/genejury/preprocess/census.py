@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.model.transforms import is_detected, spans
+from genejury.blocks import cached_blocks
+from genejury.model.transforms import is_detected
 from genejury.resampling.threads import map_threads
 
 
@@ -54,7 +55,7 @@ def take_census(values: Floats, rows: Ints, kind: str) -> Census:
         level = logs.sum(axis=0, dtype=np.float64) / np.maximum(detections, 1)
         return gaps, detections, level, varies
 
-    parts = map_threads(count, spans(values.shape[1], len(rows)))
+    parts = map_threads(count, cached_blocks(values.shape[1], len(rows)))
     return Census(len(rows), *(np.concatenate(part) for part in zip(*parts, strict=True)))
 
 

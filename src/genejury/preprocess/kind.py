@@ -3,8 +3,7 @@
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-
-KINDS = ("counts", "intensities", "logs")
+from genejury.blocks import evenly
 
 _SAMPLED_CELLS = 100_000
 _LARGEST_CODE = 20  # genotypes, copy numbers and scores; any library has a larger count
@@ -12,8 +11,7 @@ _LARGEST_CODE = 20  # genotypes, copy numbers and scores; any library has a larg
 
 def sample_rows(n_genes: int, rows: Ints) -> Ints:
     """A few evenly spaced ones of `rows`. Whole rows, so that column order cannot matter."""
-    wanted = min(len(rows), max(5, _SAMPLED_CELLS // max(n_genes, 1)))
-    return rows[np.linspace(0, len(rows) - 1, wanted).astype(np.intp)]
+    return evenly(rows, max(5, _SAMPLED_CELLS // max(n_genes, 1)))
 
 
 def guess_kind(values: Floats, rows: Ints | None = None) -> str:

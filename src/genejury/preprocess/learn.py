@@ -6,11 +6,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genejury.arrays import Floats, Ints
+from genejury.blocks import cached_blocks
 from genejury.errors import check_choice, check_integer, check_number
-from genejury.model.preparation import Preparation, sample_levels
-from genejury.model.transforms import rescale, spans
+from genejury.model.preparation import (
+    IMPUTATIONS,
+    KINDS,
+    NORMALISATIONS,
+    Preparation,
+    sample_brightness,
+)
+from genejury.model.transforms import rescale
 from genejury.preprocess.census import Census, take_census
-from genejury.preprocess.kind import KINDS, guess_kind, sample_rows
+from genejury.preprocess.kind import guess_kind, sample_rows
 from genejury.preprocess.notes import write_notes
 from genejury.preprocess.per_gene import learn_per_gene
 from genejury.preprocess.reference import (
@@ -21,9 +28,6 @@ from genejury.preprocess.reference import (
     steadiest,
 )
 from genejury.resampling.threads import map_threads
-
-NORMALISATIONS = ("auto", "quotient", "total", "median", "none")
-IMPUTATIONS = ("auto", "mean", "low")
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,8 @@ class Preparer:
     def __post_init__(self) -> None:
         if self.kind is not None:
             check_choice("kind of values", self.kind, KINDS)
-        check_choice("normalisation", self.normalise, NORMALISATIONS)
-        check_choice("imputation", self.impute, IMPUTATIONS)
+        check_choice("normalisation", self.normalise, ("auto", *NORMALISATIONS))
+        check_choice("imputation", self.impute, ("auto", *IMPUTATIONS))
         if self.clip is not None:
             check_number("clip", self.clip, 0, strict=True)
         if self.references is not None:
@@ -72,20 +76,20 @@ class Preparer:
         kind = self.kind or guess_kind(values, rows)
         census = take_census(values, rows, kind)
         normalise, reference, profile = self._normalisation(values, rows, census, kind)
-        levels = sample_levels(values, reference, profile, kind, normalise, rows)
+        brightness = sample_brightness(values, reference, profile, kind, normalise, rows)
         knee = 1.0
         if kind != "logs":
-            few = sample_rows(values.shape[1], np.argsort(levels, kind="stable"))
-            knee = choose_knee(values[rows[few]] / levels[few, None], kind)
+            few = sample_rows(values.shape[1], np.argsort(brightness, kind="stable"))
+            knee = choose_knee(values[rows[few]] / brightness[few, None], kind)
         impute = self.impute
         if impute == "auto":
             impute = "low" if census.gaps_go_with_faintness() else "mean"
 
         def learn_block(genes: slice) -> dict[str, Floats]:
-            scaled = rescale(values[rows, genes], levels, kind, knee)
+            scaled = rescale(values[rows, genes], brightness, kind, knee)
             return learn_per_gene(scaled, batch, impute, self.clip)
 
-        parts = map_threads(learn_block, spans(values.shape[1], len(rows)))
+        parts = map_threads(learn_block, cached_blocks(values.shape[1], len(rows)))
         per_gene = {name: np.concatenate([p[name] for p in parts], axis=-1) for name in parts[0]}
         # What is left of a gene that normalising or a batch explains in full is rounding error.
         size = np.abs(per_gene["centre"]) + np.abs(per_gene["shifts"]).sum(axis=0)

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Flags, Floats
-from genejury.model.transforms import is_detected, spans
+from genejury.blocks import cached_blocks
+from genejury.model.gaps import column_means
+from genejury.model.transforms import is_detected
 from genejury.preprocess.kind import sample_rows
 from genejury.preprocess.neighbours import FEWEST_SHARED, nearest
-from genejury.preprocess.sketch import Sketch, column_means, draw_sketch
+from genejury.preprocess.sketch import Sketch, draw_sketch
 from genejury.resampling.threads import map_threads, thread_limit
 
 _FEWEST_SAMPLES = 5
@@ -56,7 +58,7 @@ def _row_summaries(values: Floats, kind: str) -> tuple[Floats, Floats]:
         totals = np.where(detected, values[rows], 0).sum(axis=1, dtype=np.float64)
         return np.stack([totals, np.count_nonzero(detected, axis=1)])
 
-    totals, detected = np.concatenate(map_threads(summarise, spans(*values.shape)), axis=1)
+    totals, detected = np.concatenate(map_threads(summarise, cached_blocks(*values.shape)), axis=1)
     return totals, detected
 
 

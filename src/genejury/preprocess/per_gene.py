@@ -3,6 +3,7 @@
 import numpy as np
 
 from genejury.arrays import Floats, Ints
+from genejury.model.gaps import column_means, count_and_mean
 from genejury.model.preparation import cell_shifts
 from genejury.model.transforms import complete
 
@@ -17,7 +18,7 @@ def learn_per_gene(
         fill = np.nan_to_num(np.fmin.reduce(scaled, axis=0).astype(np.float64))
         complete(scaled, fill, None, impute)
     else:
-        fill, _ = _observed_mean(scaled)
+        fill = column_means(scaled)
     shifts = np.zeros((0, len(fill))) if batch is None else _batch_shifts(scaled, batch)
     complete(scaled, fill, cell_shifts(shifts, batch), impute)
 
@@ -41,22 +42,12 @@ def learn_per_gene(
     }
 
 
-def _observed_mean(block: Floats) -> tuple[Floats, Ints]:
-    """Each column's mean without its gaps (0 if it has nothing else), and the values counted."""
-    total, count = block.sum(axis=0, dtype=np.float64), np.full(block.shape[1], len(block))
-    if np.isnan(total).any():
-        gaps = np.isnan(block)
-        total = np.where(gaps, 0, block).sum(axis=0, dtype=np.float64)
-        count -= gaps.sum(axis=0)
-    return total / np.maximum(count, 1), count
-
-
 def _batch_shifts(scaled: Floats, batch: Ints) -> Floats:
     """Each batch's distance from the overall mean."""
-    overall, _ = _observed_mean(scaled)
+    overall = column_means(scaled)
     shifts = np.zeros((batch.max() + 1, scaled.shape[1]))
     for code in np.unique(batch[batch >= 0]):
-        mean, count = _observed_mean(scaled[batch == code])
+        count, mean = count_and_mean(scaled[batch == code])
         shifts[code] = np.where(count >= SMALLEST_BATCH, mean - overall, 0)
     return shifts
 

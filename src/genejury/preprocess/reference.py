@@ -3,8 +3,10 @@
 import numpy as np
 
 from genejury.arrays import Floats, Ints
+from genejury.blocks import cached_blocks
+from genejury.model.gaps import column_means, row_medians
 from genejury.model.screening import LARGEST_LOG
-from genejury.model.transforms import is_detected, row_medians, spans
+from genejury.model.transforms import is_detected
 from genejury.preprocess.census import Census
 from genejury.preprocess.kind import ordered_quantiles
 
@@ -89,6 +91,6 @@ def _common_genes(census: Census) -> Ints:
 
 def _means(values: Floats, rows: Ints, genes: Ints) -> Floats:
     means = np.empty(len(genes))
-    for span in spans(len(genes), len(rows)):
-        means[span] = np.nanmean(values[np.ix_(rows, genes[span])], axis=0, dtype=np.float64)
+    for span in cached_blocks(len(genes), len(rows)):
+        means[span] = column_means(values[np.ix_(rows, genes[span])])
     return means

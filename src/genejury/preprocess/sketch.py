@@ -1,13 +1,13 @@
 """A few hundred genes that stand for the whole matrix when samples are compared."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from genejury.arrays import Floats, Ints
-from genejury.model.transforms import brightness, is_detected, rescale, spans
+from genejury.blocks import cached_blocks, evenly
+from genejury.model.gaps import column_means
+from genejury.model.transforms import is_detected, measure_brightness, rescale
 from genejury.preprocess.kind import guess_kind, sample_rows
 from genejury.preprocess.reference import FEWEST_GENES, choose_knee
 from genejury.resampling.threads import map_threads
@@ -29,22 +29,12 @@ def draw_sketch(values: Floats, kind: str | None = None) -> Sketch:
     """Choose bright genes that vary, by their values alone: column order does not matter."""
     kind = kind or guess_kind(values)
     raw = values.take(_choose_genes(values, kind), axis=1)
-    levels = np.full(len(raw), 0.0 if kind == "logs" else 1.0)
+    brightness = np.full(len(raw), 0.0 if kind == "logs" else 1.0)
     if raw.shape[1] >= FEWEST_GENES:
-        levels = _levels(raw, kind)
+        brightness = _brightness(raw, kind)
     few = sample_rows(values.shape[1], np.arange(len(raw)))
-    knee = 1.0 if kind == "logs" else choose_knee(raw[few] / levels[few, None], kind)
-    return Sketch(kind, raw, rescale(raw, levels, kind, knee).clip(-_FARTHEST, _FARTHEST))
-
-
-def column_means(values: Floats) -> Floats:
-    """Each column's mean without its gaps; 0 if it has nothing else."""
-    means = values.mean(axis=0, dtype=np.float64)
-    if np.isnan(means).any():
-        seen = ~np.isnan(values)
-        total = np.where(seen, values, 0).sum(axis=0, dtype=np.float64)
-        means = total / np.maximum(seen.sum(axis=0), 1)
-    return means
+    knee = 1.0 if kind == "logs" else choose_knee(raw[few] / brightness[few, None], kind)
+    return Sketch(kind, raw, rescale(raw, brightness, kind, knee).clip(-_FARTHEST, _FARTHEST))
 
 
 def _choose_genes(values: Floats, kind: str) -> Ints:
@@ -58,29 +48,25 @@ def _choose_genes(values: Floats, kind: str) -> Ints:
             block = np.fmax(block, least)
         return np.where(most > least, block.sum(axis=0, dtype=np.float64), np.nan)
 
-    level = np.concatenate(map_threads(add_up, spans(values.shape[1], len(values) // 8)))
+    level = np.concatenate(map_threads(add_up, cached_blocks(values.shape[1], len(values) // 8)))
     ordered = np.sort(level[np.isfinite(level)])
     # Counting noise fades only in the brightest genes, but an array's brightest probes saturate.
     bright = ordered[-max(_GENES, len(ordered) // (8 if kind == "counts" else 2)) :]
-    genes = np.flatnonzero(np.isin(level, _evenly(bright)))
-    return _evenly(genes[np.lexsort((_fingerprints(values, genes), level[genes]))])
-
-
-def _evenly(ordered: NDArray[Any]) -> NDArray[Any]:
-    return ordered[np.linspace(0, len(ordered) - 1, min(len(ordered), _GENES)).astype(np.intp)]
+    genes = np.flatnonzero(np.isin(level, evenly(bright, _GENES)))
+    return evenly(genes[np.lexsort((_fingerprints(values, genes), level[genes]))], _GENES)
 
 
 def _fingerprints(values: Floats, genes: Ints) -> Floats:
     """A number for each gene that settles ties of level by the gene's values, not its place."""
     weights = np.sin(np.arange(1, len(values) + 1))[:, None]
     marks = np.empty(len(genes))
-    for span in spans(len(genes), len(values)):
+    for span in cached_blocks(len(genes), len(values)):
         block = values.take(genes[span], axis=1)
         marks[span] = (np.where(np.isnan(block), -np.pi, block) * weights).sum(axis=0)
     return marks
 
 
-def _levels(raw: Floats, kind: str) -> Floats:
+def _brightness(raw: Floats, kind: str) -> Floats:
     seen = np.where(is_detected(raw, kind), raw, np.nan)
     profile = column_means(seen) if kind == "logs" else np.exp(column_means(np.log(seen)))
-    return brightness(raw, profile, kind, "quotient")
+    return measure_brightness(raw, profile, kind, "quotient")

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.resampling.threads import blocks, map_threads
+from genejury.blocks import blocks, evenly
+from genejury.resampling.threads import map_threads
 
 _LANDMARKS = 128  # factors are found through this many samples, so time is linear in samples
 _LEAST_KEPT = 0.2  # the class may be a strong factor itself
@@ -90,14 +91,16 @@ def study_background(values: Floats, threshold: float) -> Background:
     n_samples, n_genes = values.shape
     spans = blocks(n_genes, max(_CELLS_PER_BLOCK // n_samples, 1024))
     by_total = np.argsort(values.sum(axis=1, dtype=np.float64))  # so row order does not matter
-    landmarks = by_total[np.linspace(0, n_samples - 1, min(n_samples, _LANDMARKS)).astype(int)]
+    landmarks = evenly(by_total, _LANDMARKS)
     centre, spread, scale = np.empty((3, n_genes))
 
     def kernel_part(genes: slice) -> Floats:
         centre[genes] = values[:, genes].mean(axis=0, dtype=np.float64)
         block = values[:, genes] - centre[genes].astype(values.dtype)
         spread[genes] = np.sqrt(np.einsum("ij,ij->j", block, block, dtype=np.float64) / n_samples)
-        scale[genes] = (spread[genes] > 0) / np.where(spread[genes] > 0, spread[genes], 1)
+        varies = spread[genes] > np.finfo(values.dtype).tiny  # or 1 / spread would overflow
+        spread[genes] *= varies
+        scale[genes] = varies / np.where(varies, spread[genes], 1)
         block *= scale[genes].astype(values.dtype)
         return block @ block[landmarks].T
 

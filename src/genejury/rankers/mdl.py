@@ -6,12 +6,13 @@ import numpy as np
 from scipy.special import entr
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.blocks import even_blocks
 from genejury.rankers.boundaries import MOST_LANES, Tallies, mark_boundaries, tally_boundaries
 from genejury.rankers.cuts import Costs, Index, find_bins, plan_search, workspace
 from genejury.rankers.order import SortedBlock, sort_genes
 from genejury.resampling.kernels import kernel
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import even_blocks, map_threads
+from genejury.resampling.threads import map_threads
 
 
 class BinScores(NamedTuple):

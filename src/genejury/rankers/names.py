@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Entry(NamedTuple):
+class RankerEntry(NamedTuple):
     """`target` is a function of `Resamples`, or a `Ranker` class, in that module of `rankers`."""
 
     module: str
@@ -12,16 +12,16 @@ class Entry(NamedTuple):
 
 
 RANKERS = {
-    "info_gain": Entry("mdl", "info_gain", "information gain"),
-    "gain_ratio": Entry("mdl", "gain_ratio", "gain ratio"),
-    "symmetric_uncertainty": Entry("mdl", "symmetric_uncertainty", "symmetric uncertainty"),
-    "chi2": Entry("mdl", "chi2", "chi-squared"),
-    "roc": Entry("roc", "roc", "area under the ROC curve"),
-    "signal_to_noise": Entry("moments", "signal_to_noise", "signal-to-noise ratio"),
-    "anova": Entry("moments", "anova", "ANOVA F"),
-    "moderated_t": Entry("moderated", "moderated_t", "moderated t"),
-    "relieff": Entry("relieff", "ReliefF", "ReliefF"),
-    "mrmr": Entry("mrmr", "MRMR", "minimum redundancy, maximum relevance"),
+    "info_gain": RankerEntry("mdl", "info_gain", "information gain"),
+    "gain_ratio": RankerEntry("mdl", "gain_ratio", "gain ratio"),
+    "symmetric_uncertainty": RankerEntry("mdl", "symmetric_uncertainty", "symmetric uncertainty"),
+    "chi2": RankerEntry("mdl", "chi2", "chi-squared"),
+    "roc": RankerEntry("roc", "roc", "area under the ROC curve"),
+    "signal_to_noise": RankerEntry("moments", "signal_to_noise", "signal-to-noise ratio"),
+    "anova": RankerEntry("moments", "anova", "ANOVA F"),
+    "moderated_t": RankerEntry("moderated", "moderated_t", "moderated t"),
+    "relieff": RankerEntry("relieff", "ReliefF", "ReliefF"),
+    "mrmr": RankerEntry("mrmr", "MRMR", "minimum redundancy, maximum relevance"),
 }
 
 

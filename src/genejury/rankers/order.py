@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.blocks import blocks
 from genejury.resampling.kernels import kernel
 from genejury.resampling.matrix import GeneMatrix
-from genejury.resampling.threads import blocks, map_threads
+from genejury.resampling.threads import map_threads
 
 _CELLS_PER_BLOCK = 1 << 16
 

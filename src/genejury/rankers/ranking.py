@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from genejury.arrays import Floats, Ints
+from genejury.blocks import blocks
 from genejury.metrics.ranks import average_ranks
 from genejury.rankers.moments import anova, total_squares
 from genejury.rankers.ranker import UNRANKED, Formula, Ranker
 from genejury.resampling.kernels import kernel
 from genejury.resampling.matrix import GeneMatrix, GeneNames
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import blocks, map_threads
+from genejury.resampling.threads import map_threads
 
 _SPLITTER = 2.0**16 + 1
 _SCORES_PER_CALL = 1 << 17

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from genejury.comparison.tables import METRIC_NAMES, ComparisonTables
 from genejury.errors import InputError, check_type
-from genejury.evaluation.comparison import METRIC_NAMES, ComparisonTables
 from genejury.report.layout import FULL, plain_axes, row_axes, scale, segments
 from genejury.report.style import BLUE, GREEN, GREY, INK, MUTED, ORANGE, Plate, dash, styled
 

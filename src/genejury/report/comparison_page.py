@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from genejury import __version__
+from genejury.comparison import significance
+from genejury.comparison.tables import METRIC_NAMES, ComparisonTables
 from genejury.errors import counted
-from genejury.evaluation import significance, statistics
-from genejury.evaluation.comparison import METRIC_NAMES, ComparisonTables
+from genejury.metrics.confidence import LEVEL
 from genejury.report import comparison_wording
 from genejury.report.answers import Answer
 from genejury.report.captions import Caption
@@ -115,7 +116,7 @@ def _first_screen(result: ComparisonTables) -> dict[str, Any]:
     if picked:
         answers.append(Answer("Which model?", shortened(best["model"], 50), picked, "models"))
     if len(result.tests):
-        clear = (result.tests["p_holm"] <= statistics.LEVEL).any()
+        clear = (result.tests["p_holm"] <= LEVEL).any()
         short = "Some do" if clear else "Not shown"
         said = comparison_wording.verdicts(result)
         answers.append(Answer("Do the models differ?", short, said, "tests", in_lines=True))

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from genejury.comparison.significance import WILCOXON
+from genejury.comparison.tables import METRIC_NAMES, ComparisonTables
 from genejury.errors import counted, listed
-from genejury.evaluation.comparison import METRIC_NAMES, ComparisonTables
-from genejury.evaluation.significance import WILCOXON
-from genejury.evaluation.statistics import LEVEL
+from genejury.metrics.confidence import LEVEL
 
 PUBLISHED_CAVEAT = (
     "The analysis of Dittman et al. (2015). It takes overlapping folds to be independent, so its "

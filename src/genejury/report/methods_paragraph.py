@@ -4,7 +4,7 @@ from typing import Any
 
 from genejury.errors import counted
 from genejury.estimators.boosting import SelectBoostingClassifier
-from genejury.estimators.nested import INNER_FOLDS
+from genejury.estimators.calibrated import INNER_FOLDS
 from genejury.estimators.prepared import PreparedClassifier
 from genejury.estimators.select import SelectBaggingClassifier, SelectClassifier
 from genejury.estimators.selector import EnsembleSelector

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.evaluation.findings import Findings
-from genejury.evaluation.splits import repeat_numbers
+from genejury.evaluation.splits import fold_numbers, repeat_numbers
 from genejury.report.tables import MOST_ROWS, Table, make_table
 from genejury.resampling.folds import Split
 from genejury.resampling.study import Study
@@ -103,9 +103,8 @@ def external_table(found: Findings) -> Table | None:
 def fold_assignments(study: Study, splits: list[Split]) -> pd.DataFrame:
     """A row each time that a sample is held out, with the repeat and the fold, from 0."""
     repeats, sizes = repeat_numbers(splits), [len(split.test) for split in splits]
-    folds = np.arange(len(splits)) - np.searchsorted(repeats, repeats)
     rows = np.concatenate([split.test for split in splits])
-    columns = {"repeat": np.repeat(repeats, sizes), "fold": np.repeat(folds, sizes)}
+    columns = {"repeat": np.repeat(repeats, sizes), "fold": np.repeat(fold_numbers(splits), sizes)}
     return pd.DataFrame({"sample": study.samples.to_numpy()[rows], **columns}, index=rows)
 
 

@@ -6,7 +6,9 @@ import numpy as np
 from scipy.linalg import eigh
 
 from genejury.arrays import Floats, Ints
+from genejury.blocks import evenly
 from genejury.evaluation.findings import Findings
+from genejury.model.gaps import column_means
 from genejury.rankers.names import RANKERS
 from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import resolve_ranker
@@ -19,13 +21,6 @@ MOST_SAMPLES = 500
 MOST_RANKED = 25_000
 PCA_GENES = 2000
 _OTHER_RANKERS = ("anova", "signal_to_noise", "roc", "info_gain")
-
-
-def evenly(items: Ints, most: int) -> Ints:
-    """All `items`, or `most` at even steps."""
-    if len(items) <= most:
-        return items
-    return items[np.linspace(0, len(items) - 1, most).round().astype(int)]
 
 
 def shown_samples(study: Study) -> Ints:
@@ -52,9 +47,7 @@ def signature_values(found: Findings, most: int) -> tuple[Ints, Floats]:
 
 def centred(values: Floats) -> Floats:
     """Each column less its mean, with gaps as 0."""
-    present = ~np.isnan(values)
-    mean = np.nansum(values, axis=0) / np.maximum(present.sum(axis=0), 1)
-    return np.where(present, values - mean, 0.0)
+    return np.where(np.isnan(values), 0.0, values - column_means(values))
 
 
 @dataclass(frozen=True, eq=False)

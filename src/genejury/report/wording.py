@@ -5,7 +5,7 @@ import numpy as np
 from genejury.errors import counted, listed
 from genejury.evaluation.batches import classes_apart
 from genejury.evaluation.findings import Findings
-from genejury.evaluation.permutation import LEVEL
+from genejury.metrics.confidence import LEVEL
 from genejury.preprocess.outliers import suspect_classes
 
 _MANY_PERFECT = 10

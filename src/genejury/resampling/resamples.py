@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from genejury.arrays import Floats, Ints, Labels
+from genejury.blocks import even_blocks
 from genejury.resampling.matrix import GeneMatrix, Sharing
-from genejury.resampling.threads import even_blocks
 
 _SCORES_PER_CHUNK = 1 << 20
 _MOST_SCORES_PER_CHUNK = 1 << 23

@@ -119,18 +119,6 @@ def _allow(threads: int) -> Iterator[None]:
         _limit.reset(token)
 
 
-def blocks(total: int, size: int) -> list[slice]:
-    """Cut `range(total)` into slices of `size`."""
-    size = max(1, size)
-    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
-
-
-def even_blocks(total: int, most: int) -> list[slice]:
-    """Cut `range(total)` into the fewest slices of at most `most`, of about equal size."""
-    n_blocks = max(1, -(-total // max(most, 1)))
-    return blocks(total, -(-total // n_blocks))
-
-
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`[work(item) for item in items]`, on threads. Calls nested inside share those threads."""
     todo = list(items)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError, check_choice, listed
-from genejury.io.names import distinct, folded
+from genejury.io.names import by_name, distinct, folded
 from genejury.io.tables.cells import is_row_number
 from genejury.io.text_tables import read_text_table
 from genejury.io.vocabulary import ANY_ID, GENE_ID, ROW_NUMBER, SUMMARY, squeezed
@@ -48,10 +48,7 @@ def read_ranked_lists(
     if len(paths) == 1:
         lists = _side_by_side(paths[0], request)
     else:
-        names = [path.stem for path in paths]
-        if len(set(names)) < len(names):
-            names = distinct([f"{path.resolve().parent.name}/{path.name}" for path in paths])
-        lists = {n: _one_list(path, request, notes) for n, path in zip(names, paths, strict=True)}
+        lists = {name: _one_list(path, request, notes) for name, path in by_name(paths).items()}
     for name, ranks in lists.items():
         if ranks.empty:
             raise InputError(f"The list {name!r} ranks no genes. Fill it in, or leave it out.")

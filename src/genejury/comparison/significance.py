@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats
-from genejury.evaluation import statistics
-from genejury.evaluation.contest import METRICS
+from genejury.comparison.contest import METRICS
+from genejury.comparison.grid import Entry
 from genejury.evaluation.evaluate import Evaluation
-from genejury.evaluation.grid import Entry
+from genejury.metrics import statistics
 
 T_TEST = "corrected resampled t-test"
 WILCOXON = "Wilcoxon signed-rank test"
@@ -28,7 +28,7 @@ class Evidence(NamedTuple):
 
     scores: Floats
     test: str
-    test_over_train: float = np.nan
+    held_out_ratio: float = np.nan
 
 
 def errors_by_unit(evaluation: Evaluation) -> Floats:
@@ -73,7 +73,7 @@ def paired_tests(evidence: Evidence, models: pd.DataFrame, metric: str) -> pd.Da
 
 def _test_pairs(differences: Floats, evidence: Evidence) -> pd.DataFrame:
     if evidence.test == T_TEST:
-        return statistics.corrected_t_test(differences, evidence.test_over_train)
+        return statistics.corrected_t_test(differences, evidence.held_out_ratio)
     test = statistics.wilcoxon if evidence.test == WILCOXON else statistics.sign_test
     return pd.DataFrame({"difference": differences.mean(axis=1), "p": test(differences)})
 

@@ -13,18 +13,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from genejury.arrays import Ints
+from genejury.blocks import blocks
+from genejury.comparison.shared_ranking import SharedRanking
 from genejury.errors import InputError
 from genejury.estimators.base import BatchClassifier
 from genejury.evaluation.evaluate import mean_of_defined
 from genejury.evaluation.held_out import HeldOut, predict_held_out
-from genejury.evaluation.shared_ranking import SharedRanking
 from genejury.metrics import scores
 from genejury.preprocess.learn import Preparer
 from genejury.resampling.cluster import spread
 from genejury.resampling.folds import Split, inner_folds, splits_of
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.study import Study
-from genejury.resampling.threads import blocks, thread_limit
+from genejury.resampling.threads import thread_limit
 
 METRICS = {"auc": 1, "balanced_accuracy": 1, "mcc": 1, "error_rate": -1}
 """Each metric's sign: 1 where higher is better."""
@@ -39,7 +40,7 @@ class Fold(NamedTuple):
     inner: list[Split]
 
 
-class Outcome(NamedTuple):
+class FoldOutcome(NamedTuple):
     """One model in one fold: its test, and its mean score and size in the inner folds."""
 
     held_out: HeldOut
@@ -48,7 +49,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class Contest:
     """All `models` on the `folds` of one data set."""
 
     study: Study
@@ -81,11 +82,11 @@ def nest(study: Study, splits: Sequence[Split], most: int, seed: int) -> list[Fo
     return folds
 
 
-def run_tasks(
-    tasks: Mapping[str, Task], cluster: Any, progress: Callable[[int, int], None] | None
-) -> dict[str, list[list[Outcome]]]:
-    """For each task and fold, each model's outcome. `progress` counts those outcomes."""
-    total, done = sum(len(task.folds) * len(task.models) for task in tasks.values()), 0
+def run_contests(
+    contests: Mapping[str, Contest], cluster: Any, progress: Callable[[int, int], None] | None
+) -> dict[str, list[list[FoldOutcome]]]:
+    """For each contest and fold, each model's outcome. `progress` counts those outcomes."""
+    total, done = sum(len(contest.folds) * len(contest.models) for contest in contests.values()), 0
 
     def advance(outcomes: int) -> None:
         nonlocal done
@@ -94,10 +95,10 @@ def run_tasks(
             progress(done, total)
 
     advance(0)
-    pieces = [(name, folds) for name, task in tasks.items() for folds in task.pieces()]
+    pieces = [(name, folds) for name, contest in contests.items() for folds in contest.pieces()]
     work = partial(_run_piece, advance=advance if cluster is None else None)
-    outcomes: dict[str, list[list[Outcome]]] = {name: [] for name in tasks}
-    with closing(spread(work, tasks, pieces, cluster)) as results:
+    outcomes: dict[str, list[list[FoldOutcome]]] = {name: [] for name in contests}
+    with closing(spread(work, contests, pieces, cluster)) as results:
         for (name, _), of_piece in zip(pieces, results, strict=True):
             outcomes[name] += of_piece
             if cluster is not None:
@@ -106,26 +107,26 @@ def run_tasks(
 
 
 def _run_piece(
-    tasks: Mapping[str, Task], piece: tuple[str, slice], advance: Callable[[int], None] | None
-) -> list[list[Outcome]]:
+    contests: Mapping[str, Contest], piece: tuple[str, slice], advance: Callable[[int], None] | None
+) -> list[list[FoldOutcome]]:
     name, folds = piece
-    task = replace(tasks[name], folds=tasks[name].folds[folds])
-    splits = [split for fold in task.folds for split in (fold.outer, *fold.inner)]
+    contest = replace(contests[name], folds=contests[name].folds[folds])
+    splits = [split for fold in contest.folds for split in (fold.outer, *fold.inner)]
     ranking, outcomes = SharedRanking(), {}
     with thread_limit(None):
-        prepared = _prepared(task)
-        for index in sorted(range(len(task.models)), key=lambda i: -_size(task.models[i])):
-            model = task.models[index]
+        prepared = _prepared(contest)
+        for index in sorted(range(len(contest.models)), key=lambda i: -_size(contest.models[i])):
+            model = contest.models[index]
             prepares_itself = isinstance(model, BatchClassifier) and model._preparer() is not None
-            study = task.study if prepares_itself else prepared
-            results = iter(predict_held_out(model, study, splits, task.seed, ranking))
+            study = contest.study if prepares_itself else prepared
+            results = iter(predict_held_out(model, study, splits, contest.seed, ranking))
             outcomes[index] = [
-                _outcome(task, fold, next(results), [next(results) for _ in fold.inner])
-                for fold in task.folds
+                _outcome(contest, fold, next(results), [next(results) for _ in fold.inner])
+                for fold in contest.folds
             ]
             if advance:
-                advance(len(task.folds))
-    return [[outcomes[m][f] for m in range(len(task.models))] for f in range(len(task.folds))]
+                advance(len(contest.folds))
+    return [[outcomes[m][f] for m in range(len(contest.models))] for f in range(len(contest.folds))]
 
 
 def _size(model: Any) -> int:
@@ -133,29 +134,29 @@ def _size(model: Any) -> int:
     return int(size) if isinstance(size, int | np.integer) else 0
 
 
-def _prepared(task: Task) -> Study:
+def _prepared(contest: Contest) -> Study:
     """The study under what is learnt, without labels, from the one fold's training rows."""
-    study = task.study
-    if task.preparer is None:
+    study = contest.study
+    if contest.preparer is None:
         return study
-    ((outer, _),) = task.folds
-    preparation = task.preparer.learn(study.matrix.values, outer.train, study.batch)
+    ((outer, _),) = contest.folds
+    preparation = contest.preparer.learn(study.matrix.values, outer.train, study.batch)
     values = preparation.apply(study.matrix.values, study.batch)
     return replace(study, matrix=GeneMatrix(values, study.matrix.genes))
 
 
-def _outcome(task: Task, fold: Fold, outer: HeldOut, inner: list[HeldOut]) -> Outcome:
+def _outcome(contest: Contest, fold: Fold, outer: HeldOut, inner: list[HeldOut]) -> FoldOutcome:
     pairs = zip(fold.inner, inner, strict=True)
-    score = mean_of_defined([_score(task, split.test, held_out) for split, held_out in pairs])
-    return Outcome(outer, score, mean_of_defined([len(held_out.genes) for held_out in inner]))
+    score = mean_of_defined([_score(contest, split.test, held_out) for split, held_out in pairs])
+    return FoldOutcome(outer, score, mean_of_defined([len(held_out.genes) for held_out in inner]))
 
 
-def _score(task: Task, rows: Ints, held_out: HeldOut) -> float:
-    labels, batch = task.study.labels[rows], task.study.batch
-    if task.metric == "auc":
+def _score(contest: Contest, rows: Ints, held_out: HeldOut) -> float:
+    labels, batch = contest.study.labels[rows], contest.study.batch
+    if contest.metric == "auc":
         return scores.auc(labels, held_out.proba, None if batch is None else batch[rows])
-    table = scores.confusion(labels, held_out.calls, len(task.study.classes))
-    return getattr(scores, task.metric)(table)
+    table = scores.confusion(labels, held_out.calls, len(contest.study.classes))
+    return getattr(scores, contest.metric)(table)
 
 
 def by_merit(score: Any, n_genes: Any, metric: str) -> list[int]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from genejury.evaluation import statistics
+from genejury.metrics import statistics
 
 SCORES = np.random.default_rng(0).normal([[0.8], [0.82], [0.87]], 0.05, size=(3, 12))
 

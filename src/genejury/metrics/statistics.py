@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import stats
 
 from genejury.arrays import Floats
+from genejury.metrics.confidence import LEVEL
 
-LEVEL = 0.05
 _DIGITS = 12  # scores that are equal in theory must tie
 
 
@@ -77,17 +77,17 @@ def _pairs_table(difference: Floats, margin: Floats | float, p: Floats) -> pd.Da
     )
 
 
-def corrected_t_test(differences: Floats, test_over_train: float) -> pd.DataFrame:
+def corrected_t_test(differences: Floats, held_out_ratio: float) -> pd.DataFrame:
     """The corrected resampled t-test (Nadeau and Bengio 2003) on (pairs, folds) differences.
 
     Folds share training samples, so the variance of their mean does not fall as 1 / folds.
     """
     folds = differences.shape[1]
     mean = differences.mean(axis=1)
-    standard_error = np.sqrt(differences.var(axis=1, ddof=1) * (1 / folds + test_over_train))
+    standard_error = np.sqrt(differences.var(axis=1, ddof=1) * (1 / folds + held_out_ratio))
     p = 2 * stats.t.sf(_ratio(np.abs(mean), standard_error), folds - 1)
     # A difference that never varies has no t: all that it shows is the same sign in each fold.
-    independent_folds = min(folds, 1 + 1 / test_over_train)
+    independent_folds = min(folds, 1 + 1 / held_out_ratio)
     constant = np.round(standard_error, _DIGITS) == 0
     p = np.where(constant, np.maximum(p, 2 ** (1 - independent_folds)), p)
     return _pairs_table(mean, stats.t.isf(LEVEL / 2, folds - 1) * standard_error, p)

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genejury.evaluation import significance, statistics
-from genejury.evaluation.contest import METRICS, Outcome, by_merit
+from genejury.comparison import significance
+from genejury.comparison.contest import METRICS, FoldOutcome, by_merit
+from genejury.comparison.grid import FACTORS, Entry
 from genejury.evaluation.evaluate import Evaluation
-from genejury.evaluation.grid import FACTORS, Entry
+from genejury.evaluation.splits import held_out_ratio
+from genejury.metrics import statistics
 from genejury.resampling.folds import Split
 from genejury.resampling.study import Study
 
@@ -29,7 +31,7 @@ class Trial:
 
     study: Study
     splits: list[Split]
-    outcomes: list[list[Outcome]]
+    outcomes: list[list[FoldOutcome]]
 
     def evaluation(self, models: Sequence[int]) -> Evaluation:
         """That of using `models[i]` in fold i."""
@@ -42,10 +44,6 @@ class Trial:
             by_merit([o.inner_score for o in fold], [o.inner_genes for o in fold], metric)[0]
             for fold in self.outcomes
         ]
-
-    @property
-    def test_over_train(self) -> float:
-        return float(np.mean([len(split.test) / len(split.train) for split in self.splits]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -169,7 +167,7 @@ class ComparisonTables:
             score = folds[self.metric].dropna().to_numpy()
             low = high = np.nan
             if np.ptp(score) > 0:
-                ends = statistics.corrected_t_test(score[None], trial.test_over_train)
+                ends = statistics.corrected_t_test(score[None], held_out_ratio(trial.splits))
                 low, high = ends.loc[0, ["low", "high"]].clip(-(self.metric == "mcc"), 1)
             means = (score.mean(), low, high, folds["n_genes"].mean())
             rows.append((dataset, *means, best["model"], best[self.metric]))
@@ -189,7 +187,9 @@ class ComparisonTables:
         if len(trial.splits) == 1:
             errors = [significance.errors_by_unit(e) for e in self.evaluations[dataset].values()]
             return significance.Evidence(np.array(errors), significance.SIGN)
-        return significance.Evidence(self._fold_scores, significance.T_TEST, trial.test_over_train)
+        return significance.Evidence(
+            self._fold_scores, significance.T_TEST, held_out_ratio(trial.splits)
+        )
 
     @cached_property
     def _fold_scores(self) -> np.ndarray:

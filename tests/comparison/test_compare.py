@@ -10,8 +10,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 import genejury as gj
-from genejury.evaluation import contest, shared_ranking
-from genejury.evaluation.presets import PRESETS, preset_from_names
+from genejury.comparison import contest, shared_ranking
+from genejury.comparison.presets import PRESETS, preset_from_names
 from genejury.resampling.study import as_study
 
 QUICK = {"folds": 3, "repeats": 2}

@@ -54,7 +54,7 @@ def naming(dataset: str, datasets: Mapping[str, Any]) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Protocol:
+class Splitting:
     """How to split a data set. `holds_out` applies where none of the others is given."""
 
     folds: int | None

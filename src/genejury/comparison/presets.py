@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from genejury.comparison.grid import ENSEMBLES, Grid
 from genejury.errors import check_choice
-from genejury.estimators.baselines import CFSSelector, ConsistencySelector, InteractSelector
 from genejury.estimators.e2 import E2Classifier
 from genejury.estimators.select import SelectClassifier
 from genejury.estimators.signature import SignatureClassifier
-from genejury.evaluation.grid import ENSEMBLES, Grid
+from genejury.estimators.subset_selectors import CFSSelector, ConsistencySelector, InteractSelector
 from genejury.learners.logistic import Logistic
 from genejury.rankers.mrmr import MRMR
 

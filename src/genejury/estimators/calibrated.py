@@ -3,12 +3,13 @@
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.blocks import blocks
 from genejury.estimators.picking import Picker
 from genejury.learners.calibration import calibrate
 from genejury.learners.discriminant import fit_discriminants
 from genejury.model.rules import Linear
 from genejury.resampling.folds import class_presence, inner_folds
-from genejury.resampling.threads import blocks, map_threads
+from genejury.resampling.threads import map_threads
 
 INNER_FOLDS = 5
 _LEAST_SPREAD = 0.05  # of the training samples' log odds
