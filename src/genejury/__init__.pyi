@@ -21,10 +21,10 @@ from .estimators.signature import SignatureClassifier as SignatureClassifier
 from .estimators.subset_selectors import CFSSelector as CFSSelector
 from .estimators.subset_selectors import ConsistencySelector as ConsistencySelector
 from .estimators.subset_selectors import InteractSelector as InteractSelector
-from .evaluation.evaluate import Evaluation as Evaluation
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.external import Validation as Validation
 from .evaluation.external import validate as validate
+from .evaluation.result import Evaluation as Evaluation
 from .io.cohort import Cohort as Cohort
 from .io.read import read as read
 from .learners.knn import KNN as KNN

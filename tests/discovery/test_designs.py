@@ -95,10 +95,12 @@ def test_knowing_the_batch_earns_no_score():
     X = cohort.X + np.outer((is_case - 0.5) * ~is_mixed, np.random.default_rng(1).normal(size=120))
     found = gj.discover(X, cohort.y, batch=batch, **QUICK)
     summary, mixed = found.summary(), found.predictions[is_mixed]
-    assert found.evaluation.mcc > 0.5
+    assert matthews_corrcoef(found.predictions["label"], found.predictions["prediction"]) > 0.5
     assert abs(summary["mcc"]) < 0.3
-    assert summary["mcc"] == pytest.approx(matthews_corrcoef(mixed["label"], mixed["prediction"]))
-    assert summary["brier"] == pytest.approx(brier_score_loss(is_case[is_mixed], mixed["p_case"]))
+    folds = [fold for _, fold in mixed.groupby(["repeat", "fold"])]
+    mccs = [matthews_corrcoef(fold["label"], fold["prediction"]) for fold in folds]
+    briers = [brier_score_loss(fold["label"] == "case", fold["p_case"]) for fold in folds]
+    assert (summary["mcc"], summary["brier"]) == pytest.approx((np.mean(mccs), np.mean(briers)))
     assert f"MCC {summary['mcc']:.2f}" in repr(found)
 
 

@@ -12,14 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from genejury.arrays import Ints
 from genejury.blocks import blocks
 from genejury.comparison.shared_ranking import SharedRanking
 from genejury.errors import InputError
 from genejury.estimators.base import BatchClassifier
-from genejury.evaluation.evaluate import mean_of_defined
 from genejury.evaluation.held_out import HeldOut, predict_held_out
-from genejury.metrics import scores
+from genejury.evaluation.result import Evaluation, mean_of_defined
 from genejury.preprocess.learn import Preparer
 from genejury.resampling.cluster import spread
 from genejury.resampling.folds import Split, inner_folds, splits_of
@@ -146,17 +144,12 @@ def _prepared(contest: Contest) -> Study:
 
 
 def _outcome(contest: Contest, fold: Fold, outer: HeldOut, inner: list[HeldOut]) -> FoldOutcome:
-    pairs = zip(fold.inner, inner, strict=True)
-    score = mean_of_defined([_score(contest, split.test, held_out) for split, held_out in pairs])
+    if not inner:
+        return FoldOutcome(outer, np.nan, np.nan)
+    score = mean_of_defined(
+        Evaluation(contest.study, fold.inner, inner).fold_scores(contest.metric)
+    )
     return FoldOutcome(outer, score, mean_of_defined([len(held_out.genes) for held_out in inner]))
-
-
-def _score(contest: Contest, rows: Ints, held_out: HeldOut) -> float:
-    labels, batch = contest.study.labels[rows], contest.study.batch
-    if contest.metric == "auc":
-        return scores.auc(labels, held_out.proba, None if batch is None else batch[rows])
-    table = scores.confusion(labels, held_out.calls, len(contest.study.classes))
-    return getattr(scores, contest.metric)(table)
 
 
 def by_merit(score: Any, n_genes: Any, metric: str) -> list[int]:

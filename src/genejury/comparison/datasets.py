@@ -11,12 +11,13 @@ import pandas as pd
 from genejury import checks
 from genejury.errors import InputError, listed
 from genejury.evaluation.batches import is_confounded
-from genejury.evaluation.evaluate import fold_aucs
 from genejury.evaluation.given_split import is_for_training, refuse_shared_groups
+from genejury.evaluation.result import fold_aucs
 from genejury.evaluation.splits import plan_folds
 from genejury.io.cohort import Cohort
 from genejury.io.names import folded
 from genejury.io.samples.columns import labels_of, sample_column
+from genejury.metrics.balancing import balancing_weights
 from genejury.resampling.folds import Split
 from genejury.resampling.study import Study, as_study
 
@@ -119,6 +120,15 @@ def refuse_unscorable(study: Study, splits: list[Split], metric: str) -> None:
         raise InputError(
             "Batch follows class so closely that a model that tells the classes apart may only be "
             "telling the batches apart. A comparison needs batches that hold more than one class."
+        )
+    rows = np.unique(np.concatenate([split.test for split in splits]))
+    if (
+        study.batch is not None
+        and not balancing_weights(study.labels[rows], study.batch[rows]).any()
+    ):
+        raise InputError(
+            "Among the test samples, a class shares no batch with another, so a score may only "
+            "show that batches differ. Test on batches that hold more than one class."
         )
     guesses = [np.ones((len(split.test), len(study.classes))) for split in splits]
     if metric == "auc" and np.isnan(fold_aucs(study.labels, splits, guesses, study.batch)).all():

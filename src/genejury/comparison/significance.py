@@ -9,7 +9,7 @@ import pandas as pd
 from genejury.arrays import Floats
 from genejury.comparison.contest import METRICS
 from genejury.comparison.grid import Entry
-from genejury.evaluation.evaluate import Evaluation
+from genejury.evaluation.result import Evaluation
 from genejury.metrics import statistics
 
 T_TEST = "corrected resampled t-test"
@@ -35,8 +35,9 @@ def errors_by_unit(evaluation: Evaluation) -> Floats:
     """The errors on each test sample (or group) of one split; their mean is the error rate."""
     study, test = evaluation.study, evaluation.splits[0].test
     wrong = evaluation.held_out[0].calls != study.labels[test]
+    weights = np.ones(len(test)) if evaluation.weights is None else evaluation.weights[test]
     units = np.unique(test if study.groups is None else study.groups[test], return_inverse=True)[1]
-    return np.bincount(units, wrong) * (units.max() + 1) / len(test)
+    return np.bincount(units, wrong * weights) * (units.max() + 1) / weights.sum()
 
 
 def _by_factor(scores: Floats, models: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

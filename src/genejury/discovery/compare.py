@@ -132,6 +132,5 @@ def _describe(name: str, study: Study, origin: str) -> str:
     if study.groups is not None:
         note += f" Its {study.groups.max() + 1:,} groups were kept whole."
     if study.batch is not None:
-        note += " The AUC counts only pairs of samples from one batch."
-        note += " The other scores pool the batches, which may flatter them."
+        note += " No score but the pooled AUC gives credit for telling batches apart."
     return note

@@ -23,11 +23,11 @@ from genejury.estimators.training import prepare_training
 from genejury.evaluation.arrangements import shuffles_of
 from genejury.evaluation.batches import leave_one_batch_out
 from genejury.evaluation.effects import gene_effects
-from genejury.evaluation.evaluate import Evaluation, mean_of_defined
 from genejury.evaluation.external import validate
 from genejury.evaluation.findings import verdict_of
 from genejury.evaluation.held_out import model_seed
 from genejury.evaluation.permutation import PermutationTest, permutation_test
+from genejury.evaluation.result import Evaluation, mean_of_defined
 from genejury.evaluation.settings import Settings
 from genejury.io.cohort import Cohort
 from genejury.learners.resolve import ForeignRule

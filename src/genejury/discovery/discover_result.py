@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from genejury.evaluation.findings import Findings
+from genejury.evaluation.result import OTHER_SCORES
 from genejury.evaluation.settings import Settings
 from genejury.io.output.folder import whole_folder
 from genejury.io.output.text import plain, write_csv, write_json
@@ -26,8 +27,8 @@ class Discovery(Findings):
         """The content of ``summary.json``."""
         evaluation, study, test = self.evaluation, self.study, self.permutation
         scores = {
-            **self.calls.scores,
-            "batches_balanced": self.calls.balanced,
+            **{name: getattr(evaluation, name) for name in OTHER_SCORES},
+            "batches_balanced": evaluation.weights is not None,
             "recall": self.recalls,
             "cutoff": self.cutoff,
             **self.rates,

@@ -5,7 +5,7 @@ import pandas as pd
 
 from genejury.arrays import Ints
 from genejury.errors import listed
-from genejury.evaluation.evaluate import Evaluation
+from genejury.evaluation.result import Evaluation
 from genejury.preprocess.outliers import flag_samples
 
 _NEARLY_EVERY = 0.8

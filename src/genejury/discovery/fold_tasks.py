@@ -12,8 +12,8 @@ from genejury.estimators.base import BatchClassifier
 from genejury.estimators.training import Training
 from genejury.evaluation import yardsticks
 from genejury.evaluation.cutoff import CutoffRule, inner_proba
-from genejury.evaluation.evaluate import Evaluation, mean_of_defined
 from genejury.evaluation.held_out import HeldOut, fit_and_predict, map_trainings
+from genejury.evaluation.result import Evaluation, mean_of_defined
 from genejury.evaluation.splits import held_out_ratio
 from genejury.metrics.statistics import corrected_t_test
 from genejury.preprocess.learn import Preparer

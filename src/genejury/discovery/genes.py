@@ -7,7 +7,7 @@ from genejury.arrays import Floats, Ints
 from genejury.blocks import blocks
 from genejury.estimators.training import Training
 from genejury.evaluation.effects import Effects
-from genejury.evaluation.evaluate import Evaluation
+from genejury.evaluation.result import Evaluation
 from genejury.io.output.text import annotated
 from genejury.rankers.ranking import in_rank_order
 

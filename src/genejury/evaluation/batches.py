@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from genejury.arrays import Ints, Labels
+from genejury.arrays import Labels
 from genejury.estimators.base import BatchClassifier
 from genejury.evaluation.arrangements import shuffles_of
 from genejury.evaluation.held_out import predict_held_out
 from genejury.metrics import scores
+from genejury.metrics.balancing import batch_by_class
 from genejury.metrics.confidence import LEVEL
 from genejury.resampling.folds import Split
 from genejury.resampling.shuffles import Shuffles, Units
@@ -25,7 +26,7 @@ def is_confounded(study: Study) -> bool:
     ignoring = Shuffles.of(Units.of(study.labels, study.groups, None)).smallest_p()
     if within == 1 or ignoring <= LEVEL < within or len(classes_apart(study)):
         return True
-    counts = class_counts(study)
+    counts = batch_by_class(study.labels, study.batch)
     links = counts.sum() - counts.max(axis=1).sum()
     possible = counts.sum() - counts.sum(axis=0).max()
     return bool(links < min(_FEWEST_LINKS, possible / 2))
@@ -33,14 +34,10 @@ def is_confounded(study: Study) -> bool:
 
 def classes_apart(study: Study) -> Labels:
     """The classes that no chain of shared batches joins to the others."""
-    present = class_counts(study) > 0
+    assert study.batch is not None
+    present = batch_by_class(study.labels, study.batch) > 0
     parts = connected_components(present.T @ present, directed=False)[1]
     return study.classes[parts != np.bincount(parts).argmax()]
-
-
-def class_counts(study: Study) -> Ints:
-    """(batches, classes)."""
-    return pd.crosstab(study.batch, study.labels).to_numpy()
 
 
 def leave_one_batch_out(model: BatchClassifier, study: Study, seed: int) -> pd.DataFrame:
@@ -63,7 +60,7 @@ def leave_one_batch_out(model: BatchClassifier, study: Study, seed: int) -> pd.D
         number: scores.auc(study.labels[split.test], fold.proba)
         for (number, split), fold in zip(splits.items(), held_out, strict=True)
     }
-    counts = class_counts(study)
+    counts = batch_by_class(study.labels, study.batch)
     numbers = range(len(study.batch_names))
     return pd.DataFrame(
         {

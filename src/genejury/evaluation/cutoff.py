@@ -94,7 +94,9 @@ def _quantile_of_new(values: Floats, share: float) -> float:
     return float(np.sort(values)[min(max(k, 1), len(values)) - 1])
 
 
-def predictive_values(table: Ints, positive: int, prevalence: float) -> dict[str, float]:
+def predictive_values(
+    table: scores.Confusion, positive: int, prevalence: float
+) -> dict[str, float]:
     """Rates from a two-class confusion table, and what a call means at `prevalence`."""
     recalls = scores.recalls(table)
     sensitivity, specificity = float(recalls[positive]), float(recalls[1 - positive])

@@ -1,20 +1,17 @@
 """All that the main job found, as data."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.training import Training
-from genejury.evaluation.calls import Calls, judge_calls
 from genejury.evaluation.cutoff import predictive_values
-from genejury.evaluation.evaluate import Evaluation
 from genejury.evaluation.external import Validation
 from genejury.evaluation.permutation import PermutationTest
+from genejury.evaluation.result import Evaluation
 from genejury.evaluation.settings import Settings
 from genejury.io.cohort import Cohort
 from genejury.metrics import scores
@@ -126,15 +123,10 @@ class Findings:
         sizes = np.bincount(self.study.labels).tolist()
         return dict(zip(self.study.classes.tolist(), sizes, strict=True))
 
-    @cached_property
-    def calls(self) -> Calls:
-        """The source of every score but the AUC. Those of `evaluation` always pool batches."""
-        return judge_calls(self.evaluation)
-
     @property
-    def confusion(self) -> NDArray[Any]:
+    def confusion(self) -> scores.Confusion:
         """Held-out calls of all repeats, with the true class in rows."""
-        return self.calls.confusion
+        return self.evaluation.confusion
 
     @property
     def recalls(self) -> dict[Any, float]:

@@ -13,8 +13,8 @@ from genejury.errors import InputError
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.training import Training
 from genejury.evaluation.arrangements import shuffles_of
-from genejury.evaluation.evaluate import Evaluation, fold_aucs, mean_of_defined
 from genejury.evaluation.held_out import HeldOut, fit_and_predict, map_trainings, predict_held_out
+from genejury.evaluation.result import Evaluation, fold_aucs, mean_of_defined
 from genejury.evaluation.splits import make_splits
 from genejury.metrics.scores import brier
 from genejury.resampling.cluster import spread

@@ -1,8 +1,12 @@
 """How well predictions match labels. Labels are class numbers, from 0."""
 
+from typing import TypeAlias
+
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
+
+Confusion: TypeAlias = Ints | Floats
 
 
 def pair_wins(is_case: Flags, score: Floats, batch: Ints | None = None) -> tuple[Floats, Ints]:
@@ -33,34 +37,39 @@ def auc(labels: Ints, proba: Floats, batch: Ints | None = None) -> float:
     return float(sum(areas) / len(areas)) if areas else np.nan
 
 
-def confusion(labels: Ints, predicted: Ints, n_classes: int) -> Ints:
-    """Counts with the true class in rows and the predicted one in columns."""
-    cells = np.bincount(labels * n_classes + predicted, minlength=n_classes**2)
+def confusion(
+    labels: Ints, called: Ints, n_classes: int, weights: Floats | None = None
+) -> Confusion:
+    """Counts, or summed `weights`, with the true class in rows and the called one in columns."""
+    cells = np.bincount(labels * n_classes + called, weights, minlength=n_classes**2)
     return cells.reshape(n_classes, n_classes)
 
 
-def error_rate(table: Ints) -> float:
+def error_rate(table: Confusion) -> float:
     return float(1 - np.trace(table) / table.sum())
 
 
-def recalls(table: Ints) -> Floats:
+def recalls(table: Confusion) -> Floats:
     """The share of each class that is called right; NaN for a class with no samples."""
     totals = table.sum(axis=1)
     return np.diag(table) / np.where(totals > 0, totals, np.nan)
 
 
-def balanced_accuracy(table: Ints) -> float:
+def balanced_accuracy(table: Confusion) -> float:
     return float(recalls(table)[table.any(axis=1)].mean())
 
 
-def mcc(table: Ints) -> float:
+def mcc(table: Confusion) -> float:
     """Matthews' correlation, in Gorodkin's form for any number of classes."""
     true, called = table.sum(axis=1, dtype=float), table.sum(axis=0, dtype=float)
+    if min(np.count_nonzero(true), np.count_nonzero(called)) < 2:
+        return 0.0
     total = true.sum()
     spread = (total**2 - true @ true) * (total**2 - called @ called)
-    return float((np.trace(table) * total - true @ called) / spread**0.5) if spread else 0.0
+    return float((np.trace(table) * total - true @ called) / spread**0.5)
 
 
-def brier(labels: Ints, proba: Floats) -> float:
+def brier(labels: Ints, proba: Floats, weights: Floats | None = None) -> float:
     """The mean squared error of the probabilities, halved so that it runs from 0 to 1."""
-    return float(np.square(proba - np.eye(proba.shape[1])[labels]).sum(axis=1).mean() / 2)
+    squares = np.square(proba - np.eye(proba.shape[1])[labels]).sum(axis=1)
+    return float((squares.mean() if weights is None else squares @ weights / weights.sum()) / 2)

@@ -48,6 +48,10 @@ _CAPTIONS = {
         "In that analysis, two groups of one classifier differ if their intervals do not overlap.",
     ),
 }
+_WITH_BATCHES = (
+    "; the AUC counted only pairs from one batch, and a model's other scores were computed with "
+    "batches pooled or balanced in their classes, whichever gave the lower balanced accuracy"
+)
 _TEST_SOURCES = {
     significance.T_TEST: " (Nadeau and Bengio 2003)",
     significance.WILCOXON: " over data sets, beside Friedman's test (Demšar 2006)",
@@ -175,7 +179,7 @@ def _methods(result: ComparisonTables) -> str:
             f"On {shortened(name, 60)} ({_size(trial.study)}) "
             f"all models shared {counted(len(trial.splits), 'train/test split')}"
             + ", which kept groups whole" * (trial.study.groups is not None)
-            + ", and the AUC counted only pairs from one batch" * (trial.study.batch is not None)
+            + _WITH_BATCHES * (trial.study.batch is not None)
             + "."
         )
     said.append("Genes were selected on the training samples alone (Ambroise and McLachlan 2002).")

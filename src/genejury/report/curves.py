@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from genejury.arrays import Flags, Floats
-from genejury.evaluation.evaluate import Evaluation
+from genejury.arrays import Flags, Floats, Ints
+from genejury.evaluation.result import Evaluation
 
 FALSE_ALARMS = np.linspace(0, 1, 201)
 THRESHOLDS = np.linspace(0.01, 0.95, 95)
@@ -33,6 +33,13 @@ def _cases_found(cases: Floats, controls: Floats) -> Floats:
     let_in = FALSE_ALARMS[:, None] * len(controls) - (len(controls) - not_above)
     ties = not_above - below
     return np.where(ties, np.clip(let_in / np.maximum(ties, 1), 0, 1), let_in > -1e-9).sum(axis=1)
+
+
+def held_out_predictions(evaluation: Evaluation) -> tuple[Ints, Floats, Floats]:
+    """The true class, probabilities and weight of each prediction in all repeats."""
+    rows = evaluation.tested
+    weights = np.ones(len(rows)) if evaluation.weights is None else evaluation.weights[rows]
+    return evaluation.study.labels[rows], np.concatenate(evaluation.probas), weights
 
 
 def net_benefit(is_case: Flags, probability: Floats, weights: Floats) -> Floats:

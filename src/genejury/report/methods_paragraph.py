@@ -140,7 +140,7 @@ def _validation(found: Findings) -> str:
         said.append(
             "The other scores were computed with batches pooled, and with samples weighed so that "
             "every batch had the same mix of classes; we report those with the lower balanced "
-            f"accuracy, the {'weighed' if found.calls.balanced else 'pooled'} ones."
+            f"accuracy, the {'pooled' if found.evaluation.weights is None else 'weighed'} ones."
         )
     return " ".join([*said, "Net benefit was read from decision curves (Vickers and Elkin 2006)."])
 

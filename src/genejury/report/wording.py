@@ -78,13 +78,13 @@ def data_sentence(found: Findings) -> str:
 
 def prediction_sentences(found: Findings) -> list[str]:
     """How well the procedure predicts."""
-    scores, (low, high) = found.calls.scores, found.auc_interval
+    scores, (low, high) = found.evaluation, found.auc_interval
     if found.confounded:
         return ["No AUC is given: there are too few pairs of different classes within a batch."]
     first = f"Cross-validated AUC {found.auc:.3f} (95% interval {low:.2f} to {high:.2f})"
     if found.study.batch is not None:
         first += f" within batches, {found.evaluation.pooled_auc:.3f} pooled"
-    sentences = [f"{first}; MCC {scores['mcc']:.2f}, Brier score {scores['brier']:.3f}."]
+    sentences = [f"{first}; MCC {scores.mcc:.2f}, Brier score {scores.brier:.3f}."]
     if found.positive is None:
         recalls = ", ".join(
             f"{_label(name)} {recall:.0%}" for name, recall in found.recalls.items()
@@ -107,7 +107,7 @@ def batch_handling(found: Findings) -> str:
     """To follow any score but the AUC; empty without batches."""
     if found.study.batch is None:
         return ""
-    if found.calls.balanced:
+    if found.evaluation.weights is not None:
         return " Samples are weighed so that every batch has the same mix of classes."
     return " Batches are pooled."
 

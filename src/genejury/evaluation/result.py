@@ -1,0 +1,222 @@
+"""The scores and tables of one cross-validation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genejury.arrays import Floats, Ints
+from genejury.evaluation.held_out import HeldOut
+from genejury.evaluation.splits import fold_numbers, repeat_numbers
+from genejury.metrics import scores
+from genejury.metrics.balancing import balancing_weights
+from genejury.metrics.interval import auc_interval, wavering
+from genejury.metrics.stability import nogueira, selection_frequencies
+from genejury.resampling.folds import Split
+from genejury.resampling.shuffles import Units
+from genejury.resampling.study import Study
+
+OTHER_SCORES = ("error_rate", "balanced_accuracy", "mcc", "brier")
+
+
+def mean_of_defined(values: Any) -> float:
+    """The mean of what is not NaN; NaN if nothing is."""
+    values = np.asarray(values, dtype=float)
+    defined = values[~np.isnan(values)]
+    return float(defined.mean()) if len(defined) else np.nan
+
+
+def fold_aucs(
+    labels: Ints, splits: Sequence[Split], probas: Sequence[Floats], batch: Ints | None
+) -> Floats:
+    """Each fold's AUC, within batches if there are any; NaN where a fold has no pair to count."""
+    return np.array(
+        [
+            scores.auc(labels[split.test], proba, None if batch is None else batch[split.test])
+            for split, proba in zip(splits, probas, strict=True)
+        ]
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """What `evaluate` found. Every figure comes from samples that the model had not seen.
+
+    Attributes
+    ----------
+    auc, error_rate, balanced_accuracy, mcc, brier : means over the folds. With batches, `auc`
+        counts only pairs of samples from one batch, `pooled_auc` counts all, and the others
+        follow `weights`.
+    folds : a row for each fold, with those figures and the number of genes.
+    predictions : a row for each sample in each repeat, with a column ``p_<class>`` for each class.
+    frequencies : for each gene, the share of folds that selected it.
+    stability : Nogueira's index of the folds' gene sets.
+    splits : each fold's training and test rows.
+    copies : sets of samples that are copies of each other, and so never straddled a fold.
+    """
+
+    study: Study
+    splits: list[Split]
+    held_out: list[HeldOut]
+    copies: list[list[Any]] = field(default_factory=list)
+
+    @cached_property
+    def repeats(self) -> Ints:
+        return repeat_numbers(self.splits)
+
+    @property
+    def probas(self) -> list[Floats]:
+        return [fold.proba for fold in self.held_out]
+
+    @property
+    def gene_sets(self) -> list[Ints]:
+        return [fold.genes for fold in self.held_out]
+
+    @cached_property
+    def aucs(self) -> Floats:
+        return fold_aucs(self.study.labels, self.splits, self.probas, self.study.batch)
+
+    @property
+    def auc(self) -> float:
+        return mean_of_defined(self.aucs)
+
+    @cached_property
+    def auc_interval(self) -> tuple[float, float]:
+        """95% limits for the true AUC of the model fitted on all samples."""
+        study = self.study
+        batch = np.zeros_like(study.labels) if study.batch is None else study.batch
+        probas = np.full((self.repeats[-1] + 1, len(batch), len(study.classes)), np.nan)
+        for repeat, split, proba in zip(self.repeats, self.splits, self.probas, strict=True):
+            probas[repeat, split.test] = proba
+        tested = ~np.isnan(probas[:, :, 0])
+        unit = Units.of(study.labels, study.groups, None).of_sample
+        rows = np.flatnonzero(tested.any(axis=0))
+        _, first, weights = np.unique(unit[rows], return_index=True, return_counts=True)
+        # A patient with many samples weighs more in the AUC; Kish's size allows for that.
+        totals, squares = np.zeros((2, batch.max() + 1, len(study.classes)))
+        places = batch[rows[first]], study.labels[rows[first]]
+        np.add.at(totals, places, weights)
+        np.add.at(squares, places, weights**2)
+        sizes = totals**2 / np.maximum(squares, 1)
+        cells = batch * len(study.classes) + study.labels
+        always = tested.all(axis=0)
+        return auc_interval(self.auc, sizes, wavering(probas[:, always], cells[always]))
+
+    @property
+    def pooled_auc(self) -> float:
+        return mean_of_defined(fold_aucs(self.study.labels, self.splits, self.probas, None))
+
+    @property
+    def error_rate(self) -> float:
+        return mean_of_defined(self.fold_scores("error_rate"))
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return mean_of_defined(self.fold_scores("balanced_accuracy"))
+
+    @property
+    def mcc(self) -> float:
+        return mean_of_defined(self.fold_scores("mcc"))
+
+    @property
+    def brier(self) -> float:
+        return mean_of_defined(self.fold_scores("brier"))
+
+    @property
+    def stability(self) -> float:
+        return nogueira(self.gene_sets, self.study.matrix.n_genes)
+
+    @cached_property
+    def frequencies(self) -> pd.Series:
+        shares = selection_frequencies(self.gene_sets, self.study.matrix.n_genes)
+        return pd.Series(shares, index=self.study.genes.rename("gene"), name="frequency")
+
+    @cached_property
+    def tested(self) -> Ints:
+        """The held-out rows of all folds, end to end."""
+        return np.concatenate([split.test for split in self.splits])
+
+    @cached_property
+    def calls(self) -> Ints:
+        """The class called for each of `tested`."""
+        return np.concatenate([fold.calls for fold in self.held_out])
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """Each sample's weight in all scores but the AUC; None where all count alike.
+
+        Pooling batches gives credit for knowing the batch, and balancing them hides the errors in
+        a batch of one class. Whichever gives the lower balanced accuracy is taken.
+        """
+        if self.study.batch is None:
+            return None
+        rows, weights = np.unique(self.tested), np.zeros(len(self.study.labels))
+        weights[rows] = balancing_weights(self.study.labels[rows], self.study.batch[rows])
+        if not weights.any():
+            return weights
+        pooled, balanced = (scores.balanced_accuracy(self._confusion(w)) for w in (None, weights))
+        return weights if balanced < pooled - 1e-9 else None
+
+    @property
+    def confusion(self) -> scores.Confusion:
+        """The calls of all repeats, with the true class in rows."""
+        return self._confusion(self.weights)
+
+    def _confusion(self, weights: Floats | None) -> scores.Confusion:
+        rows, n_classes = self.tested, len(self.study.classes)
+        weights = None if weights is None else weights[rows]
+        return scores.confusion(self.study.labels[rows], self.calls, n_classes, weights)
+
+    def fold_scores(self, metric: str) -> Floats:
+        """Each fold's `metric`; NaN where it has nothing to count."""
+        if metric == "auc":
+            return self.aucs
+        found = np.full(len(self.splits), np.nan)
+        for number, (split, fold) in enumerate(zip(self.splits, self.held_out, strict=True)):
+            labels = self.study.labels[split.test]
+            weights = None if self.weights is None else self.weights[split.test]
+            if weights is not None and not weights.any():
+                continue
+            if metric == "brier":
+                found[number] = scores.brier(labels, fold.proba, weights)
+            else:
+                table = scores.confusion(labels, fold.calls, len(self.study.classes), weights)
+                found[number] = getattr(scores, metric)(table)
+        return found
+
+    @cached_property
+    def folds(self) -> pd.DataFrame:
+        labels = self.study.labels
+        columns: dict[str, Any] = {"repeat": self.repeats, "fold": fold_numbers(self.splits)}
+        columns["n_train"] = [len(split.train) for split in self.splits]
+        columns["n_test"] = [len(split.test) for split in self.splits]
+        columns["auc"] = self.aucs
+        if self.study.batch is not None:
+            columns["pooled_auc"] = fold_aucs(labels, self.splits, self.probas, None)
+        columns |= {metric: self.fold_scores(metric) for metric in OTHER_SCORES}
+        columns["n_genes"] = [len(genes) for genes in self.gene_sets]
+        return pd.DataFrame(columns)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        classes, proba = self.study.classes, np.concatenate(self.probas)
+        rows, sizes = self.tested, [len(split.test) for split in self.splits]
+        columns = {
+            "sample": self.study.samples.to_numpy()[rows],
+            "repeat": np.repeat(self.repeats, sizes),
+            "fold": np.repeat(fold_numbers(self.splits), sizes),
+            "label": classes[self.study.labels[rows]],
+            "prediction": classes[self.calls],
+            **{f"p_{name}": column for name, column in zip(classes, proba.T, strict=True)},
+        }
+        order = np.lexsort((rows, columns["repeat"]))
+        return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
+
+    def __repr__(self) -> str:
+        return (
+            f"Evaluation(auc={self.auc:.3f}, balanced_accuracy={self.balanced_accuracy:.3f}, "
+            f"mcc={self.mcc:.3f}, stability={self.stability:.2f}, folds={len(self.splits)})"
+        )
