@@ -3,7 +3,7 @@
     python benchmarks/weka_protocol.py DATA REFERENCE
 
 DATA holds a Parquet file for each data set, and REFERENCE weka_protocol.csv and
-weka_protocol_folds.json.
+weka_protocol_folds.json. A number after them is the seed of our draws, 0 by default.
 """
 
 import json
@@ -23,7 +23,7 @@ MODELS = {
 CLASSIFIERS = {"knn5": ("5-NN", gj.KNN()), "logistic": ("logistic", gj.Logistic(ridge=1e-8))}
 
 
-def main(data, reference):
+def main(data, reference, seed=0):
     folds = json.loads((reference / "weka_protocol_folds.json").read_text())
     weka = pd.read_csv(reference / "weka_protocol.csv")
     for name, of_dataset in weka.groupby("dataset"):
@@ -35,11 +35,12 @@ def main(data, reference):
             cells = cells.set_index("approach")
             row = [name, str(size), title]
             for approach, model in MODELS.items():
-                ours = gj.evaluate(model("info_gain", int(size), estimator), cohort, cv=cv).auc
+                seeded = model("info_gain", int(size), estimator, random_state=seed)
+                ours = gj.evaluate(seeded, cohort, cv=cv).auc
                 row.append(f"{ours:.3f} / {cells.loc[approach, 'auc_mean']:.3f}")
             row.append(f"{cells.loc['boosting', 'auc_mean_soft_vote']:.3f}")
             print("|", " | ".join(row), "|", flush=True)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(*map(Path, sys.argv[1:3]), *map(int, sys.argv[3:]))

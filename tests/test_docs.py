@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from loopback import loopback_cluster
 from sklearn.naive_bayes import GaussianNB
 from typer.testing import CliRunner
 
@@ -18,7 +19,7 @@ from genejury.rankers.names import RANKERS
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-NEEDS_A_CLUSTER = "cluster.md"  # tests/resampling and tests/discovery start one
+CLUSTER_PAGE = ROOT / "docs" / "cluster.md"
 
 
 def study(prefix, n, seed):
@@ -93,14 +94,34 @@ def examples(page):
 
 @pytest.mark.parametrize(
     "page",
-    [p for p in PAGES if p.name != NEEDS_A_CLUSTER and any(examples(p))],
+    [p for p in PAGES if p != CLUSTER_PAGE and any(examples(p))],
     ids=lambda p: p.name,
 )
 def test_the_examples_run(page, names):
     if page.name == "predicting.md":
         Path("out").mkdir()
         gj.discover(names["cohort"], permutations=0, repeats=1).model.save("out/model.json")
-    for example in examples(page):
+    run(examples(page), names)
+
+
+def test_the_cluster_examples_run_on_one_machine(names, tmp_path):
+    """All but the one that asks SLURM for workers."""
+    pytest.importorskip("distributed")
+    with loopback_cluster(tmp_path, workers=1) as cluster:
+
+        def here(text):
+            return re.sub(
+                r"tcp://node1:8786|\$address", cluster.address, text.replace("9999", "19")
+            )
+
+        shown = [e for e in examples(CLUSTER_PAGE) if "dask_jobqueue" not in e]
+        local = [here(e) if isinstance(e, str) else list(map(here, e)) for e in shown]
+        run(local, names | {"client": cluster.client})
+    assert Path("results/model.json").exists()
+
+
+def run(examples, names):
+    for example in examples:
         if isinstance(example, str):
             exec(example, names)
         else:

@@ -51,8 +51,14 @@ def _machine():
 
 def main():
     options = _arguments()
-    cases = [c for c in CASES if re.search(options.work, c.name)]
-    cases = [c for c in cases if not re.search(options.skip, c.name)]
+    cases, whole = (
+        [
+            c
+            for c in table
+            if re.search(options.work, c.name) and not re.search(options.skip, c.name)
+        ]
+        for table in (CASES, commands.COMMANDS)
+    )
 
     def datasets():
         if options.data:
@@ -61,7 +67,9 @@ def main():
 
     parts = {
         "peers": lambda: versus.compare(cases, datasets(), options.cap, options.all_peers),
-        "commands": lambda: chain.from_iterable(map(commands.commands, datasets())),
+        "commands": lambda: (
+            row for d in datasets() for row in commands.compare(whole, d, options.cap)
+        ),
         "readers": lambda: chain.from_iterable(map(readers, datasets())),
         "start-up": commands.start_up,
         "scaling": lambda: scale.scaling(cases),
@@ -84,7 +92,7 @@ def main():
             traceback.print_exc()
             failed.append(part)
         finally:  # an interrupted run still prints what it has
-            is_grid = part == "peers" and len({row["data"] for row in rows}) > 1
+            is_grid = part in ("peers", "commands") and len({row["data"] for row in rows}) > 1
             table = overview(rows) if is_grid and not options.all_peers else rows
             print(f"\n{markdown(table)}", flush=True)
     if failed:

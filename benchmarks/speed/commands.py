@@ -2,75 +2,127 @@
 
 import compileall
 import os
-import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import joblib
-import pandas as pd
+from typing import NamedTuple
 
 import genejury
 
-from .peers import RSCRIPT
-from .python_peers import pipeline
+from . import scripts
+from .tables import more_than
 from .timing import best_run, run_command
 
 GENEJURY = (sys.executable, "-m", "genejury")
 
-_RANK = """import sys, pandas as pd
-from sklearn.feature_selection import f_classif
-X = pd.read_csv(sys.argv[1], index_col=0).T
-y = pd.read_csv(sys.argv[2], index_col=0).loc[X.index, "label"]
-pd.Series(f_classif(X, y)[0], X.columns).sort_values(ascending=False).to_csv(sys.argv[3])"""
-_PREDICT = """import sys, joblib, pandas as pd
-print(joblib.load(sys.argv[1]).predict_proba(pd.read_csv(sys.argv[2], index_col=0).T.to_numpy()))"""
-_AGGREGATE = """files <- commandArgs(TRUE)
-write.csv(RobustRankAggreg::aggregateRanks(lapply(files[-1], readLines)), files[1])"""
-_REPORT = """import sys, time, genejury as gj
-cohort = gj.read(sys.argv[1], samples=sys.argv[2], label="label")
+_INPUTS = ("matrix.csv", "--samples", "samples.csv", "--label", "label")
+_READ = (
+    'import genejury as gj\ncohort = gj.read("matrix.csv", samples="samples.csv", label="label")\n'
+)
+_REPORT = """import time
 start = time.perf_counter()
 result = gj.discover(cohort)
 middle = time.perf_counter()
-result.save(sys.argv[3], force=True)
+result.save("out", force=True)
 print(middle - start, time.perf_counter() - middle)"""
-_CFS = """import sys, genejury as gj
-cohort = gj.read(sys.argv[1], samples=sys.argv[2], label="label")
-gj.CFSSelector().fit(cohort.X, cohort.y)"""
 
 
-def _python(script, *arguments):
-    return [sys.executable, "-c", script, *arguments]
+class Command(NamedTuple):
+    name: str
+    ours: list
+    peer: str = "none"
+    theirs: list | None = None
+    takes_gaps: bool = True
 
 
-def _row(name, command, peer=None, peer_command=None):
-    compileall.compile_dir(Path(genejury.__file__).parent, quiet=2)  # as pip does, for peers too
-    seconds, memory, _ = best_run(lambda: run_command(command), fewest=2)
-    row = {"command": name, "seconds": seconds, "peak GB": memory}
-    if peer is None:
-        return row
-    if not shutil.which(peer_command[0]):
-        return row | {"peer": f"{peer}: not installed"}
-    theirs = best_run(lambda: run_command(peer_command), fewest=2)[0]
-    return row | {"peer": peer, "peer s": theirs, "times faster": theirs / seconds}
+def _rank(ranker, *peer):
+    ours = [*GENEJURY, "rank", *_INPUTS, "--ranker", ranker, "-o", "ours.csv", "--force"]
+    return Command(f"rank {ranker}", ours, *peer)
 
 
-def _write_files(data, folder):
-    genes = data.frame.columns.rename("gene")
-    samples = pd.Index([f"s{sample}" for sample in range(len(data.y))], name="sample")
-    matrix = pd.DataFrame(data.X.T, genes, samples)
-    matrix.to_csv(folder / "matrix.csv")
-    matrix.iloc[:, :1].to_csv(folder / "one.csv")
-    pd.DataFrame({"label": [f"c{c}" for c in data.y]}, samples).to_csv(folder / "samples.csv")
-    joblib.dump(pipeline(data, "logistic").fit(data.X, data.y), folder / "model.joblib")
-    for number, ranks in enumerate(data.lists):
-        (folder / f"list{number}.txt").write_text("\n".join(genes[ranks.argsort()]) + "\n")
+def _aggregate(method, r_name=None):
+    ours = [*GENEJURY, "aggregate", *scripts.LISTS, "--method", method, "-o", "ours.csv", "--force"]
+    peer = ("RobustRankAggreg", scripts.aggregating(r_name)) if r_name else ()
+    return Command(f"aggregate {method}", ours, *peer)
+
+
+def _select(name, selector, *peer):
+    """Selectors have no command of their own."""
+    script = scripts.python(f"{_READ}gj.{selector}().fit(cohort.X, cohort.y)")
+    return Command(f"select {name}, from a script", script, *peer)
+
+
+def _evaluate(ranker, classifier, ensemble, *peer, repeats=4):
+    """`compare` of one model."""
+    cell = "--rankers", ranker, "--sizes", 25, "--classifiers", classifier, "--ensembles", ensemble
+    ours = [*GENEJURY, "compare", *_INPUTS, *cell, "--no-prepare", "--repeats", repeats]
+    return Command(
+        f"evaluate {ranker} + {classifier}, {ensemble}".removesuffix(", none"), ours, *peer
+    )
+
+
+def _weka(*names):
+    return "WEKA", scripts.weka_selecting(*names)
+
+
+COMMANDS = [
+    _rank("info_gain", *_weka("InfoGainAttributeEval")),
+    _rank("gain_ratio", *_weka("GainRatioAttributeEval")),
+    _rank("symmetric_uncertainty", *_weka("SymmetricalUncertAttributeEval")),
+    _rank("chi2", *_weka("ChiSquaredAttributeEval")),
+    _rank("roc", "SciPy", scripts.scoring("roc"), False),
+    _rank("signal_to_noise", "pandas", scripts.scoring("signal_to_noise")),
+    _rank("anova", "scikit-learn", scripts.scoring("anova"), False),
+    _rank("moderated_t", "SciPy, plain t", scripts.scoring("moderated_t"), False),
+    _rank("relieff", "fast-select", scripts.scoring("relieff"), False),
+    _rank("mrmr", "praznik", scripts.mrmr(), False),
+    *(_aggregate(method, method) for method in ("min", "median", "mean")),
+    _aggregate("geomean", "geom.mean"),
+    _aggregate("stuart", "stuart"),
+    _aggregate("rra", "RRA"),
+    _aggregate("svm_rank"),
+    _rank("chi2,info_gain,mrmr,relieff")._replace(name="select ensemble"),
+    _select("cfs", "CFSSelector", *_weka("CfsSubsetEval", "BestFirst")),
+    _select("consistency", "ConsistencySelector", *_weka("ConsistencySubsetEval", "BestFirst")),
+    _select("interact", "InteractSelector"),
+    *(
+        _evaluate("anova", name, "none", "scikit-learn", scripts.cross_validating(name))
+        for name in ("knn", "logistic", "svm")
+    ),
+    _evaluate("anova", "knn", "bagging", "scikit-learn", scripts.cross_validating("knn", True)),
+    _evaluate("info_gain", "knn", "bagging", "WEKA", scripts.weka_ensemble("Bagging"), repeats=1),
+    _evaluate(
+        "info_gain", "knn", "boosting", "WEKA", scripts.weka_ensemble("AdaBoostM1", "-Q"), repeats=1
+    ),
+    Command("compare, the default grid", [*GENEJURY, "compare", *_INPUTS, "--no-nested"]),
+    Command("discover", [*GENEJURY, "discover", *_INPUTS, "-o", "out", "--force"]),
+    Command(
+        "predict one sample",
+        [*GENEJURY, "predict", "model.json", "one.csv"],
+        "scikit-learn",
+        scripts.predicting(),
+    ),
+]
+
+
+def _as_installed():
+    """pip compiles a package's bytecode, but not that of an editable install."""
+    compileall.compile_dir(Path(genejury.__file__).parent, quiet=2)
+
+
+def _quickest(command, folder=None, cap=None):
+    return best_run(lambda: run_command(command, folder, cap), enough=3, most=3)
 
 
 def start_up():
     """The first demo gets an empty cache of kernels, as after installing."""
-    yield _row("genejury --help", [*GENEJURY, "--help"])
-    yield _row("import genejury", _python("import genejury"))
+    _as_installed()
+    for name, command in {
+        "genejury --help": [*GENEJURY, "--help"],
+        "import genejury": scripts.python("import genejury"),
+    }.items():
+        seconds, memory, _ = _quickest(command)
+        yield {"command": name, "seconds": seconds, "peak GB": memory}
     with TemporaryDirectory() as scratch:
         demo = [*GENEJURY, "demo", "-o", Path(scratch, "demo"), "--force"]
         for name in ("demo, the first time", "demo, again"):
@@ -78,39 +130,40 @@ def start_up():
             yield {"command": name, "seconds": seconds, "peak GB": memory}
 
 
-def commands(data):
-    """Each command on `data` as a CSV file, beside a short script that does its core."""
+def compare(commands, data, cap):
+    """Each command on `data` as a CSV file, beside its peer."""
+    _as_installed()
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        _write_files(data, folder)
-        files = folder / "matrix.csv", folder / "samples.csv"
-        one, out, table = folder / "one.csv", folder / "out", folder / "table.csv"
-        inputs = [files[0], "--samples", files[1], "--label", "label", "--force"]
-        lists = sorted(folder.glob("list*.txt"))
-        rows = [
-            ("discover", [*GENEJURY, "discover", *inputs, "-o", out]),
-            (
-                "predict, one sample",
-                [*GENEJURY, "predict", out / "model.json", one],
-                "scikit-learn script",
-                _python(_PREDICT, folder / "model.joblib", one),
-            ),
-            (
-                "rank --ranker anova",
-                [*GENEJURY, "rank", *inputs, "--ranker", "anova", "-o", table],
-                *(() if data.has_gaps else ("scikit-learn script", _python(_RANK, *files, table))),
-            ),
-            (
-                "aggregate",
-                [*GENEJURY, "aggregate", *lists, "-o", table, "--force"],
-                "RobustRankAggreg script",
-                [RSCRIPT, "-e", _AGGREGATE, table, *lists],
-            ),
-            ("compare --no-nested", [*GENEJURY, "compare", *inputs, "--no-nested"]),
-            ("CFS, from a script", _python(_CFS, *files)),
-        ]
-        for name, *sides in rows:
-            yield _row(name, *sides) | {"data": data.name}
-        job, saving = map(float, run_command(_python(_REPORT, *files, out))[2].split()[-2:])
-        name = f"discover's report and files ({saving / job:.0%} on top of the job)"
-        yield {"command": name, "seconds": saving, "data": data.name}
+        scripts.write_files(data, folder)
+        model = genejury.SignatureClassifier(random_state=0).fit(data.frame, data.y)
+        genejury.save_model(model, folder / "model.json", data.frame)
+        for command in commands:
+            seconds, memory, _ = _quickest(command.ours, folder)
+            row = {
+                "work": command.name,
+                "data": data.name,
+                "genejury s": seconds,
+                "peak GB": memory,
+            }
+            yield row | _beside_peer(command, seconds, data, folder, cap)
+            if command.name == "discover":
+                printed = run_command(scripts.python(_READ + _REPORT), folder)[2]
+                job, saving = map(float, printed.split()[-2:])
+                share = {"genejury s": saving, "peer": f"{saving / job:.0%} on top of the job"}
+                yield {"work": "discover's report and files", "data": data.name} | share
+
+
+def _beside_peer(command, seconds, data, folder, cap):
+    if command.theirs is None or (data.has_gaps and not command.takes_gaps):
+        return {"peer": "none"}
+    try:
+        theirs = _quickest(command.theirs, folder, cap)[0]
+    except TimeoutError:
+        ratio = more_than(cap / seconds)
+        return {"peer": command.peer, "peer s": more_than(cap), "times faster": ratio}
+    except RuntimeError:
+        return {"peer": f"{command.peer}: not installed, or failed"}
+    verdict = "met" if theirs >= 2 * seconds else "missed"
+    ratio = {"times faster": theirs / seconds, "target": f"2, {verdict}"}
+    return {"peer": command.peer, "peer s": theirs} | ratio

@@ -27,7 +27,7 @@ def overview(rows):
         cell = f"{text(row['genejury s'])} s"
         if "times faster" in row:
             cell += f", {text(row['times faster']).replace('more than ', '>')}x"
-            cell += " (differs)" * row["same work"].startswith("DIFFERS")
-            cell = f"**{cell}**" if row["target"].endswith("missed") else cell
+            cell += " (differs)" * row.get("same work", "").startswith("DIFFERS")
+            cell = f"**{cell}**" if row.get("target", "").endswith("missed") else cell
         table.setdefault(row["work"], {"work": row["work"]})[row["data"]] = cell
     return list(table.values())

@@ -76,9 +76,10 @@ def refuse_infinite(values: Floats, X: Any) -> None:
         infinite = np.isinf(values[rows])
         if infinite.any():
             row, column = np.argwhere(infinite)[0]
+            sample = sample_names(X)[rows.start + row]
             gene = X.columns[int(column)] if hasattr(X, "columns") else column
             raise InputError(
-                f"X has infinite values, the first for sample '{sample_names(X)[rows.start + row]}' "
+                f"X has infinite values, the first for sample '{sample}' "
                 f"and gene '{gene}'. Replace them with NaN, or if they come from log(0), add a "
                 "constant before taking the log."
             )

@@ -64,7 +64,10 @@ def _numbers(cells: pd.Series) -> pd.Series:
 
 def _is_numeric(cells: pd.Series) -> bool:
     filled = cells[~cells.isin(_GAPS)]
-    return len(filled) > 0 and bool(_numbers(filled).notna().all())
+    is_name = not len(filled) or pd.isna(
+        pd.to_numeric(re.sub("[.,]", "", filled.iloc[0]), "coerce")
+    )
+    return not is_name and bool(_numbers(filled).notna().all())  # the first cell spares most lists
 
 
 def _counts_rows(cells: pd.Series) -> bool:
