@@ -110,12 +110,16 @@ def test_balanced_rates_are_mantel_and_haenszels(leaning):
     X = leaning.X.copy()
     X.iloc[:, :20] = skewed * (leaning.batch == "A").to_numpy()[:, None]
     found = gj.discover(replace(leaning, X=X), kind="logs", **QUICK)
-    sizes = pd.crosstab(leaning.batch, leaning.y).drop("C")
-    weights = sizes.prod(axis=1) / sizes.sum(axis=1)
-    right = found.predictions.set_index("sample").eval("label == prediction")
-    recalls = right.groupby([leaning.batch, leaning.y]).mean().unstack().drop("C")
+    rows = found.predictions.set_index("sample").join(leaning.batch.rename("batch"))
+    right, counted = 0, 0
+    for _, fold in rows.groupby(["repeat", "fold"]):
+        sizes = pd.crosstab(fold["batch"], fold["label"])
+        weights = sizes.prod(axis=1) / sizes.sum(axis=1)
+        hits = fold.eval("label == prediction").groupby([fold["batch"], fold["label"]]).mean()
+        right += sizes.sum() * (weights @ hits.unstack(fill_value=0)) / weights.sum()
+        counted += sizes.sum()
     assert found.summary()["batches_balanced"]
-    assert found.recalls == pytest.approx((weights @ recalls / weights.sum()).to_dict())
+    assert found.recalls == pytest.approx((right / counted).to_dict())
 
 
 def test_errors_in_a_batch_of_one_class_still_count():

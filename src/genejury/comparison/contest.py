@@ -17,7 +17,7 @@ from genejury.comparison.shared_ranking import SharedRanking
 from genejury.errors import InputError
 from genejury.estimators.base import BatchClassifier
 from genejury.evaluation.held_out import HeldOut, predict_held_out
-from genejury.evaluation.result import Evaluation, mean_of_defined
+from genejury.evaluation.result import OTHER_SCORES, Evaluation, mean_of_defined
 from genejury.preprocess.learn import Preparer
 from genejury.resampling.cluster import spread
 from genejury.resampling.folds import Split, inner_folds, splits_of
@@ -25,7 +25,9 @@ from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.study import Study
 from genejury.resampling.threads import thread_limit
 
-METRICS = {"auc": 1, "balanced_accuracy": 1, "mcc": 1, "error_rate": -1}
+METRICS = {"auc": 1} | {
+    name: OTHER_SCORES[name] for name in ("balanced_accuracy", "mcc", "error_rate")
+}
 """Each metric's sign: 1 where higher is better."""
 
 _TRAINING_SETS_PER_PIECE = 40

@@ -17,7 +17,6 @@ from genejury.evaluation.splits import plan_folds
 from genejury.io.cohort import Cohort
 from genejury.io.names import folded
 from genejury.io.samples.columns import labels_of, sample_column
-from genejury.metrics.balancing import balancing_weights
 from genejury.resampling.folds import Split
 from genejury.resampling.study import Study, as_study
 
@@ -121,18 +120,16 @@ def refuse_unscorable(study: Study, splits: list[Split], metric: str) -> None:
             "Batch follows class so closely that a model that tells the classes apart may only be "
             "telling the batches apart. A comparison needs batches that hold more than one class."
         )
-    rows = np.unique(np.concatenate([split.test for split in splits]))
-    if (
-        study.batch is not None
-        and not balancing_weights(study.labels[rows], study.batch[rows]).any()
-    ):
-        raise InputError(
-            "Among the test samples, a class shares no batch with another, so a score may only "
-            "show that batches differ. Test on batches that hold more than one class."
-        )
     guesses = [np.ones((len(split.test), len(study.classes))) for split in splits]
-    if metric == "auc" and np.isnan(fold_aucs(study.labels, splits, guesses, study.batch)).all():
+    if not np.isnan(fold_aucs(study.labels, splits, guesses, study.batch)).all():
+        return
+    if study.batch is not None:
         raise InputError(
-            f"No test set holds two classes{'' if study.batch is None else ' from one batch'}, so "
-            "there is no AUC. Use larger test sets, or the metric error_rate."
+            "No test set holds two classes from one batch, so a score may only show that batches "
+            "differ. Use larger test sets, from batches that hold more than one class."
+        )
+    if metric == "auc":
+        raise InputError(
+            "No test set holds two classes, so there is no AUC. Use larger test sets, or the "
+            "metric error_rate."
         )

@@ -31,13 +31,16 @@ class Evidence(NamedTuple):
     held_out_ratio: float = np.nan
 
 
-def errors_by_unit(evaluation: Evaluation) -> Floats:
-    """The errors on each test sample (or group) of one split; their mean is the error rate."""
-    study, test = evaluation.study, evaluation.splits[0].test
-    wrong = evaluation.held_out[0].calls != study.labels[test]
-    weights = np.ones(len(test)) if evaluation.weights is None else evaluation.weights[test]
+def errors_by_unit(evaluations: Sequence[Evaluation]) -> Floats:
+    """(models, test samples or groups) errors in one split; a row's mean is its error rate.
+
+    All models get the same weights, or an error that two share would count as a difference.
+    """
+    study, test = evaluations[0].study, evaluations[0].tested
+    weights = next((e.weights for e in evaluations if e.weights is not None), np.ones(len(test)))
     units = np.unique(test if study.groups is None else study.groups[test], return_inverse=True)[1]
-    return np.bincount(units, wrong * weights) * (units.max() + 1) / weights.sum()
+    errors = [np.bincount(units, (e.calls != study.labels[test]) * weights) for e in evaluations]
+    return np.array(errors) * (units.max() + 1) / weights.sum()
 
 
 def _by_factor(scores: Floats, models: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

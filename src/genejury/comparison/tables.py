@@ -185,8 +185,8 @@ class ComparisonTables:
             return significance.Evidence(scores, significance.WILCOXON)
         ((dataset, trial),) = self.trials.items()
         if len(trial.splits) == 1:
-            errors = [significance.errors_by_unit(e) for e in self.evaluations[dataset].values()]
-            return significance.Evidence(np.array(errors), significance.SIGN)
+            errors = significance.errors_by_unit(list(self.evaluations[dataset].values()))
+            return significance.Evidence(errors, significance.SIGN)
         return significance.Evidence(
             self._fold_scores, significance.T_TEST, held_out_ratio(trial.splits)
         )

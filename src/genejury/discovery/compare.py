@@ -132,5 +132,5 @@ def _describe(name: str, study: Study, origin: str) -> str:
     if study.groups is not None:
         note += f" Its {study.groups.max() + 1:,} groups were kept whole."
     if study.batch is not None:
-        note += " No score but the pooled AUC gives credit for telling batches apart."
+        note += " Classes were compared within batches."
     return note

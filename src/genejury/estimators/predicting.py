@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.blocks import even_blocks
+from genejury.blocks import blocks, even_blocks
 from genejury.model.committee import Committee, Member, members_proba
 from genejury.model.rules import Neighbours
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.threads import map_threads
 
 _ANSWERS_PER_STACK = 600
+_ANSWERS_AT_ONCE = 1 << 17
 
 
 def predict_members(
@@ -44,10 +45,16 @@ def predict_committees(
     committees: Sequence[Committee], resamples: Resamples, rows: Sequence[Ints]
 ) -> list[Floats]:
     """Each committee's (rows, classes) probabilities."""
-    members = [member for committee in committees for member in committee.members]
-    own = [some for c, some in zip(committees, rows, strict=True) for _ in c.members]
-    probas = iter(predict_members(members, resamples, own))
-    return [c.decide(np.array([next(probas) for _ in c.members])) for c in committees]
+    if not committees:
+        return []
+    answers = max(len(c.members) * len(own) for c, own in zip(committees, rows, strict=True))
+    decided = []
+    for some in blocks(len(committees), _ANSWERS_AT_ONCE // answers):
+        pairs = zip(committees[some], rows[some], strict=True)
+        members, own = zip(*((m, its) for c, its in pairs for m in c.members), strict=True)
+        probas = iter(predict_members(members, resamples, own))
+        decided += [c.decide(np.array([next(probas) for _ in c.members])) for c in committees[some]]
+    return decided
 
 
 def find_mistakes(members: Sequence[Member], resamples: Resamples) -> list[Flags]:

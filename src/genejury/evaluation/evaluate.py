@@ -32,7 +32,7 @@ def evaluate(
     X, y : (samples, genes) and (samples,); or a Cohort as `X`.
     folds, repeats : of stratified cross-validation.
     groups : each sample's patient, say. A group never straddles a fold or an inner resample.
-    batch : each sample's batch. No score then gives credit for telling batches apart.
+    batch : each sample's batch. Classes are then compared within batches.
     cv : a splitter, or pairs of training and test rows, in place of `folds` and `repeats`.
     random_state : draws the folds, and seeds a model that has no seed of its own.
 

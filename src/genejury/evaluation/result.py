@@ -12,14 +12,15 @@ from genejury.arrays import Floats, Ints
 from genejury.evaluation.held_out import HeldOut
 from genejury.evaluation.splits import fold_numbers, repeat_numbers
 from genejury.metrics import scores
-from genejury.metrics.balancing import balancing_weights
+from genejury.metrics.balancing import balancing_weights, keeping_class_sizes
 from genejury.metrics.interval import auc_interval, wavering
 from genejury.metrics.stability import nogueira, selection_frequencies
 from genejury.resampling.folds import Split
 from genejury.resampling.shuffles import Units
 from genejury.resampling.study import Study
 
-OTHER_SCORES = ("error_rate", "balanced_accuracy", "mcc", "brier")
+OTHER_SCORES = {"error_rate": -1, "balanced_accuracy": 1, "mcc": 1, "brier": -1}
+"""All but the AUC, each with its sign: 1 where higher is better."""
 
 
 def mean_of_defined(values: Any) -> float:
@@ -49,7 +50,7 @@ class Evaluation:
     ----------
     auc, error_rate, balanced_accuracy, mcc, brier : means over the folds. With batches, `auc`
         counts only pairs of samples from one batch, `pooled_auc` counts all, and the others
-        follow `weights`.
+        are as in `fold_scores`.
     folds : a row for each fold, with those figures and the number of genes.
     predictions : a row for each sample in each repeat, with a column ``p_<class>`` for each class.
     frequencies : for each gene, the share of folds that selected it.
@@ -145,16 +146,45 @@ class Evaluation:
         return np.concatenate([fold.calls for fold in self.held_out])
 
     @cached_property
-    def weights(self) -> Floats | None:
-        """Each sample's weight in all scores but the AUC; None where all count alike.
+    def balancing(self) -> list[Floats] | None:
+        """With batches: each fold's weights that give all its batches one mix of classes."""
+        labels, batch = self.study.labels, self.study.batch
+        if batch is None:
+            return None
+        return [balancing_weights(labels[test], batch[test]) for _, test in self.splits]
+
+    def fold_scores(self, metric: str) -> Floats:
+        """Each fold's `metric`; NaN where it has nothing to count.
 
         Pooling batches gives credit for knowing the batch, and balancing them hides the errors in
-        a batch of one class. Whichever gives the lower balanced accuracy is taken.
+        a batch of one class. Whichever gives the worse mean is taken.
         """
-        if self.study.batch is None:
+        if metric == "auc":
+            return self.aucs
+        pooled = np.array([self._score(metric, fold, None) for fold in range(len(self.splits))])
+        if self.balancing is None:
+            return pooled
+        balanced = np.array([self._score(metric, *pair) for pair in enumerate(self.balancing)])
+        pooled[np.isnan(balanced)] = np.nan  # so that all models are scored on the same folds
+        return balanced if OTHER_SCORES[metric] * np.nansum(balanced - pooled) < 0 else pooled
+
+    def _score(self, metric: str, fold: int, weights: Floats | None) -> float:
+        labels, held_out = self.study.labels[self.splits[fold].test], self.held_out[fold]
+        if weights is not None and not weights.any():
+            return np.nan
+        if metric == "brier":
+            return scores.brier(labels, held_out.proba, weights)
+        table = scores.confusion(labels, held_out.calls, len(self.study.classes), weights)
+        return getattr(scores, metric)(table)
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """What each of `tested` counts for in the `confusion`; None where pooling is no kinder."""
+        if self.balancing is None:
             return None
-        rows, weights = np.unique(self.tested), np.zeros(len(self.study.labels))
-        weights[rows] = balancing_weights(self.study.labels[rows], self.study.batch[rows])
+        weights = keeping_class_sizes(
+            np.concatenate(self.balancing), self.study.labels[self.tested]
+        )
         if not weights.any():
             return weights
         pooled, balanced = (scores.balanced_accuracy(self._confusion(w)) for w in (None, weights))
@@ -166,26 +196,8 @@ class Evaluation:
         return self._confusion(self.weights)
 
     def _confusion(self, weights: Floats | None) -> scores.Confusion:
-        rows, n_classes = self.tested, len(self.study.classes)
-        weights = None if weights is None else weights[rows]
-        return scores.confusion(self.study.labels[rows], self.calls, n_classes, weights)
-
-    def fold_scores(self, metric: str) -> Floats:
-        """Each fold's `metric`; NaN where it has nothing to count."""
-        if metric == "auc":
-            return self.aucs
-        found = np.full(len(self.splits), np.nan)
-        for number, (split, fold) in enumerate(zip(self.splits, self.held_out, strict=True)):
-            labels = self.study.labels[split.test]
-            weights = None if self.weights is None else self.weights[split.test]
-            if weights is not None and not weights.any():
-                continue
-            if metric == "brier":
-                found[number] = scores.brier(labels, fold.proba, weights)
-            else:
-                table = scores.confusion(labels, fold.calls, len(self.study.classes), weights)
-                found[number] = getattr(scores, metric)(table)
-        return found
+        labels = self.study.labels[self.tested]
+        return scores.confusion(labels, self.calls, len(self.study.classes), weights)
 
     @cached_property
     def folds(self) -> pd.DataFrame:

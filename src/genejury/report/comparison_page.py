@@ -49,8 +49,8 @@ _CAPTIONS = {
     ),
 }
 _WITH_BATCHES = (
-    "; the AUC counted only pairs from one batch, and a model's other scores were computed with "
-    "batches pooled or balanced in their classes, whichever gave the lower balanced accuracy"
+    "; the AUC counted only pairs from one batch, and each other score is the worse of those "
+    "with batches pooled and with batches balanced in their classes"
 )
 _TEST_SOURCES = {
     significance.T_TEST: " (Nadeau and Bengio 2003)",

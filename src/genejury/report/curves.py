@@ -38,7 +38,7 @@ def _cases_found(cases: Floats, controls: Floats) -> Floats:
 def held_out_predictions(evaluation: Evaluation) -> tuple[Ints, Floats, Floats]:
     """The true class, probabilities and weight of each prediction in all repeats."""
     rows = evaluation.tested
-    weights = np.ones(len(rows)) if evaluation.weights is None else evaluation.weights[rows]
+    weights = np.ones(len(rows)) if evaluation.weights is None else evaluation.weights
     return evaluation.study.labels[rows], np.concatenate(evaluation.probas), weights
 
 

@@ -138,9 +138,10 @@ def _validation(found: Findings) -> str:
     said.append(_cutoff(found))
     if study.batch is not None:
         said.append(
-            "The other scores were computed with batches pooled, and with samples weighed so that "
-            "every batch had the same mix of classes; we report those with the lower balanced "
-            f"accuracy, the {'pooled' if found.evaluation.weights is None else 'weighed'} ones."
+            "The other scores were computed with batches pooled, and with each fold's samples "
+            "weighed so that its batches had the same mix of classes; we report the worse of each "
+            f"pair, and the {'pooled' if found.evaluation.weights is None else 'weighed'} rates, "
+            "which had the lower balanced accuracy."
         )
     return " ".join([*said, "Net benefit was read from decision curves (Vickers and Elkin 2006)."])
 

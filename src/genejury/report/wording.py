@@ -104,7 +104,7 @@ def prediction_sentences(found: Findings) -> list[str]:
 
 
 def batch_handling(found: Findings) -> str:
-    """To follow any score but the AUC; empty without batches."""
+    """To follow the rates of calls; empty without batches."""
     if found.study.batch is None:
         return ""
     if found.evaluation.weights is not None:
