@@ -1,10 +1,12 @@
 """A model that knows only the batch must score as chance does, whatever the metric."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import matthews_corrcoef
 
 import genejury as gj
+from genejury.metrics.adjustment import without_batch
 
 MODEL = gj.SelectClassifier("anova", 5, "logistic")
 CHANCE = {"mcc": 0.0, "balanced_accuracy": 0.5, "error_rate": 0.5}
@@ -26,7 +28,7 @@ def test_evaluate_gives_no_credit_for_the_batch(share, n, folds):
     assert matthews_corrcoef(found.predictions["label"], found.predictions["prediction"]) > 0.7
     for metric, chance in CHANCE.items():
         assert getattr(found, metric) == pytest.approx(chance, abs=0.03)
-        assert found.folds[metric].mean() == pytest.approx(chance, abs=0.03)
+        assert found.folds[metric].mean() == pytest.approx(getattr(found, metric))
 
 
 @pytest.mark.parametrize("metric", CHANCE)
@@ -51,7 +53,7 @@ def test_classes_that_share_no_batch_get_no_score():
 def test_a_test_set_whose_classes_share_no_batch_is_refused():
     X, y, batch = leaning_batches(share=0.8)
     split = np.where(np.arange(len(y)) < 40, "test", "train")
-    with pytest.raises(gj.InputError, match="two classes from one batch"):
+    with pytest.raises(gj.InputError, match="classes share batches"):
         gj.compare({"only": MODEL}, X, y, batch=batch, split=split, metric="mcc")
 
 
@@ -69,21 +71,33 @@ def test_no_score_is_kinder_than_the_pooled_one_and_all_models_share_their_folds
         assert evaluation.mcc <= pooled[scored].mean() + 1e-12
 
 
-def test_errors_that_two_models_share_are_no_difference():
-    """The models part on one call, and that tips only one of them into being balanced."""
-    rng, y = np.random.default_rng(0), np.arange(400) % 2
-    batch = np.where(np.arange(400) % 20 < 16, y, 1 - y)
-    rare = (batch != y) & (np.arange(400) >= 200)
-    wrong = np.zeros(400, dtype=bool)
-    wrong[np.flatnonzero(rare)[:8]] = wrong[np.flatnonzero(~rare)[200:233]] = True
-    also = wrong.copy()
-    also[np.flatnonzero(rare)[8]] = True
-    X = np.column_stack([y ^ wrong, y ^ also]) + rng.normal(0, 0.01, (400, 2))
-    models = {
-        "a": gj.SelectClassifier(lambda X, y: [1, 0], 1, "logistic"),
-        "b": gj.SelectClassifier(lambda X, y: [0, 1], 1, "logistic"),
-    }
-    split = np.where(np.arange(400) < 200, "train", "test")
-    found = gj.compare(models, X, y, batch=batch, split=split, metric="error_rate", nested=False)
-    assert [e.weights is None for e in found.evaluations["data"].values()] == [True, False]
-    assert found.tests["p"].tolist() == [1]
+def test_a_batch_that_lacks_a_class_is_no_help():
+    y = np.repeat([0, 1, 1, 2], [40, 6, 6, 40])
+    batch = np.arange(len(y)) >= 46
+    X = np.random.default_rng(0).normal(size=(len(y), 40)) + 3 * batch[:, None]
+    found = gj.evaluate(MODEL, X, y, batch=batch)
+    assert matthews_corrcoef(found.predictions["label"], found.predictions["prediction"]) > 0.7
+    assert (found.mcc, found.balanced_accuracy) == pytest.approx((0, 1 / 3), abs=0.03)
+    perfect = gj.evaluate(MODEL, X + 20 * np.eye(40)[y].repeat(3, axis=1)[:, :40], y, batch=batch)
+    assert (perfect.mcc, perfect.balanced_accuracy) == pytest.approx((1, 1))
+
+
+def test_for_two_classes_the_adjusted_difference_is_mantel_and_haenszels():
+    rng = np.random.default_rng(0)
+    batch = rng.integers(6, size=200)
+    y, called = (rng.random((2, 200)) < batch / 5).astype(int)
+    sizes, rates = pd.crosstab(batch, y), pd.crosstab(batch, y, called, aggfunc="mean")
+    weights = sizes.prod(axis=1) / sizes.sum(axis=1)
+    expected = (weights * (rates[1] - rates[0])).sum() / weights.sum()
+    adjusted = without_batch(called[:, None], y, batch)
+    assert adjusted[y == 1].mean() - adjusted[y == 0].mean() == pytest.approx(expected)
+
+
+def test_on_one_split_knowing_the_batch_beats_no_other_model():
+    X, y, batch = leaning_batches(n=400)
+    X[:, 0] -= 3 * batch
+    noise = gj.SelectClassifier(lambda X, y: -np.arange(X.shape[1]), 1, "logistic")
+    split = np.where(np.arange(400) % 4 < 2, "train", "test")
+    models, options = {"batch": MODEL, "noise": noise}, {"split": split, "nested": False}
+    assert gj.compare(models, X, y, **options).tests["p"].item() < 1e-6
+    assert gj.compare(models, X, y, batch=batch, **options).tests["p"].item() > 0.2

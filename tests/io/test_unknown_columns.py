@@ -92,3 +92,21 @@ def test_sorted_or_excluded_columns_do_not_take_genes_with_them(read):
     assert set(table) - set(read(table).X) == {"dx", "height"}
     table = with_columns(genes(LOGS), 3, PSA=LOGS[::-1, 0])
     assert list(read(with_columns(table, 0, dx=LABELS), exclude_columns="PSA").X) == SYMBOLS
+
+
+def test_a_run_of_ordinary_genes_between_annotation_stays(read):
+    table = with_columns(with_columns(genes(LOGS), 8, dx=LABELS), 0, stage=["I", "II"] * 10)
+    cohort = read(table)
+    assert list(cohort.X) == SYMBOLS
+    assert any(note.startswith("Kept as genes") and SYMBOLS[0] in note for note in cohort.notes)
+
+
+def test_an_accession_is_a_gene_however_it_is_rounded(read):
+    table = genes(np.c_[LDH, LOGS[:, 1:] * 30].round(3), ACCESSIONS)
+    assert list(read(with_columns(table, 0, dx=LABELS)).X) == ACCESSIONS
+
+
+def test_abundant_metabolites_are_whole_at_three_digits(read):
+    values = significant(np.c_[LDH, LDH[::-1], ABUNDANCES[:, 2:] / 3000], 3)
+    names = ["Ala", "Gln", *(f"PC aa C{i}:1" for i in range(98))]
+    assert list(read(with_columns(genes(values, names), 0, dx=LABELS)).X) == names

@@ -217,3 +217,10 @@ def test_a_repeated_name_resolves_as_in_training_or_is_refused(tmp_path):
     ]:
         with pytest.raises(InputError, match=f"unclear which gene.*{reason}"):
             model.predict(table, fill_absent=True)
+
+
+def test_a_ratio_that_rounds_to_zero_is_still_a_ratio():
+    logs, new = (np.log2(table + 1) - np.log2(X + 1).mean() for table in (X, NEW))
+    model = gj.export_model(gj.SelectClassifier("anova", 30).fit(logs, Y), logs)
+    with pytest.raises(InputError, match="another kind"):
+        model.predict((2**new).assign(faint=0.0))

@@ -203,3 +203,12 @@ def test_tiny_input_is_prepared(shape, normalise, kind):
 def test_unknown_options_are_refused(option):
     with pytest.raises(InputError):
         Preparer(**option)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_logs_on_a_floor_are_normalised_in_every_fold(seed):
+    rng = np.random.default_rng(seed)
+    logs = rng.normal(5, 3, 3000) + rng.normal(0, 0.4, (60, 3000)) + rng.normal(0, 0.8, (60, 1))
+    for fold in range(5):
+        learnt = Preparer().learn(np.maximum(logs, 4), np.arange(60) % 5 != fold)
+        assert learnt.normalise == "quotient"

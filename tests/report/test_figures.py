@@ -41,10 +41,10 @@ def test_tied_scores_give_a_folds_roc_the_area_that_scikit_learn_finds():
 
 def test_net_benefit_follows_its_definition():
     rng = np.random.default_rng(0)
-    is_case, probability = rng.random(90) < 0.3, rng.random(90)
-    weights = rng.integers(0, 3, 90)
-    benefits = curves.net_benefit(is_case, probability, weights)
-    is_case, probability = is_case.repeat(weights), probability.repeat(weights)
+    X, y = rng.normal(size=(90, 3)), rng.random(90) < 0.3
+    evaluation = gj.evaluate(gj.SelectClassifier("anova", 2, "logistic"), X + y[:, None], y)
+    is_case, probability = evaluation.predictions["label"], evaluation.predictions["p_True"]
+    benefits = curves.net_benefit(evaluation, 1)
     for threshold, benefit in zip(curves.THRESHOLDS[::9], benefits[::9], strict=True):
         (_, false), (_, true) = confusion_matrix(is_case, probability >= threshold) / len(is_case)
         assert benefit == pytest.approx(true - false * threshold / (1 - threshold))

@@ -12,7 +12,8 @@ from genejury import checks
 from genejury.errors import InputError, listed
 from genejury.evaluation.batches import is_confounded
 from genejury.evaluation.given_split import is_for_training, refuse_shared_groups
-from genejury.evaluation.result import fold_aucs
+from genejury.evaluation.held_out import HeldOut
+from genejury.evaluation.result import Evaluation
 from genejury.evaluation.splits import plan_folds
 from genejury.io.cohort import Cohort
 from genejury.io.names import folded
@@ -121,15 +122,15 @@ def refuse_unscorable(study: Study, splits: list[Split], metric: str) -> None:
             "telling the batches apart. A comparison needs batches that hold more than one class."
         )
     guesses = [np.ones((len(split.test), len(study.classes))) for split in splits]
-    if not np.isnan(fold_aucs(study.labels, splits, guesses, study.batch)).all():
+    blind = Evaluation(study, splits, [HeldOut(guess, np.empty(0, int)) for guess in guesses])
+    if not np.isnan(blind.fold_scores(metric)).all():
         return
     if study.batch is not None:
         raise InputError(
-            "No test set holds two classes from one batch, so a score may only show that batches "
+            "In no test set do the classes share batches, so a score may only show that batches "
             "differ. Use larger test sets, from batches that hold more than one class."
         )
-    if metric == "auc":
-        raise InputError(
-            "No test set holds two classes, so there is no AUC. Use larger test sets, or the "
-            "metric error_rate."
-        )
+    raise InputError(
+        "No test set holds two classes, so there is no AUC. Use larger test sets, or the metric "
+        "error_rate."
+    )

@@ -11,6 +11,7 @@ from genejury.comparison.contest import METRICS
 from genejury.comparison.grid import Entry
 from genejury.evaluation.result import Evaluation
 from genejury.metrics import statistics
+from genejury.metrics.adjustment import matched_rows
 
 T_TEST = "corrected resampled t-test"
 WILCOXON = "Wilcoxon signed-rank test"
@@ -34,13 +35,16 @@ class Evidence(NamedTuple):
 def errors_by_unit(evaluations: Sequence[Evaluation]) -> Floats:
     """(models, test samples or groups) errors in one split; a row's mean is its error rate.
 
-    All models get the same weights, or an error that two share would count as a difference.
+    With batches, only samples that are matched across all classes within a batch count.
     """
     study, test = evaluations[0].study, evaluations[0].tested
-    weights = next((e.weights for e in evaluations if e.weights is not None), np.ones(len(test)))
+    wrong = np.array([evaluation.calls != study.labels[test] for evaluation in evaluations])
+    if study.batch is not None:
+        matched = matched_rows(study.labels[test], study.batch[test])
+        test, wrong = test[matched], wrong[:, matched]
     units = np.unique(test if study.groups is None else study.groups[test], return_inverse=True)[1]
-    errors = [np.bincount(units, (e.calls != study.labels[test]) * weights) for e in evaluations]
-    return np.array(errors) * (units.max() + 1) / weights.sum()
+    errors = np.array([np.bincount(units, row) for row in wrong])
+    return errors * errors.shape[1] / max(len(test), 1)
 
 
 def _by_factor(scores: Floats, models: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

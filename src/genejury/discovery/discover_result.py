@@ -28,7 +28,7 @@ class Discovery(Findings):
         evaluation, study, test = self.evaluation, self.study, self.permutation
         scores = {
             **{name: getattr(evaluation, name) for name in OTHER_SCORES},
-            "batches_balanced": evaluation.weights is not None,
+            "rates_adjusted_for_batch": evaluation.is_adjusted,
             "recall": self.recalls,
             "cutoff": self.cutoff,
             **self.rates,

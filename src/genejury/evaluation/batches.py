@@ -9,7 +9,7 @@ from genejury.estimators.base import BatchClassifier
 from genejury.evaluation.arrangements import shuffles_of
 from genejury.evaluation.held_out import predict_held_out
 from genejury.metrics import scores
-from genejury.metrics.balancing import batch_by_class
+from genejury.metrics.adjustment import batch_by_class
 from genejury.metrics.confidence import LEVEL
 from genejury.resampling.folds import Split
 from genejury.resampling.shuffles import Shuffles, Units

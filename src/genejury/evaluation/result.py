@@ -12,7 +12,7 @@ from genejury.arrays import Floats, Ints
 from genejury.evaluation.held_out import HeldOut
 from genejury.evaluation.splits import fold_numbers, repeat_numbers
 from genejury.metrics import scores
-from genejury.metrics.balancing import balancing_weights, keeping_class_sizes
+from genejury.metrics.adjustment import without_batch
 from genejury.metrics.interval import auc_interval, wavering
 from genejury.metrics.stability import nogueira, selection_frequencies
 from genejury.resampling.folds import Split
@@ -145,59 +145,67 @@ class Evaluation:
         """The class called for each of `tested`."""
         return np.concatenate([fold.calls for fold in self.held_out])
 
-    @cached_property
-    def balancing(self) -> list[Floats] | None:
-        """With batches: each fold's weights that give all its batches one mix of classes."""
-        labels, batch = self.study.labels, self.study.batch
-        if batch is None:
-            return None
-        return [balancing_weights(labels[test], batch[test]) for _, test in self.splits]
+    def adjusted(self, fold: int, said: Floats) -> Floats | None:
+        """What is `said` of a fold's test rows, without the part that their batch explains."""
+        assert self.study.batch is not None
+        test = self.splits[fold].test
+        return without_batch(said, self.study.labels[test], self.study.batch[test])
+
+    def _table(self, fold: int, adjust: bool) -> scores.Confusion | None:
+        labels, calls = self.study.labels[self.splits[fold].test], self.held_out[fold].calls
+        if not adjust:
+            return scores.confusion(labels, calls, len(self.study.classes))
+        shares = self.adjusted(fold, np.eye(len(self.study.classes))[calls])
+        return None if shares is None else scores.shared_confusion(labels, shares)
+
+    def _score(self, metric: str, fold: int, adjust: bool) -> float:
+        if metric != "brier":
+            table = self._table(fold, adjust)
+            return np.nan if table is None else getattr(scores, metric)(table)
+        labels, proba = self.study.labels[self.splits[fold].test], self.held_out[fold].proba
+        said = self.adjusted(fold, proba) if adjust else proba
+        return np.nan if said is None else scores.brier(labels, said)
 
     def fold_scores(self, metric: str) -> Floats:
         """Each fold's `metric`; NaN where it has nothing to count.
 
-        Pooling batches gives credit for knowing the batch, and balancing them hides the errors in
-        a batch of one class. Whichever gives the worse mean is taken.
+        With batches, the scores are adjusted for them if that makes their mean worse.
         """
         if metric == "auc":
             return self.aucs
-        pooled = np.array([self._score(metric, fold, None) for fold in range(len(self.splits))])
-        if self.balancing is None:
+        folds = range(len(self.splits))
+        pooled = np.array([self._score(metric, fold, adjust=False) for fold in folds])
+        if self.study.batch is None:
             return pooled
-        balanced = np.array([self._score(metric, *pair) for pair in enumerate(self.balancing)])
-        pooled[np.isnan(balanced)] = np.nan  # so that all models are scored on the same folds
-        return balanced if OTHER_SCORES[metric] * np.nansum(balanced - pooled) < 0 else pooled
-
-    def _score(self, metric: str, fold: int, weights: Floats | None) -> float:
-        labels, held_out = self.study.labels[self.splits[fold].test], self.held_out[fold]
-        if weights is not None and not weights.any():
-            return np.nan
-        if metric == "brier":
-            return scores.brier(labels, held_out.proba, weights)
-        table = scores.confusion(labels, held_out.calls, len(self.study.classes), weights)
-        return getattr(scores, metric)(table)
+        adjusted = np.array([self._score(metric, fold, adjust=True) for fold in folds])
+        pooled[np.isnan(adjusted)] = np.nan  # so that all models are scored on the same folds
+        return adjusted if OTHER_SCORES[metric] * np.nansum(adjusted - pooled) < 0 else pooled
 
     @cached_property
-    def weights(self) -> Floats | None:
-        """What each of `tested` counts for in the `confusion`; None where pooling is no kinder."""
-        if self.balancing is None:
-            return None
-        weights = keeping_class_sizes(
-            np.concatenate(self.balancing), self.study.labels[self.tested]
-        )
-        if not weights.any():
-            return weights
-        pooled, balanced = (scores.balanced_accuracy(self._confusion(w)) for w in (None, weights))
-        return weights if balanced < pooled - 1e-9 else None
+    def _confusion(self) -> tuple[scores.Confusion, bool]:
+        labels, n_classes = self.study.labels[self.tested], len(self.study.classes)
+        pooled = scores.confusion(labels, self.calls, n_classes)
+        if self.study.batch is None:
+            return pooled, False
+        tables = (self._table(fold, adjust=True) for fold in range(len(self.splits)))
+        total = sum((table for table in tables if table is not None), np.zeros(pooled.shape))
+        adjusted = scores.with_class_sizes(total, pooled.sum(axis=1))
+        if (
+            total.any()
+            and scores.balanced_accuracy(adjusted) > scores.balanced_accuracy(pooled) - 1e-9
+        ):
+            return pooled, False
+        return adjusted, True
 
     @property
     def confusion(self) -> scores.Confusion:
         """The calls of all repeats, with the true class in rows."""
-        return self._confusion(self.weights)
+        return self._confusion[0]
 
-    def _confusion(self, weights: Floats | None) -> scores.Confusion:
-        labels = self.study.labels[self.tested]
-        return scores.confusion(labels, self.calls, len(self.study.classes), weights)
+    @property
+    def is_adjusted(self) -> bool:
+        """Whether `confusion` is adjusted for batches, as it is if that lowers its recalls."""
+        return self._confusion[1]
 
     @cached_property
     def folds(self) -> pd.DataFrame:

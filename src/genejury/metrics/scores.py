@@ -37,12 +37,23 @@ def auc(labels: Ints, proba: Floats, batch: Ints | None = None) -> float:
     return float(sum(areas) / len(areas)) if areas else np.nan
 
 
-def confusion(
-    labels: Ints, called: Ints, n_classes: int, weights: Floats | None = None
-) -> Confusion:
-    """Counts, or summed `weights`, with the true class in rows and the called one in columns."""
-    cells = np.bincount(labels * n_classes + called, weights, minlength=n_classes**2)
+def confusion(labels: Ints, called: Ints, n_classes: int) -> Ints:
+    """Counts with the true class in rows and the called one in columns."""
+    cells = np.bincount(labels * n_classes + called, minlength=n_classes**2)
     return cells.reshape(n_classes, n_classes)
+
+
+def shared_confusion(labels: Ints, shares: Floats) -> Floats:
+    """`confusion` for calls that are (samples, classes) `shares`. No cell falls below 0."""
+    in_class = np.eye(shares.shape[1])[labels]
+    table = np.maximum((in_class.T @ shares).round(9), 0)
+    return with_class_sizes(table, in_class.sum(axis=0))
+
+
+def with_class_sizes(table: Confusion, sizes: Floats) -> Floats:
+    """`table` with each row scaled to add up to its class's size."""
+    totals = table.sum(axis=1)
+    return table * (sizes / np.where(totals > 0, totals, 1))[:, None]
 
 
 def error_rate(table: Confusion) -> float:
@@ -69,7 +80,6 @@ def mcc(table: Confusion) -> float:
     return float((np.trace(table) * total - true @ called) / spread**0.5)
 
 
-def brier(labels: Ints, proba: Floats, weights: Floats | None = None) -> float:
+def brier(labels: Ints, proba: Floats) -> float:
     """The mean squared error of the probabilities, halved so that it runs from 0 to 1."""
-    squares = np.square(proba - np.eye(proba.shape[1])[labels]).sum(axis=1)
-    return float((squares.mean() if weights is None else squares @ weights / weights.sum()) / 2)
+    return float(np.square(proba - np.eye(proba.shape[1])[labels]).sum(axis=1).mean() / 2)

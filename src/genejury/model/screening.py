@@ -152,13 +152,15 @@ def _refuse_ratios(model: Contents, new: NewSamples) -> None:
     """A few ratios pass for their logs, but a whole profile with no negative value does not."""
     training = model.training
     signed = training.fewest_negative > 0 or (training.typical < training.spread / 4).any()
-    if training.kind != "logs" or not signed or (new.values <= 0).any():
+    # A ratio may round to 0, but unless training had negatives, so may the log of a count plus 1.
+    is_log = np.less if training.fewest_negative else np.less_equal
+    if training.kind != "logs" or not signed or is_log(new.values, 0).any():
         return
     values = new.table.select_dtypes("number").to_numpy(dtype=float, na_value=np.nan)
     if values.shape[1] - np.count_nonzero(~new.absent) < _FEWEST_OTHER_GENES:
         return
     # Proportions stay under 1, and logged abundances lie well above it.
-    if (values > 1).any() and not (values <= 0).any() and np.nanmedian(values) < 3:
+    if (values > 1).any() and not is_log(values, 0).any() and np.nanmedian(values) < 3:
         raise InputError(
             "The model was trained on logged values on both sides of 0, but the new data looks "
             f"like another kind, unlogged ratios: none of its {values.shape[1]:,} genes is ever "

@@ -55,6 +55,7 @@ def _is_floored(cells: Floats) -> bool:
     return bool(cells[0] >= 5 and on_floor > max(3 * (with_next - on_floor), 20))
 
 
+@np.errstate(all="ignore")  # a square that overflows or vanishes makes the answer no
 def _spread_follows_level(sample: Floats) -> bool:
     """Whether positive genes vary in proportion to their level, as no logged data does."""
     least, most = sample.min(axis=0), sample.max(axis=0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import cached_blocks
+from genejury.blocks import cached_blocks, evenly
 from genejury.model.gaps import column_means, row_medians
 from genejury.model.screening import LARGEST_LOG
 from genejury.model.transforms import is_detected
@@ -35,7 +35,8 @@ def logs_differ_in_brightness(values: Floats, rows: Ints, census: Census) -> boo
         return False
     if np.median(level) < _LEAST_ABUNDANCE or level.max() > LARGEST_LOG:
         return False
-    genes = genes[np.argsort(level, kind="stable")[:: len(genes) // _WHOLE_PROFILE]]
+    # The brighter half, since faint genes may sit on a floor that no offset moves.
+    genes = evenly(genes[np.argsort(level, kind="stable")[len(genes) // 2 :]], _WHOLE_PROFILE)
     deviations = values[np.ix_(rows, genes)] - census.level[genes]
     offsets = np.nan_to_num(row_medians(deviations))
     offsets -= offsets.mean()

@@ -50,7 +50,7 @@ _CAPTIONS = {
 }
 _WITH_BATCHES = (
     "; the AUC counted only pairs from one batch, and each other score is the worse of those "
-    "with batches pooled and with batches balanced in their classes"
+    "with batches pooled and adjusted for batch by least squares"
 )
 _TEST_SOURCES = {
     significance.T_TEST: " (Nadeau and Bengio 2003)",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from genejury.arrays import Flags, Floats, Ints
+from genejury.arrays import Flags, Floats
 from genejury.evaluation.result import Evaluation
 
 FALSE_ALARMS = np.linspace(0, 1, 201)
@@ -35,15 +35,17 @@ def _cases_found(cases: Floats, controls: Floats) -> Floats:
     return np.where(ties, np.clip(let_in / np.maximum(ties, 1), 0, 1), let_in > -1e-9).sum(axis=1)
 
 
-def held_out_predictions(evaluation: Evaluation) -> tuple[Ints, Floats, Floats]:
-    """The true class, probabilities and weight of each prediction in all repeats."""
-    rows = evaluation.tested
-    weights = np.ones(len(rows)) if evaluation.weights is None else evaluation.weights
-    return evaluation.study.labels[rows], np.concatenate(evaluation.probas), weights
+def net_benefit(evaluation: Evaluation, case: int) -> Floats:
+    """At each of THRESHOLDS, of acting on the model; adjusted for batches if its rates are."""
+    benefits, labels = [], evaluation.study.labels
+    for fold, (split, proba) in enumerate(zip(evaluation.splits, evaluation.probas, strict=True)):
+        acted = (proba[:, case, None] >= THRESHOLDS).astype(float)
+        shares = evaluation.adjusted(fold, acted) if evaluation.is_adjusted else acted
+        if shares is not None:
+            benefits.append(shares * gain_of_acting(labels[split.test] == case))
+    return np.concatenate(benefits).mean(axis=0) if benefits else THRESHOLDS * np.nan
 
 
-def net_benefit(is_case: Flags, probability: Floats, weights: Floats) -> Floats:
-    """At each of THRESHOLDS: hits less false alarms weighed by its odds, for each sample."""
-    acted = probability >= THRESHOLDS[:, None]
-    hits, false_alarms = acted @ (weights * is_case), acted @ (weights * ~is_case)
-    return (hits - false_alarms * THRESHOLDS / (1 - THRESHOLDS)) / weights.sum()
+def gain_of_acting(is_case: Flags) -> Floats:
+    """(samples, THRESHOLDS): 1 for a hit, and for a false alarm the threshold's odds as a loss."""
+    return np.where(is_case[:, None], 1, -THRESHOLDS / (1 - THRESHOLDS))

@@ -138,10 +138,11 @@ def _validation(found: Findings) -> str:
     said.append(_cutoff(found))
     if study.batch is not None:
         said.append(
-            "The other scores were computed with batches pooled, and with each fold's samples "
-            "weighed so that its batches had the same mix of classes; we report the worse of each "
-            f"pair, and the {'pooled' if found.evaluation.weights is None else 'weighed'} rates, "
-            "which had the lower balanced accuracy."
+            "The other scores were computed with batches pooled, and after removing each batch's "
+            "effect on the predictions by least squares on class and batch within each fold; we "
+            "report the worse of each pair, and the "
+            f"{'adjusted' if found.evaluation.is_adjusted else 'pooled'} rates, which had the "
+            "lower balanced accuracy."
         )
     return " ".join([*said, "Net benefit was read from decision curves (Vickers and Elkin 2006)."])
 

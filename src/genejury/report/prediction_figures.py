@@ -86,7 +86,8 @@ def plot_confusion(result: Findings) -> Plate:
 def plot_calibration(result: Findings) -> Plate:
     """Predicted probabilities against what was observed, with 95% intervals."""
     require(result, "calibration")
-    study, (labels, proba, _) = result.study, curves.held_out_predictions(result.evaluation)
+    study, evaluation = result.study, result.evaluation
+    labels, proba = study.labels[evaluation.tested], np.concatenate(evaluation.probas)
     units = len(study.labels) if study.groups is None else len(np.unique(study.groups))
     if result.positive is None:
         happened, said = proba.argmax(axis=1) == labels, proba.max(axis=1)
@@ -111,18 +112,14 @@ def plot_calibration(result: Findings) -> Plate:
 def plot_decision_curve(result: Findings) -> Plate:
     """The net benefit of acting on the model, against acting on all samples or none."""
     require(result, "decision_curve")
-    (labels, proba, weights), cases = (
-        curves.held_out_predictions(result.evaluation),
-        _curves_of(result),
-    )
+    labels, cases = result.study.labels, _curves_of(result)
     none: dict[str, Any] = {"color": INK, "lw": 0.8}
     key = [*cases.values(), ("Act on all", _GUIDE), ("Act on none", none)]
     plate, axes = plain_axes("Probability at which one would act", "Net benefit", key)
     axes.plot([0, 1], [0, 0], **none)
     for case, (_, look) in cases.items():
-        for said, line in (np.ones(len(labels)), _GUIDE), (proba[:, case], look):
-            benefit = curves.net_benefit(labels == case, said, weights)
-            axes.plot(curves.THRESHOLDS, benefit, **line)
+        axes.plot(curves.THRESHOLDS, curves.gain_of_acting(labels == case).mean(axis=0), **_GUIDE)
+        axes.plot(curves.THRESHOLDS, curves.net_benefit(result.evaluation, case), **look)
     most = max(float(np.mean(labels == case)) for case in cases)
     scale(axes.xaxis, 0, 1, SHARES)
     scale(axes.yaxis, -0.2 * most, 1.05 * most)

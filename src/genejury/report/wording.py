@@ -107,8 +107,8 @@ def batch_handling(found: Findings) -> str:
     """To follow the rates of calls; empty without batches."""
     if found.study.batch is None:
         return ""
-    if found.evaluation.weights is not None:
-        return " Samples are weighed so that every batch has the same mix of classes."
+    if found.evaluation.is_adjusted:
+        return " These are adjusted for batch."
     return " Batches are pooled."
 
 

@@ -29,6 +29,7 @@ _PROSE = re.compile(r"(?!.*_at$)[A-Za-z][a-z]{2,}([ _.-][A-Za-z]+)*([ _]*[(\[].*
 _MOUSE = re.compile(r"(?!Gene|Feat|Probe|Prot|Peak|Var)[A-Z][a-z][a-z\d-]*").fullmatch
 _MOLECULES = frozenset({"gene", "probe", "protein", "factor", "antigen", "acid"})
 _MOST_UNKNOWN = 30
+_FEW = 3
 
 
 def sounds_clinical(name: str) -> bool:
@@ -94,14 +95,28 @@ class Screen:
             if after - before <= _MOST_UNKNOWN and all(map(self._is_odd, range(before + 1, after))):
                 self.found[before:after] = True
 
+    def _is_surely_gene(self, j: int) -> bool:
+        return bool(self._protected[j] or re.search(LOOKS_LIKE_GENE, self._names[j]))
+
+    def _is_unlike_genes(self, j: int) -> bool:
+        levels = levels_of(self._values[self._rows, j])
+        return (
+            self._is_odd(j) or self._genes.differ_from(levels) or self._genes.are_finer_than(levels)
+        )
+
     def _fill_short_runs(self, described: Flags) -> None:
-        """A few columns between two that describe the samples do so too, whatever their names."""
+        """Columns between two that describe the samples do so too, if few or unlike the genes."""
         for before, after in pairwise(np.flatnonzero(described).tolist()):
-            if 0 < after - before - 1 <= self._longest_run:
-                run = self._names[before : after + 1]
-                # Sorting by name scatters annotation among the genes.
-                if not (self._genes.are_sorted and in_alphabetical_order(run)):
-                    self.found[before:after] |= ~self._protected[before:after]
+            if not 0 < after - before - 1 <= self._longest_run:
+                continue
+            # Sorting by name scatters annotation among the genes.
+            if self._genes.are_sorted and in_alphabetical_order(self._names[before : after + 1]):
+                continue
+            run = [j for j in range(before + 1, after) if not self._is_surely_gene(j)]
+            if len(run) <= _FEW or 2 * sum(map(self._is_unlike_genes, run)) >= len(run):
+                self.found[run] = True
+            else:
+                self.doubtful += [self._names[j] for j in run if not self.found[j]]
 
     def _coarse_run(self, columns: Iterable[int]) -> list[int]:
         """The columns at one end that are rounded unlike the genes; very many are another assay."""
@@ -110,7 +125,7 @@ class Screen:
             if self.found[j]:
                 continue
             if self._genes.are_finer_than(levels_of(self._values[self._rows, j])):
-                run += [] if self._protected[j] else [j]
+                run += [] if self._is_surely_gene(j) else [j]
             elif not self._is_odd(j):
                 break
         return run if len(run) <= self._longest_run else []
@@ -150,7 +165,7 @@ class Screen:
             in_prose = genes.share(lambda gene: " " in gene) > 0.1
             return genes.differ_from(levels) or not (in_prose or CLINICAL.isdisjoint(known))
         named_as_gene = name.isupper() or _has_digit(name)
-        coded = genes.many and genes.fractional and is_whole(levels)
+        coded = genes.many and genes.would_have_fractions(levels)
         if self._is_no_accession(name):
             return coded or genes.are_logs_far_below(levels)
         return coded and (not named_as_gene or (len(levels) == 2 and not name.isalnum()))
@@ -163,7 +178,7 @@ class Screen:
             of_mouse = name.istitle() and name not in ("Age", "Sex") and genes.share(_MOUSE) > 0.5
             if not of_mouse and genes.hardly_any(lambda gene: gene.isalpha() and style(gene)):
                 return True
-        if genes.fractional and is_whole(levels):
+        if genes.would_have_fractions(levels):
             return True
         ages = name.casefold() == "age" and is_whole(levels) and 15 <= levels[0] < levels[-1] < 110
         return at_end and (ages or genes.differ_from(levels))

@@ -210,10 +210,15 @@ class _Table:
             described[k] |= sounds_clinical(axis.names[k])
         screen = Screen(axis.names, self.values, samples, sure, described, axis.protected)
         axis.aside |= screen.found
+        if (screen.found & ~sure).any():
+            self.notes.append(
+                "Some numbers were taken for annotation by their names, values or place. If one is "
+                "a gene, name it in --include-columns."
+            )
         if doubtful := list(dict.fromkeys(screen.doubtful)):
             self.notes.append(
-                f"Kept as genes, though named unlike the others: {listed(doubtful, 10)}. If they "
-                "describe the samples, name them in --exclude-columns."
+                f"Kept as genes, though named or placed like annotation: {listed(doubtful, 10)}. "
+                "If they describe the samples, name them in --exclude-columns."
             )
 
     def matrix(self, form: str) -> Matrix:

@@ -85,10 +85,18 @@ class TypicalGenes:
     def are_sorted(self) -> bool:
         return in_alphabetical_order(self.names)
 
+    def would_have_fractions(self, levels: Floats) -> bool:
+        """Whether `levels` are whole numbers, as a gene of their size would not be."""
+        if not (self.fractional and is_whole(levels)):
+            return False
+        decimals, digits = self._usual_precision
+        keeps_digits = np.fmax.reduce(decimals) - np.fmin.reduce(decimals) >= 2
+        return not (keeps_digits and np.abs(levels).min() >= 10 ** (np.fmax.reduce(digits) - 1))
+
     def differ_from(self, levels: Floats) -> bool:
         if len(levels) < 2:
             return False
-        if is_whole(levels) and self.fractional:
+        if self.would_have_fractions(levels):
             return True
         if is_whole(levels) and len(levels) == 2 and not is_discrete(self._cells):
             return True
@@ -110,15 +118,16 @@ class TypicalGenes:
         decimals, digits = (np.fmax.reduce(counts) for counts in _precision(levels))
         if decimals > _TYPED_DECIMALS or digits > _TYPED_DIGITS:
             return False
-        fewest_decimals, most_digits = self._usual_precision
+        usual_decimals, usual_digits = self._usual_precision
+        fewest_decimals, most_digits = np.fmin.reduce(usual_decimals), np.fmax.reduce(usual_digits)
         beyond_ratios = self._low < 0 and self.are_logs_far_below(levels)
         return bool(decimals < fewest_decimals and (digits < most_digits or beyond_ratios))
 
     @cached_property
-    def _usual_precision(self) -> tuple[float, float]:
+    def _usual_precision(self) -> tuple[Floats, Floats]:
         """By each gene's middle cell, since values that were filled in are not rounded."""
         decimals, digits = map(_lower_medians, _precision(self._varying))
-        return np.fmin.reduce(decimals), np.fmax.reduce(digits)
+        return decimals, digits
 
 
 def in_alphabetical_order(names: Sequence[str]) -> bool:
