@@ -9,7 +9,7 @@ import numpy as np
 from genejury.rankers import boundaries, mdl, moments, mrmr, order, relieff, roc
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import thread_limit
+from genejury.threads import thread_limit
 
 from .data import simulate
 from .timing import best_run, timed

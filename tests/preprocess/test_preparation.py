@@ -6,6 +6,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
 
 from genejury import InputError, discover
+from genejury.preprocess.kind import guess_kind
 from genejury.preprocess.learn import NORMALISATIONS, Preparer
 
 N, TRAIN = 40, np.arange(30)
@@ -212,3 +213,8 @@ def test_logs_on_a_floor_are_normalised_in_every_fold(seed):
     for fold in range(5):
         learnt = Preparer().learn(np.maximum(logs, 4), np.arange(60) % 5 != fold)
         assert learnt.normalise == "quotient"
+
+
+@pytest.mark.parametrize("scale", [1e300, 1e-310])
+def test_the_kind_of_vast_or_minute_values_is_guessed_without_a_warning(scale):
+    assert guess_kind(np.random.default_rng(0).normal(8, 1, (30, 200)) * scale) == "logs"

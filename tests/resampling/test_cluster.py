@@ -17,7 +17,7 @@ from loopback import (
 
 from genejury.errors import InputError
 from genejury.resampling import cluster as module
-from genejury.resampling.cluster import connect, spread
+from genejury.resampling.cluster import connect, map_cluster
 
 pytest.importorskip("distributed")
 
@@ -38,51 +38,51 @@ def keys_held(cluster):
 
 
 def test_local_work_is_ordered_and_lazy():
-    results = spread(lambda base, item: base + item, 10, itertools.count())
+    results = map_cluster(lambda base, item: base + item, 10, itertools.count())
     assert list(itertools.islice(results, 3)) == [10, 11, 12]
 
 
 @pytest.mark.parametrize("by", ["address", "client"])
 def test_results_equal_the_local_ones(running, shared, by):
-    remote = list(spread(resampled_mean, shared, range(20), getattr(running, by)))
-    assert remote == list(spread(resampled_mean, shared, range(20)))
+    remote = list(map_cluster(resampled_mean, shared, range(20), getattr(running, by)))
+    assert remote == list(map_cluster(resampled_mean, shared, range(20)))
     assert running.client.status == "running"
 
 
 def test_each_worker_gets_the_matrix_once_in_a_job_and_then_drops_it(running, shared):
     with connect(running.address) as connection:
         for _ in range(3):
-            assert len(list(spread(resampled_mean, shared, range(8), connection))) == 8
+            assert len(list(map_cluster(resampled_mean, shared, range(8), connection))) == 8
     assert len(shared.holders()) == len(set(shared.holders())) == 2
     wait_until(lambda: not keys_held(running))
 
 
 def test_a_worker_that_lost_the_matrix_gets_it_again(running, shared):
     with connect(running.client) as connection:
-        before = list(spread(resampled_mean, shared, range(6), connection))
+        before = list(map_cluster(resampled_mean, shared, range(6), connection))
         running.client.run(
             lambda dask_worker: dask_worker.data.update(dict.fromkeys(list(dask_worker.data)))
         )
-        assert list(spread(resampled_mean, shared, range(6), connection)) == before
+        assert list(map_cluster(resampled_mean, shared, range(6), connection)) == before
 
 
 def test_stopping_early_cancels_the_rest(running, tmp_path):
-    with closing(spread(leave_mark, tmp_path, itertools.count(), running.client)) as results:
+    with closing(map_cluster(leave_mark, tmp_path, itertools.count(), running.client)) as results:
         assert next(results) == 0
     wait_until(lambda: not any(running.client.processing().values()) and not keys_held(running))
-    assert list(spread(refuse_three, None, range(3), running.client)) == [0, 1, 2]
+    assert list(map_cluster(refuse_three, None, range(3), running.client)) == [0, 1, 2]
     assert len(list(tmp_path.iterdir())) < 2 * module._TASKS_PER_THREAD
 
 
 def test_an_input_error_comes_through_in_its_turn(running):
-    results = spread(refuse_three, None, range(9), running.address)
+    results = map_cluster(refuse_three, None, range(9), running.address)
     assert list(itertools.islice(results, 3)) == [0, 1, 2]
     with pytest.raises(InputError, match=r"^Three is too many\.$"):
         next(results)
 
 
 def test_a_task_takes_one_thread(running):
-    assert list(spread(count_threads, None, range(2), running.client)) == [1, 1]
+    assert list(map_cluster(count_threads, None, range(2), running.client)) == [1, 1]
 
 
 def test_a_module_that_workers_lack_is_named(running, monkeypatch):
@@ -90,23 +90,23 @@ def test_a_module_that_workers_lack_is_named(running, monkeypatch):
     ours.Ranker = type("Ranker", (), {"__module__": "my_rankers"})
     monkeypatch.setitem(sys.modules, "my_rankers", ours)
     with pytest.raises(InputError, match="lacks the module 'my_rankers'"):
-        list(spread(refuse_three, ours.Ranker(), range(2), running.client))
+        list(map_cluster(refuse_three, ours.Ranker(), range(2), running.client))
 
 
 def test_results_survive_the_death_of_every_first_worker(shared, tmp_path):
     with loopback_cluster(tmp_path, workers=2) as cluster:
         first, second = cluster.processes[1:]
-        results = spread(resampled_mean, shared, range(40), cluster.address)
+        results = map_cluster(resampled_mean, shared, range(40), cluster.address)
         remote = list(itertools.islice(results, 6))
         cluster.kill(first.pid)
         remote += itertools.islice(results, 14)
         cluster.kill(second.pid)
         late = cluster.start_worker(threads=2)
         remote += results
-        assert remote == list(spread(resampled_mean, shared, range(40)))
+        assert remote == list(map_cluster(resampled_mean, shared, range(40)))
         assert sorted(shared.holders()) == sorted([first.pid, second.pid, late.pid])
 
-        results = spread(resampled_mean, shared, range(400), cluster.address)
+        results = map_cluster(resampled_mean, shared, range(400), cluster.address)
         next(results)
         cluster.client.close()
         cluster.kill(cluster.scheduler.pid)

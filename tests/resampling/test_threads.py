@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from oracles import made_up
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -12,7 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import genejury as gj
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import map_threads, thread_limit, usable_cores
+from genejury.threads import map_threads, thread_limit, usable_cores
 
 
 def cross_validate(n_jobs=2):
@@ -106,3 +107,13 @@ def test_chunks_cover_every_resample_and_hold_few_scores(n_genes):
     chunks = list(resamples.chunks())
     np.testing.assert_array_equal([row for chunk in chunks for row in chunk.rows], rows)
     assert max(map(len, chunks)) * n_genes * 8 < 100e6
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_reading_stays_within_the_limit(tmp_path, monkeypatch, n_jobs):
+    X = np.random.default_rng(0).normal(size=(2000, 100))
+    pd.DataFrame(X).add_prefix("s").add_prefix("gene", axis=0).to_csv(path := tmp_path / "a.csv")
+    threads, start = [], threading.Thread.start
+    monkeypatch.setattr(threading.Thread, "start", lambda t: threads.append(t) or start(t))
+    np.testing.assert_allclose(gj.read(path, n_jobs=n_jobs).X, X.T)
+    assert len(threads) == n_jobs - 1

@@ -98,7 +98,7 @@ def compare(
     with progress_bar("Reading") as advance:
         result = job.compare(
             preset_from_names(preset and preset.lower(), choices, _names(models)),
-            {name: inputs.read(path) for name, path in by_name(matrices).items()},
+            {name: inputs.read(path, n_jobs=jobs) for name, path in by_name(matrices).items()},
             metric=metric and metric.lower(),
             folds=folds,
             repeats=repeats,

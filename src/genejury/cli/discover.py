@@ -114,9 +114,10 @@ def discover(
         )
 
     def read() -> "Cohort":
-        cohort = inputs.read(matrix)
+        cohort = inputs.read(matrix, n_jobs=jobs)
         if test_set is not None:
-            options["test_set"] = _read_test_set(inputs, cohort, test_set, test_samples, test_label)
+            second = test_set, test_samples, test_label
+            options["test_set"] = _read_test_set(inputs, cohort, *second, jobs)
         return cohort
 
     options |= {"n_jobs": jobs, "cluster": scheduler}
@@ -136,7 +137,12 @@ def demo(output: Output = Path("genejury-demo"), force: Force = False, jobs: Job
 
 
 def _read_test_set(
-    inputs: Inputs, training: "Cohort", matrix: Path, sheet: Path | None, label: str | None
+    inputs: Inputs,
+    training: "Cohort",
+    matrix: Path,
+    sheet: Path | None,
+    label: str | None,
+    jobs: int | None,
 ) -> "Cohort":
     changes: dict[str, Any] = {"samples": sheet or inputs.samples, "exclude_samples": None}
     if label is not None:
@@ -147,7 +153,7 @@ def _read_test_set(
             "--test-samples holds the test classes. Name it with --test-label."
         )
     try:
-        return inputs.read(matrix, known_genes=training.X.columns, **changes)
+        return inputs.read(matrix, known_genes=training.X.columns, n_jobs=jobs, **changes)
     except InputError as error:
         raise InputError(f"In the test set: {error}") from error
 
@@ -168,12 +174,13 @@ def _run(read: Callable[[], "Cohort"], options: dict[str, Any], output: Path, fo
 
 @contextmanager
 def _loading_matplotlib(jobs: int | None) -> Iterator[None]:
-    """Load it for the report while the kernels run."""
-    from genejury.resampling.threads import thread_limit
+    """Load it for the report while the kernels run, unless the user has counted the threads."""
+    from genejury.threads import thread_limit
 
     # Entering the outermost limit lists the loaded libraries, which deadlocks beside an import.
     with thread_limit(jobs), ThreadPoolExecutor(1) as loader:
-        loader.submit(import_module, "matplotlib.figure")
+        if jobs is None:
+            loader.submit(import_module, "matplotlib.figure")
         yield
 
 

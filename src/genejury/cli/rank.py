@@ -57,7 +57,7 @@ def rank(
         from genejury.discovery.rank import ranking_table
         from genejury.io.output.text import csv_text
 
-        cohort = inputs.read(matrix)
+        cohort = inputs.read(matrix, n_jobs=jobs)
         table, notes = ranking_table(cohort, ranker, aggregator, resamples, prepare, seed, jobs)
     for note in (*cohort.notes, *notes):
         say(note, stderr=True)

@@ -33,7 +33,7 @@ def reproduce(
     if output is not None:
         check_folder(output, force)
     with progress_bar("Reading") as advance:
-        cohorts = {name: inputs.read(path) for name, path in files_of(folder).items()}
+        cohorts = {name: inputs.read(path, n_jobs=jobs) for name, path in files_of(folder).items()}
         results = run_studies(
             cohorts,
             advance,

@@ -19,11 +19,11 @@ from genejury.estimators.base import BatchClassifier
 from genejury.evaluation.held_out import HeldOut, predict_held_out
 from genejury.evaluation.result import OTHER_SCORES, Evaluation, mean_of_defined
 from genejury.preprocess.learn import Preparer
-from genejury.resampling.cluster import spread
+from genejury.resampling.cluster import map_cluster
 from genejury.resampling.folds import Split, inner_folds, splits_of
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.study import Study
-from genejury.resampling.threads import thread_limit
+from genejury.threads import thread_limit
 
 METRICS = {"auc": 1} | {
     name: OTHER_SCORES[name] for name in ("balanced_accuracy", "mcc", "error_rate")
@@ -98,7 +98,7 @@ def run_contests(
     pieces = [(name, folds) for name, contest in contests.items() for folds in contest.pieces()]
     work = partial(_run_piece, advance=advance if cluster is None else None)
     outcomes: dict[str, list[list[FoldOutcome]]] = {name: [] for name in contests}
-    with closing(spread(work, contests, pieces, cluster)) as results:
+    with closing(map_cluster(work, contests, pieces, cluster)) as results:
         for (name, _), of_piece in zip(pieces, results, strict=True):
             outcomes[name] += of_piece
             if cluster is not None:

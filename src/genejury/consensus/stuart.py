@@ -8,7 +8,7 @@ from genejury.arrays import Floats
 from genejury.blocks import blocks
 from genejury.consensus.rra import log_factorials
 from genejury.resampling.kernels import inline_kernel, kernel
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 _NEGLIGIBLE = 1e-25  # relative to the largest term
 _LARGEST_RATE = 32.0  # a longer stretch is crossed in pieces, so that nothing overflows

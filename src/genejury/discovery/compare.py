@@ -15,7 +15,7 @@ from genejury.io.cohort import Cohort
 from genejury.preprocess.learn import Preparer
 from genejury.resampling.draws import RandomState, as_seed
 from genejury.resampling.study import Study
-from genejury.resampling.threads import thread_limit
+from genejury.threads import thread_limit
 
 _MOST_MODELS = 1000  # every pair of them is tested
 

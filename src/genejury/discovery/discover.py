@@ -33,7 +33,7 @@ from genejury.io.cohort import Cohort
 from genejury.learners.resolve import ForeignRule
 from genejury.model.saved import Model
 from genejury.resampling.cluster import connect
-from genejury.resampling.threads import thread_limit
+from genejury.threads import thread_limit
 
 Progress = Callable[[str, float], None]
 

@@ -18,7 +18,7 @@ from genejury.rankers.ranking import in_rank_order, ranks_of, sort_keys
 from genejury.rankers.resolve import resolve_ranker, split_rankers
 from genejury.resampling.draws import as_seed
 from genejury.resampling.study import as_study
-from genejury.resampling.threads import thread_limit
+from genejury.threads import thread_limit
 
 
 def ranking_table(

@@ -27,7 +27,7 @@ from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.draws import RandomState, as_seed
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import Study, as_study
-from genejury.resampling.threads import thread_limit
+from genejury.threads import thread_limit
 
 _NAMED_OBJECTS: dict[str, Callable[[Any], Any]] = {
     "ranker": resolve_ranker,

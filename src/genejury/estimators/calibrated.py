@@ -9,7 +9,7 @@ from genejury.learners.calibration import calibrate
 from genejury.learners.discriminant import fit_discriminants
 from genejury.model.rules import Linear
 from genejury.resampling.folds import class_presence, inner_folds
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 INNER_FOLDS = 5
 _LEAST_SPREAD = 0.05  # of the training samples' log odds

@@ -10,7 +10,7 @@ from genejury.blocks import blocks, even_blocks
 from genejury.model.committee import Committee, Member, members_proba
 from genejury.model.rules import Neighbours
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 _ANSWERS_PER_STACK = 600
 _ANSWERS_AT_ONCE = 1 << 17

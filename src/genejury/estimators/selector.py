@@ -19,7 +19,7 @@ from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.draws import RandomState, bootstrap
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import Study
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 
 def _merge_parts(parts: Iterable[Floats], aggregator: str) -> Floats:

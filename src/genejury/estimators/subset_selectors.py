@@ -10,10 +10,10 @@ from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.draws import RandomState
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import map_threads
 from genejury.subsets.bins import Bins
 from genejury.subsets.cfs import add_locally_predictive, cfs
 from genejury.subsets.consistency import consistency, interact
+from genejury.threads import map_threads
 
 
 class _SubsetSelector(BatchSelector):

@@ -8,7 +8,7 @@ from genejury.evaluation.splits import plan_folds
 from genejury.io.cohort import Cohort
 from genejury.resampling.draws import RandomState, as_seed
 from genejury.resampling.study import as_study
-from genejury.resampling.threads import thread_limit
+from genejury.threads import thread_limit
 
 
 def evaluate(

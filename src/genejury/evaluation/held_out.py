@@ -20,7 +20,7 @@ from genejury.rankers.ranking import Ranking
 from genejury.resampling.draws import as_seed, seeded_clone
 from genejury.resampling.folds import Split, inner_folds, splits_of
 from genejury.resampling.study import Study
-from genejury.resampling.threads import map_threads, thread_limit
+from genejury.threads import map_threads, thread_limit
 
 Result = TypeVar("Result")
 

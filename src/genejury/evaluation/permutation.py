@@ -17,11 +17,11 @@ from genejury.evaluation.held_out import HeldOut, fit_and_predict, map_trainings
 from genejury.evaluation.result import Evaluation, fold_aucs, mean_of_defined
 from genejury.evaluation.splits import make_splits
 from genejury.metrics.scores import brier
-from genejury.resampling.cluster import spread
+from genejury.resampling.cluster import map_cluster
 from genejury.resampling.folds import Split
 from genejury.resampling.shuffles import Shuffles
 from genejury.resampling.study import Study
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 _SHUFFLES_PER_TASK = 50
 _ARRANGEMENTS_PER_SHUFFLE = 10
@@ -133,7 +133,7 @@ def _choose_shuffles(study: Study, splits: Sequence[Split], wanted: int) -> tupl
 def _statistics(
     job: _Job, tasks: Sequence[Ints], cluster: Any, on_done: Callable[[int], None]
 ) -> Generator[_Statistic, None, None]:
-    with closing(spread(_run_task, job, tasks, cluster)) as results:
+    with closing(map_cluster(_run_task, job, tasks, cluster)) as results:
         for statistics in results:
             on_done(len(statistics))
             yield from statistics

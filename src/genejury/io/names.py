@@ -70,6 +70,11 @@ def folded(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def loose_label(label: str) -> str:
+    """A class or batch without its case, spaces and closing full stop, and with 1 for 1.0."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded(label)).removesuffix(".")
+
+
 def find_name(names: Sequence[str], name: str) -> list[int]:
     """Where `name` stands: exactly, or else whatever its case, spaces and punctuation."""
     letters = "".join(rf"{re.escape(letter)}[\W_]*" for letter in squeezed(name))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TypeAlias
 
@@ -26,6 +27,7 @@ from genejury.io.tables.cells import Spelling
 from genejury.io.tables.source import existing
 from genejury.io.tables.text_frames import typed
 from genejury.io.text_tables import read_text_tables
+from genejury.threads import thread_limit
 
 Names: TypeAlias = str | Path | Iterable[str]
 Roles: TypeAlias = dict[str, tuple[str | None, re.Pattern[str] | None]]
@@ -55,6 +57,7 @@ def read(
     annotation: str | Path | None = None,
     known_genes: Iterable[str] | None = None,
     keep_unlabelled: bool = False,
+    n_jobs: int | None = None,
 ) -> Cohort:
     """Read a matrix of any supported format, either way round.
 
@@ -82,6 +85,7 @@ def read(
         for annotation; `classes` and columns that the file lacks, and a blank batch, are then no
         error.
     keep_unlabelled : keep samples with no label, or one outside `classes`; their `y` is missing.
+    n_jobs : the most threads to use.
     """
     roles: Roles = {
         "label": (label, compiled(label_pattern, "label")),
@@ -104,7 +108,9 @@ def read(
     )
     path = existing(path)
     sheet = None if samples is None else read_sheet(samples, request.wanted, sample_column)
-    loaded = load(path, request, sheet)
+    # Counting the cores takes longer than reading a small file, which needs no threads.
+    with nullcontext() if n_jobs is None else thread_limit(n_jobs):
+        loaded = load(path, request, sheet)
     matrix, sheet = loaded.matrix, loaded.sheet
     _exclude_columns(matrix, request)
     _check_left(matrix, path)

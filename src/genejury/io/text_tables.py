@@ -8,7 +8,7 @@ import pandas as pd
 from genejury.errors import InputError
 from genejury.io.formats import geo
 from genejury.io.tables.cells import Spelling
-from genejury.io.tables.delimited import fitted
+from genejury.io.tables.delimited import fields_of_width
 from genejury.io.tables.header import find_outline
 from genejury.io.tables.lines import Lines
 from genejury.io.tables.source import container, existing, read_text
@@ -57,7 +57,7 @@ def text_table(lines: Lines, *, header: bool = True) -> pd.DataFrame:
     if geo.is_series(lines):
         return geo.sample_table(lines).reset_index()
     outline = find_outline(geo.platform_table(lines))
-    rows = [fitted(lines, span, len(outline.header), pad=True) for span in outline.body]
+    rows = [fields_of_width(lines, span, len(outline.header), pad=True) for span in outline.body]
     return _table(outline.header, rows, header)
 
 

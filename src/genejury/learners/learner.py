@@ -13,7 +13,7 @@ from genejury.blocks import even_blocks
 from genejury.model.committee import Member
 from genejury.model.rules import Linear, Rule
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 _ROW_STEP = 16
 _CELLS_PER_STACK = 1 << 17

@@ -10,7 +10,7 @@ from genejury.errors import check_number
 from genejury.learners.learner import Learner, Lessons, reciprocal
 from genejury.model.rules import Linear, softmax
 from genejury.options import Options
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 _MOST_STEPS = 200
 _MOST_HALVINGS = 40

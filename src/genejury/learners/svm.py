@@ -10,7 +10,7 @@ from genejury.learners.learner import Learner, Lessons
 from genejury.model.rules import SupportVectors, rbf
 from genejury.options import Options
 from genejury.resampling.kernels import kernel
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 # Far tighter than LIBSVM's 1e-3, so that a count of 2 and a repeated row give the same machine.
 _TOLERANCE = 1e-10

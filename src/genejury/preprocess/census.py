@@ -7,7 +7,7 @@ import numpy as np
 from genejury.arrays import Flags, Floats, Ints
 from genejury.blocks import cached_blocks
 from genejury.model.transforms import is_detected
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import numpy as np
 from genejury.arrays import Floats, Ints
 from genejury.preprocess.neighbours import FEWEST_SHARED, nearest, standardise, without_broad_trends
 from genejury.preprocess.sketch import Sketch, draw_sketch
-from genejury.resampling.threads import thread_limit
+from genejury.threads import thread_limit
 
 # The largest ratio of the distance within a set to that outside it, for sets of 2, 3, ... samples.
 # The larger a set and the fewer there are, the likelier it is a class or a batch.

@@ -27,7 +27,7 @@ from genejury.preprocess.reference import (
     logs_differ_in_brightness,
     steadiest,
 )
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import numpy as np
 from genejury.arrays import Floats, Ints
 from genejury.blocks import blocks
 from genejury.model.gaps import column_means
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 FEWEST_SHARED = 20  # genes, for a correlation between two samples to mean anything
 

@@ -14,7 +14,7 @@ from genejury.model.transforms import is_detected
 from genejury.preprocess.kind import sample_rows
 from genejury.preprocess.neighbours import FEWEST_SHARED, nearest
 from genejury.preprocess.sketch import Sketch, draw_sketch
-from genejury.resampling.threads import map_threads, thread_limit
+from genejury.threads import map_threads, thread_limit
 
 _FEWEST_SAMPLES = 5
 _SPREADS = 4.0  # robust standard deviations from the median

@@ -10,7 +10,7 @@ from genejury.model.gaps import column_means
 from genejury.model.transforms import is_detected, measure_brightness, rescale
 from genejury.preprocess.kind import guess_kind, sample_rows
 from genejury.preprocess.reference import FEWEST_GENES, choose_knee
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 _GENES = 512
 _FARTHEST = 1e7  # fourth powers are taken in single precision

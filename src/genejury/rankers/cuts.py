@@ -12,7 +12,7 @@ from genejury.rankers.order import SortedBlock, sort_genes
 from genejury.resampling.kernels import kernel
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 _WIDEST_PAIRED_FIELD = 10
 

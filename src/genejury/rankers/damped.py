@@ -12,7 +12,7 @@ import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.blocks import blocks, evenly
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 _LANDMARKS = 128  # factors are found through this many samples, so time is linear in samples
 _LEAST_KEPT = 0.2  # the class may be a strong factor itself

@@ -12,7 +12,7 @@ from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import as_matrix, as_study
-from genejury.resampling.threads import thread_limit
+from genejury.threads import thread_limit
 
 
 def score_genes(

@@ -13,7 +13,7 @@ from genejury.rankers.moments import (
     variance_parts,
 )
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 # Past this the prior outweighs any sample, and a finite value keeps the formulas whole.
 _LARGEST_PRIOR_DF = 1e12

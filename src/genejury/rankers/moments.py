@@ -9,7 +9,7 @@ from genejury.arrays import Floats, Ints
 from genejury.blocks import blocks
 from genejury.resampling.kernels import kernel, multiply_add
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 # Classes that differ with no spread at all score about 1 / NEGLIGIBLE and not infinity, and a
 # difference this small beside the spread is rounding error and scores 0. It is a ratio of squares.

@@ -12,7 +12,7 @@ from genejury.rankers.entropy import xlogx_table
 from genejury.rankers.ranker import Ranker
 from genejury.resampling.kernels import kernel, popcount
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 _GENES_PER_BLOCK = 2048
 _QUOTIENT_FLOOR = 0.01  # bits, as in Peng's MATLAB program

@@ -8,7 +8,7 @@ from genejury.arrays import Flags, Floats, Ints
 from genejury.blocks import blocks
 from genejury.resampling.kernels import kernel
 from genejury.resampling.matrix import GeneMatrix
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 _CELLS_PER_BLOCK = 1 << 16
 

@@ -14,7 +14,7 @@ from genejury.rankers.ranker import UNRANKED, Formula, Ranker
 from genejury.resampling.kernels import kernel
 from genejury.resampling.matrix import GeneMatrix, GeneNames
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 _SPLITTER = 2.0**16 + 1
 _SCORES_PER_CALL = 1 << 17

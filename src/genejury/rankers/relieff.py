@@ -16,7 +16,7 @@ from genejury.rankers.ranker import Ranker
 from genejury.rankers.ranking import rounded_value
 from genejury.resampling.kernels import kernel, summing_kernel
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.threads import map_threads
+from genejury.threads import map_threads
 
 _GENES_PER_BLOCK = 256
 _MOST_PARTS = 8

@@ -15,7 +15,7 @@ from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import Study
-from genejury.resampling.threads import thread_limit
+from genejury.threads import thread_limit
 
 MOST_SAMPLES = 500
 MOST_RANKED = 25_000

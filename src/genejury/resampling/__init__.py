@@ -1,1 +1,1 @@
-"""Folds, counts, permutations, seeds, and blocks of work on threads."""
+"""Folds, counts, permutations and seeds, and what runs them: kernels and clusters."""

@@ -14,7 +14,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from genejury.errors import InputError
-from genejury.resampling.threads import thread_limit
+from genejury.threads import thread_limit
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -29,7 +29,7 @@ _TASKS_PER_THREAD = 4
 _opening = threading.Lock()
 
 
-def spread(
+def map_cluster(
     work: Callable[[Shared, Item], Result],
     shared: Shared,
     items: Iterable[Item],

@@ -32,10 +32,10 @@ def is_discrete(cells: Floats) -> bool:
 
 def sampled(values: Floats, rows: Ints, genes: Ints) -> Floats:
     """Some cells from all over the given rows and genes."""
-    return values[np.ix_(_spread(rows, _SAMPLED_ROWS), _spread(genes, _SAMPLED_GENES))]
+    return values[np.ix_(_thinned(rows, _SAMPLED_ROWS), _thinned(genes, _SAMPLED_GENES))]
 
 
-def _spread(at: Ints, most: int) -> Ints:
+def _thinned(at: Ints, most: int) -> Ints:
     return at[:: 1 + len(at) // most]
 
 
@@ -59,7 +59,7 @@ class TypicalGenes:
 
     def __init__(self, names: Sequence[str], values: Floats, rows: Ints, genes: Ints) -> None:
         inner = genes[len(genes) // 5 : len(genes) - len(genes) // 5]
-        self.names = [names[j] for j in _spread(inner, _SAMPLED_GENES)]
+        self.names = [names[j] for j in _thinned(inner, _SAMPLED_GENES)]
         self.many = len(self.names) >= 5
         cells = sampled(values, rows, inner)
         low = np.fmin.reduce(cells, axis=0, initial=np.inf)

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from genejury.errors import InputError, listed
-from genejury.io.names import folded
+from genejury.io.names import loose_label
 from genejury.io.samples.columns import sample_column
 from genejury.io.tables.cells import NO_TEXT, is_number
 
@@ -23,10 +23,6 @@ def compiled(pattern: str | None, role: str) -> re.Pattern[str] | None:
             f"--{role}-pattern {pattern!r} is not a regular expression ({fault}). For names like "
             "tumor_01, give '^([a-z]+)_'."
         ) from None
-
-
-def _key(value: str) -> str:
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded(value)).removesuffix(".")
 
 
 def role_values(
@@ -64,7 +60,7 @@ def _one_spelling(cells: list[str], notes: list[str]) -> list[str]:
     """Values that differ only in case or spaces all take their commonest spelling."""
     spellings: dict[str, list[str]] = {}
     for cell, _ in Counter(cells).most_common():
-        spellings.setdefault(_key(cell), []).append(cell)
+        spellings.setdefault(loose_label(cell), []).append(cell)
     for same in [same for same in spellings.values() if len(same) > 1][:10]:
         notes.append(f"Took {listed(same[1:])} to be {same[0]!r}.")
     usual = {cell: same[0] for same in spellings.values() for cell in same}
@@ -98,11 +94,11 @@ def check_classes(labels: pd.Series) -> None:
 
 def renaming(classes: Classes, labels: pd.Series, *, all_needed: bool) -> dict[str, str]:
     """For each label that `classes` keeps, its new name."""
-    present = {_key(label): label for label in labels.unique() if label}
+    present = {loose_label(label): label for label in labels.unique() if label}
     renamed: dict[str, str] = {}
-    for name, members in _wanted(classes, lambda text: _key(text) in present):
+    for name, members in _wanted(classes, lambda text: loose_label(text) in present):
         for member in members:
-            label = present.get(_key(member))
+            label = present.get(loose_label(member))
             if label is None and all_needed:
                 raise InputError(
                     f"--classes: no sample has the label {member.strip()!r}. The labels are "

@@ -4,7 +4,6 @@ Readers that work column by column are slow on 60,000 columns. Here a block of l
 one long Arrow array of cells and converted in one call, so the shape makes no difference.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from itertools import chain, filterfalse, pairwise
@@ -20,9 +19,9 @@ from genejury.io.tables.grid import Grid
 from genejury.io.tables.header import Outline
 from genejury.io.tables.limits import check_matrix
 from genejury.io.tables.lines import HIDDEN, Lines, Span
+from genejury.threads import map_threads
 
 _BLOCK_BYTES = 2**20
-_MOST_THREADS = 8
 _SAMPLED_COLUMNS = 200
 
 
@@ -39,13 +38,13 @@ def parse(lines: Lines, outline: Outline, spelling: Spelling) -> Grid:
         parser.values,
         parser.words,
         column=cache(parser.column),
-        row=lambda i: fitted(lines, spans[i], len(outline.header)),
+        row=lambda i: fields_of_width(lines, spans[i], len(outline.header)),
         place=lambda i: lines.place(spans[i]),
         notes=outline.notes,
     )
 
 
-def fitted(lines: Lines, span: Span, width: int, *, pad: bool = False) -> list[str]:
+def fields_of_width(lines: Lines, span: Span, width: int, *, pad: bool = False) -> list[str]:
     """The fields of a line that must have `width` of them, bar trailing separators.
 
     `pad` fills up a short line, unless the file stops in the middle of it.
@@ -73,7 +72,7 @@ class _Parser:
     def __init__(self, lines: Lines, header: list[str], spelling: Spelling) -> None:
         self.lines, self.width = lines, len(header)
         height = len(lines.spans)
-        sample = [lines.fields(span) for span in lines.spread()]
+        sample = [lines.fields(span) for span in lines.some_spans()]
         if self.width > _SAMPLED_COLUMNS:
             half = _SAMPLED_COLUMNS // 2
             looked_at = [*range(half), *range(self.width - half, self.width)]
@@ -88,7 +87,7 @@ class _Parser:
         self.kept = np.array(sorted({0, *named}))
         self.texts: list[Any] = []
         for span in lines.spans[:1]:  # so that one odd line is not taken for a huge table
-            fitted(lines, span, self.width)
+            fields_of_width(lines, span, self.width)
         check_matrix(lines.name, height, self.width)
         # The long side is usually the genes; laid out so, the matrix needs no turning.
         order: Any = "F" if height > self.width else "C"
@@ -100,8 +99,7 @@ class _Parser:
         bounds = np.fromiter(chain.from_iterable(spans), np.int64, 2 * len(spans)).reshape(-1, 2)
         cuts = np.flatnonzero(np.diff(bounds[:, 0] // _BLOCK_BYTES)) + 1
         blocks = [(a, bounds[a:b]) for a, b in pairwise([0, *cuts.tolist(), len(spans)])]
-        with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
-            self.texts = list(pool.map(lambda block: self._convert(*block), blocks))
+        self.texts = map_threads(lambda block: self._convert(*block), blocks)
         self._check_ending()
 
     def column(self, j: int) -> list[str]:
@@ -158,7 +156,7 @@ class _Parser:
             if extra := line.count(separator) + 1 - self.width:
                 line, *rest = line.rsplit(separator, max(extra, 0))
                 if extra < 0 or b"".join(rest).strip():
-                    fitted(self.lines, span, self.width)
+                    fields_of_width(self.lines, span, self.width)
             plain.append(line)
         cells = pc.split_pattern(pa.array(plain, pa.string()), separator).values
         if any(HIDDEN.encode() in line for line in plain):

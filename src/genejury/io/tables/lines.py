@@ -30,13 +30,13 @@ class Lines:
     @classmethod
     def of(cls, name: str, data: bytes, separator: str | None = None) -> "Lines":
         lines = cls(name, data, _spans(data))
-        lines.separator = separator or find_separator(lines.texts(lines.spread()))
+        lines.separator = separator or find_separator(lines.texts(lines.some_spans()))
         return lines
 
     def texts(self, spans: Iterable[Span]) -> list[bytes]:
         return [self.data[start:end] for start, end in spans]
 
-    def spread(self, first: int = 0, most: int = 60) -> list[Span]:
+    def some_spans(self, first: int = 0, most: int = 60) -> list[Span]:
         """A few lines from all over the text: the opening ones, and fewer if they are long."""
         spans = self.spans[first:]
         most = max(4, min(most, 2**18 * len(spans) // (len(self.data) + 1)))

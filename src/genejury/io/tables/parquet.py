@@ -13,6 +13,7 @@ from genejury.io.tables.cells import Spelling, as_text, to_numbers
 from genejury.io.tables.grid import Grid
 from genejury.io.tables.limits import check_matrix
 from genejury.io.tables.source import reading
+from genejury.threads import allowed_threads
 
 _INDEX = "__index_level_"
 
@@ -25,7 +26,7 @@ def read_parquet(path: Path, spelling: Spelling) -> Grid:
         check_matrix(path.name, height, len(types), 4 if single else 8)
         if not height or not types:
             raise InputError(f"{path.name} holds a table with no rows.")
-        table = file.read(use_threads=height > 1000)
+        table = file.read(use_threads=height > 1000 and allowed_threads() >= pa.cpu_count())
         names, columns = table.column_names, table.columns
         first = _index_columns(table, names)
         order = first + sorted(set(range(len(names))) - set(first))

@@ -33,6 +33,11 @@ def usable_cores() -> int:
     return min([_machine_cores(), *(int(n) for n in limits if n.isdecimal() and int(n) > 0)])
 
 
+def allowed_threads() -> int:
+    """The enclosing limit, or else all usable cores."""
+    return _limit.get() or usable_cores()
+
+
 class _SerialBlas:
     """Holds BLAS to one thread while any caller is inside: its setting is process-wide."""
 
@@ -98,7 +103,7 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
         )
     outer = _limit.get()
     if n_jobs is None:
-        threads = outer or usable_cores()
+        threads = allowed_threads()
     else:
         threads = n_jobs if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs)
     if outer is not None and threads >= outer:
@@ -122,7 +127,7 @@ def _allow(threads: int) -> Iterator[None]:
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`[work(item) for item in items]`, on threads. Calls nested inside share those threads."""
     todo = list(items)
-    allowed = _limit.get() or usable_cores()
+    allowed = allowed_threads() if len(todo) > 1 else 1
     threads = min(allowed, len(todo))
     if threads <= 1:
         return [work(item) for item in todo]
