@@ -63,6 +63,8 @@ def _uncertainties(states: Ints, n_states: Ints, other: Ints) -> Floats:
     uncertainty = np.zeros(len(states))
     for gene in range(len(states)):
         height = n_states[gene]
+        if height <= 2:  # one bin tells nothing, whatever its gaps
+            continue
         table[:height] = 0.0
         for sample in range(size):
             table[states[gene, sample], other[sample]] += 1
