@@ -21,13 +21,26 @@ def markdown(rows):
 
 
 def overview(rows):
-    """Work by data set: genejury's seconds, then how many times faster than the peer that is."""
-    table = {}
+    """Work by shape. A cell has genejury's seconds for each variant, then how many times faster."""
+    cells = {}
     for row in rows:
-        cell = f"{text(row['genejury s'])} s"
-        if "times faster" in row:
-            cell += f", {text(row['times faster']).replace('more than ', '>')}x"
-            cell += " (differs)" * row.get("same work", "").startswith("DIFFERS")
-            cell = f"**{cell}**" if row.get("target", "").endswith("missed") else cell
-        table.setdefault(row["work"], {"work": row["work"]})[row["data"]] = cell
-    return list(table.values())
+        cells.setdefault(row["work"], {}).setdefault(row["data"].split()[0], []).append(row)
+    return [
+        {"work": work} | {shape: _cell(variants) for shape, variants in by_shape.items()}
+        for work, by_shape in cells.items()
+    ]
+
+
+def _cell(rows):
+    seconds = " / ".join(text(float(f"{row['genejury s']:.2g}")) for row in rows) + " s"
+    if not any("times faster" in row for row in rows):
+        return seconds
+    return f"{seconds}<br>{' / '.join(map(_ratio, rows))}"
+
+
+def _ratio(row):
+    if "times faster" not in row:
+        return "-"
+    ratio = text(row["times faster"]).replace("more than ", ">") + "x"
+    ratio += " (differs)" * row.get("same work", "").startswith("DIFFERS")
+    return f"**{ratio}**" if row.get("target", "").endswith("missed") else ratio
