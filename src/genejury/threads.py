@@ -3,7 +3,8 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
@@ -12,9 +13,11 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from genejury.blocks import even_blocks
 from genejury.errors import InputError
 
 Item = TypeVar("Item")
+Shape = TypeVar("Shape")
 Result = TypeVar("Result")
 
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
@@ -156,3 +159,26 @@ def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     if failures:
         raise failures[min(failures)]
     return [results[index] for index in range(len(todo))]
+
+
+def map_stacks(
+    work: Callable[[list[int]], Iterable[Result]],
+    shapes: Sequence[Shape],
+    most: Callable[[Shape], int],
+    *,
+    in_parallel: bool,
+) -> list[Result]:
+    """A result for each of `shapes`. `work` takes the places of up to `most` that are equal."""
+    alike = defaultdict(list)
+    for index, shape in enumerate(shapes):
+        alike[shape].append(index)
+    stacks = [
+        indices[some]
+        for shape, indices in alike.items()
+        for some in even_blocks(len(indices), most(shape))
+    ]
+    results: dict[int, Result] = {}
+    parts = map_threads(work, stacks) if in_parallel else map(work, stacks)
+    for stack, part in zip(stacks, parts, strict=True):
+        results.update(zip(stack, part, strict=True))
+    return [results[index] for index in range(len(shapes))]

@@ -34,9 +34,8 @@ def _sum_passed(
     """For each gene, over all lists: the sum of `values` of the genes strictly earlier in the
     list whose `place` is in [start, stop). A tree of partial sums holds the genes passed so far."""
     genes, one = len(place), np.uint64(1)
-    depth = math.frexp(float((stop - start).max()))[
-        1
-    ]  # this far up, a window's ends are neighbours
+    # This far up, a window's ends are neighbours.
+    depth = math.frexp(float((stop - start).max()))[1]
     leaves = 1 << math.frexp(float(genes))[1]
     sums, tree = np.zeros(genes), np.empty(2 * leaves)
     for row in range(len(orders)):

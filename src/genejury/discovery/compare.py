@@ -87,8 +87,8 @@ def compare(
     with thread_limit(n_jobs):
         outcomes = run_contests(contests, cluster, progress)
     trials = {
-        name: Trial(task.study, [fold.outer for fold in task.folds], outcomes[name])
-        for name, task in contests.items()
+        name: Trial(contest.study, [fold.outer for fold in contest.folds], outcomes[name])
+        for name, contest in contests.items()
     }
     if prepare:
         notes.append("Normalisation, transform and filling were learnt in each training fold.")

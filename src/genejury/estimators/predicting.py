@@ -1,16 +1,15 @@
 """The answers of many small models, each for rows of its own."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.blocks import blocks, even_blocks
+from genejury.blocks import blocks
 from genejury.model.committee import Committee, Member, members_proba
 from genejury.model.rules import Neighbours
 from genejury.resampling.resamples import Resamples
-from genejury.threads import map_threads
+from genejury.threads import map_stacks
 
 _ANSWERS_PER_STACK = 600
 _ANSWERS_AT_ONCE = 1 << 17
@@ -20,25 +19,15 @@ def predict_members(
     members: Sequence[Member], resamples: Resamples, rows: Sequence[Ints]
 ) -> list[Floats]:
     """Each member's (rows, classes) probabilities, worked out in stacks."""
-    alike = defaultdict(list)
-    for index, own in enumerate(rows):
-        alike[len(own)].append(index)
-    stacks = [
-        indices[some]
-        for n_rows, indices in alike.items()
-        for some in even_blocks(len(indices), _ANSWERS_PER_STACK // n_rows)
-    ]
 
-    def predict(stack: list[int]) -> dict[int, Floats]:
+    def predict(stack: list[int]) -> Floats:
         some, own = [members[i] for i in stack], np.array([rows[i] for i in stack])
-        probas = members_proba(some, resamples.matrix.values, own, resamples.n_classes)
-        return dict(zip(stack, probas, strict=True))
+        return members_proba(some, resamples.matrix.values, own, resamples.n_classes)
 
     # The other rules are too quick to gain from threads, or are a user's own code.
     in_parallel = all(isinstance(member.rule, Neighbours) for member in members)
-    parts = map_threads(predict, stacks) if in_parallel else map(predict, stacks)
-    probas = {index: proba for part in parts for index, proba in part.items()}
-    return [probas[index] for index in range(len(members))]
+    lengths = [len(own) for own in rows]
+    return map_stacks(predict, lengths, lambda n: _ANSWERS_PER_STACK // n, in_parallel=in_parallel)
 
 
 def predict_committees(

@@ -1,6 +1,5 @@
 """What a learner is, and what all learners do alike."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,11 +8,10 @@ from typing import ClassVar
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import even_blocks
 from genejury.model.committee import Member
 from genejury.model.rules import Linear, Rule
 from genejury.resampling.resamples import Resamples
-from genejury.threads import map_threads
+from genejury.threads import map_stacks
 
 _ROW_STEP = 16
 _CELLS_PER_STACK = 1 << 17
@@ -101,26 +99,24 @@ def fit_members(learner: Learner, resamples: Resamples, gene_sets: Sequence[Ints
     sizes = resamples.class_sizes
     # A lesson is padded by its own shape alone, so its fit is the same in any company.
     heights = -(-np.count_nonzero(resamples.counts, axis=1) // _ROW_STEP) * _ROW_STEP
-    alike = defaultdict(list)
-    for index, shape in enumerate(zip(heights.tolist(), gene_sets, sizes > 0, strict=True)):
-        alike[shape[0], len(shape[1]), shape[2].tobytes()].append(index)
-    stacks = [
-        indices[some]
-        for (height, n_genes, _), indices in alike.items()
-        for some in even_blocks(len(indices), _CELLS_PER_STACK // (height * max(n_genes, 1)))
+    shapes = [
+        (height, len(genes), present.tobytes())
+        for height, genes, present in zip(heights.tolist(), gene_sets, sizes > 0, strict=True)
     ]
 
-    def fit_stack(indices: list[int]) -> dict[int, Member]:
+    def most(shape: tuple[int, int, bytes]) -> int:
+        height, n_genes, _ = shape
+        return _CELLS_PER_STACK // (height * max(n_genes, 1))
+
+    def fit_stack(indices: list[int]) -> list[Member]:
         first = indices[0]
         classes, genes = np.flatnonzero(sizes[first]), np.array([gene_sets[i] for i in indices])
         if len(classes) < 2 or not genes.size:
-            return {index: class_shares(sizes[index]) for index in indices}
+            return [class_shares(sizes[index]) for index in indices]
         rules = learner.fit(Lessons.of(resamples.take(indices), genes, classes, heights[first]))
-        return {i: Member(gene_sets[i], classes, r) for i, r in zip(indices, rules, strict=True)}
+        return [Member(gene_sets[i], classes, r) for i, r in zip(indices, rules, strict=True)]
 
-    parts = map_threads(fit_stack, stacks) if learner.is_thread_safe else map(fit_stack, stacks)
-    members = {index: member for part in parts for index, member in part.items()}
-    return [members[index] for index in range(len(gene_sets))]
+    return map_stacks(fit_stack, shapes, most, in_parallel=learner.is_thread_safe)
 
 
 def class_shares(sizes: Ints) -> Member:

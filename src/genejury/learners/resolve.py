@@ -91,14 +91,13 @@ class ForeignLearner(Learner):
 
     def fit(self, lessons: Lessons) -> list[ForeignRule]:
         resamples, rules = lessons.resamples, []
+        targets = class_targets(resamples)
         fills = lessons.means + (np.nan if _takes_gaps(self.estimator) else 0.0)
         for rows, labels, genes, fill in zip(
             resamples.rows, resamples.labels, lessons.genes, fills, strict=True
         ):
             values = resamples.matrix.cells(rows, genes)
             model = seeded_clone(self.estimator, self.seed)
-            model.fit(
-                np.where(np.isnan(values), fill, values), class_targets(resamples)[labels[rows]]
-            )
+            model.fit(np.where(np.isnan(values), fill, values), targets[labels[rows]])
             rules.append(ForeignRule(model, fill))
         return rules

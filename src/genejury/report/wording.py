@@ -78,13 +78,13 @@ def data_sentence(found: Findings) -> str:
 
 def prediction_sentences(found: Findings) -> list[str]:
     """How well the procedure predicts."""
-    scores, (low, high) = found.evaluation, found.auc_interval
+    evaluation, (low, high) = found.evaluation, found.auc_interval
     if found.confounded:
         return ["No AUC is given: there are too few pairs of different classes within a batch."]
     first = f"Cross-validated AUC {found.auc:.3f} (95% interval {low:.2f} to {high:.2f})"
     if found.study.batch is not None:
-        first += f" within batches, {found.evaluation.pooled_auc:.3f} pooled"
-    sentences = [f"{first}; MCC {scores.mcc:.2f}, Brier score {scores.brier:.3f}."]
+        first += f" within batches, {evaluation.pooled_auc:.3f} pooled"
+    sentences = [f"{first}; MCC {evaluation.mcc:.2f}, Brier score {evaluation.brier:.3f}."]
     if found.positive is None:
         recalls = ", ".join(
             f"{_label(name)} {recall:.0%}" for name, recall in found.recalls.items()
