@@ -16,12 +16,13 @@ class Cohort:
     y, groups, batch : one value for each row of `X`, or None where none was asked for.
     samples : all else that is known of each sample, indexed like the rows of `X`.
     features : annotation of each gene, indexed like the columns of `X`.
-    kind : "counts", "intensities" or "logs" where the format says what its values are.
+    kind : "counts", "intensities", "logs" or "ct" where the format says what its values are.
     notes : sentences on what was matched, renamed and left out.
     sources : the files that were read.
     format, genes_in : the matrix file's format, and whether its genes were "rows" or "columns".
     repeated_genes : for each name that several genes had in the file, how many; all but the first
         of them were numbered.
+    declined : "group", "batch" or both, where the user said that there is none to look for.
     """
 
     X: pd.DataFrame
@@ -36,6 +37,7 @@ class Cohort:
     format: str | None = None
     genes_in: str | None = None
     repeated_genes: dict[str, int] = field(default_factory=dict)
+    declined: frozenset[str] = frozenset()
 
     def __repr__(self) -> str:
         classes = {} if self.y is None else self.y.value_counts().to_dict()
