@@ -16,8 +16,8 @@ Matrix = Annotated[
     Path,
     typer.Argument(
         metavar="MATRIX",
-        help="A table (text, Excel, Parquet) or a GEO, GCT, MaxQuant, AnnData, ARFF, C4.5 or "
-        ".mat file.",
+        help="A table (text, Excel, Parquet); a GEO, GCT, AnnData, R, ARFF, C4.5 or .mat file; or "
+        "a folder with a file for each sample.",
         show_default=False,
     ),
 ]
@@ -45,9 +45,20 @@ class Inputs:
         str | None, _design("LIST", "Keep, merge and rename classes: case=GC,control=BN+HE.")
     ] = None
     group: Annotated[
-        str | None, _design("COLUMN", "Column that ties samples together, such as the patient.")
+        str | None,
+        _design(
+            "COLUMN",
+            "Column that ties samples together, such as the patient. Without it, discover and "
+            "compare look for one among the other columns and the sample names; 'none' declines.",
+        ),
     ] = None
-    batch: Annotated[str | None, _design("COLUMN", "Column with the batch, run or site.")] = None
+    batch: Annotated[
+        str | None,
+        _design(
+            "COLUMN",
+            "Column with the batch, run or site. It is looked for likewise; 'none' declines.",
+        ),
+    ] = None
     label_pattern: Annotated[
         str | None,
         _design("REGEX", "Take the class from the sample names, or from the --label column."),

@@ -70,9 +70,15 @@ def folded(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def tidy_label(label: str) -> str:
+    """A class or batch without its spaces and closing full stop, and with 1 for 1.0."""
+    label = "".join(unicodedata.normalize("NFKC", label).split())
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label).removesuffix(".")
+
+
 def loose_label(label: str) -> str:
-    """A class or batch without its case, spaces and closing full stop, and with 1 for 1.0."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded(label)).removesuffix(".")
+    """As `tidy_label`, and without its letter case."""
+    return tidy_label(label).casefold()
 
 
 def find_name(names: Sequence[str], name: str) -> list[int]:

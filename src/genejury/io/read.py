@@ -20,7 +20,7 @@ from genejury.io.matrix import Matrix
 from genejury.io.names import distinct, repeated, turned_into_dates
 from genejury.io.request import Request
 from genejury.io.samples.design import take_batches, take_groups
-from genejury.io.samples.labels import Classes, check_classes, compiled, renaming, role_values
+from genejury.io.samples.labels import Classes, compiled, role_values, take_classes
 from genejury.io.samples.roster import drop_empty_samples, drop_named_samples, name_samples
 from genejury.io.samples.sheet import join, read_sheet
 from genejury.io.tables.cells import Spelling
@@ -68,7 +68,8 @@ def read(
     ----------
     samples : a sample sheet, joined by name through its `sample_column` (default: the column that
         matches best); or a CLS file.
-    label, group, batch : columns of the sheet, or columns or rows of the matrix file.
+    label, group, batch : columns of the sheet, or columns or rows of the matrix file. A `group` or
+        `batch` of "none" says that there is none, so that none is looked for.
     label_pattern, group_pattern, batch_pattern : regular expressions over that column or, without
         one, over the sample names. The value is the part in brackets, or else the whole match.
     classes : the classes to keep, merge and rename: ``"case=GC,control=BN+HE"``, or a dict.
@@ -92,6 +93,12 @@ def read(
         "group": (group, compiled(group_pattern, "group")),
         "batch": (batch, compiled(batch_pattern, "batch")),
     }
+    said = {"group": group, "batch": batch}
+    declined = frozenset(role for role, name in said.items() if name and name.lower() == "none")
+    for role in declined:
+        if roles[role][1]:
+            raise InputError(f"--{role} none and --{role}-pattern disagree. Give only one.")
+        roles[role] = None, None
     request = Request(
         Spelling(
             decimal and check_choice("--decimal", decimal, ("point", "comma")), _names(missing)
@@ -106,7 +113,7 @@ def read(
         layer=layer,
         known_genes=frozenset(() if known_genes is None else map(str, known_genes)),
     )
-    path = existing(path)
+    path = existing(path, may_be_folder=True)
     sheet = None if samples is None else read_sheet(samples, request.wanted, sample_column)
     # Counting the cores takes longer than reading a small file, which needs no threads.
     with nullcontext() if n_jobs is None else thread_limit(n_jobs):
@@ -127,14 +134,13 @@ def read(
         join(matrix, sheet, request.wanted)
     drop_empty_samples(matrix)
     _check_left(matrix, path)
-    y = _classes(matrix, request, roles["label"], classes, keep_unlabelled=keep_unlabelled)
+    new = known_genes is not None
+    y = _classes(matrix, request, roles["label"], classes, new, keep_unlabelled)
     _check_left(matrix, path)
     groups = take_groups(matrix.samples, *roles["group"], matrix.notes)
-    batches = take_batches(
-        matrix.samples, *roles["batch"], matrix.notes, all_needed=known_genes is None
-    )
+    batches = take_batches(matrix.samples, *roles["batch"], matrix.notes, new_samples=new)
     others = [existing(p) for p in (samples, annotation) if isinstance(p, str | Path)]
-    return _cohort(matrix, request, [y, groups, batches], loaded.sources + others)
+    return _cohort(matrix, request, [y, groups, batches], loaded.sources + others, declined)
 
 
 def _names(source: Names | None) -> tuple[str, ...]:
@@ -181,7 +187,7 @@ def _classes(
     request: Request,
     source: tuple[str | None, re.Pattern[str] | None],
     classes: Classes | None,
-    *,
+    new_samples: bool,
     keep_unlabelled: bool,
 ) -> pd.Series | None:
     declared = source == (None, None)
@@ -194,12 +200,7 @@ def _classes(
                 "--classes picks among labels, so it needs --label or --label-pattern."
             )
         return None
-    y = labels
-    if classes is None:
-        check_classes(labels)
-    else:
-        renamed = renaming(classes, labels, all_needed=not request.known_genes)
-        y = labels.map(lambda label: renamed.get(label, ""))
+    labels, y = take_classes(labels, classes, matrix.notes, new_samples=new_samples)
     known = (y != "").to_numpy()
     if matrix.tabular:
         _set_aside_copies(matrix, request, known, [labels, y][: 1 + (classes is not None)])
@@ -226,7 +227,11 @@ def _set_aside_copies(
 
 
 def _cohort(
-    matrix: Matrix, request: Request, design: list[pd.Series | None], sources: list[Path]
+    matrix: Matrix,
+    request: Request,
+    design: list[pd.Series | None],
+    sources: list[Path],
+    declined: frozenset[str],
 ) -> Cohort:
     names = pd.Index(matrix.samples.index.tolist(), name="sample")
     genes = pd.Index(matrix.features.index.tolist(), name="gene")
@@ -248,6 +253,7 @@ def _cohort(
         format=matrix.format,
         genes_in=matrix.genes_in,
         repeated_genes=matrix.repeated_genes,
+        declined=declined,
     )
 
 

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from genejury.errors import InputError, counted, listed
-from genejury.io.samples.labels import role_values
+from genejury.io.samples.labels import are_strays, merged, role_values, spellings
 
 # More gaps than this are likelier a patient written once beside several rows (merged cells).
 _MOST_ALONE = 0.25
@@ -16,7 +16,10 @@ def take_groups(
 ) -> pd.Series | None:
     """Each sample's group. The few whose cell is blank each stand alone."""
     groups = role_values(samples, "group", column, pattern, notes)
-    if groups is None or not (blank := groups == "").any():
+    if groups is None:
+        return None
+    groups = merged(groups, spellings(groups), notes)  # a tie too many cannot flatter
+    if not (blank := groups == "").any():
         return groups
     cells = role_values(samples, "group", column, None, [])
     unmatched = blank if cells is None else blank & (cells != "")
@@ -44,15 +47,21 @@ def take_batches(
     pattern: re.Pattern[str] | None,
     notes: list[str],
     *,
-    all_needed: bool,
+    new_samples: bool,
 ) -> pd.Series | None:
-    """Each sample's batch. Unless `all_needed`, a blank one is missing."""
+    """Each sample's batch. That of `new_samples` may be blank, and is spelt as in the file."""
     batches = role_values(samples, "batch", column, pattern, notes)
-    if batches is None or not (blank := batches == "").any():
-        return batches
-    if all_needed:
+    if batches is None:
+        return None
+    blank = batches == ""
+    if new_samples:
+        return batches.mask(blank)
+    if blank.any():
         raise InputError(
             f"No batch is given for {listed(batches.index[blank])}. Fill it in, or "
             "leave such samples out with --exclude-samples."
         )
-    return batches.mask(blank)
+    # Merging plates a and A would hide their effect, so only a rare spelling joins another.
+    batches = merged(batches, [s for s in spellings(batches) if are_strays(s, batches)], notes)
+    notes += [f"Kept the batches {listed(same)} apart." for same in spellings(batches)[:10]]
+    return batches

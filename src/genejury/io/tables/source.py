@@ -23,11 +23,13 @@ _SIGNATURES = {
 }
 
 
-def existing(source: str | Path) -> Path:
+def existing(source: str | Path, *, may_be_folder: bool = False) -> Path:
     """The path of a file that exists and holds something."""
     path = as_path(source)
     with reading(path, "a file"):
         if path.is_dir():
+            if may_be_folder:
+                return path
             raise InputError(f"{path} is a folder. Give the file inside it.")
         if not path.exists():
             raise InputError(f"There is no file {path}. Check the spelling and the folder.")
