@@ -58,7 +58,7 @@ def load(path: Path, request: Request, sheet: Sheet | None) -> Loaded:
     elif form == "Parquet" or suffix == ".parquet":
         from genejury.io.tables.parquet import read_parquet
 
-        matrix = _from_grid(read_parquet(path, request.spelling), "Parquet", request, sheet)
+        matrix = from_grid(read_parquet(path, request.spelling), "Parquet", request, sheet)
     elif pair := attributes.c45_files(path):
         sources = list(pair)
         matrix = _from_declared(attributes.read_c45(*pair, request.spelling), request, sheet)
@@ -89,16 +89,20 @@ def _from_lines(lines: Lines, form: str, request: Request, sheet: Sheet | None) 
             lines.spans[lines.spans.index(outline.body[0]) - 1 :] if outline.body else lines.spans
         )
         outline = Outline(["gene", bare(Path(lines.name)).stem], body)
-    return _from_grid(parse(lines, outline, request.spelling), form, request, sheet)
+    return from_grid(parse(lines, outline, request.spelling), form, request, sheet)
 
 
-def _from_grid(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix:
+def from_grid(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix:
+    """The matrix in any table of cells; `form` names its format for the user."""
     if maxquant.is_protein_groups(grid.header) and not request.data_columns:
         return maxquant.read_protein_groups(grid, request.layer)
     matrix = lay_out(grid, form, request, sheet)
     if grid.header[:6] == _FEATURECOUNTS:
         matrix.format, matrix.kind = "featureCounts", "counts"
     return matrix
+
+
+_from_grid = from_grid
 
 
 def _from_declared(declared: attributes.Declared, request: Request, sheet: Sheet | None) -> Matrix:

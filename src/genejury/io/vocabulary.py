@@ -28,6 +28,8 @@ ANY_ID = re.compile(rf"{_ID}|index|rownames?|rn")
 ROW_NUMBER = re.compile(r"|unnamed\d*|x1?|v1|1|idx|index|row(id|no|number)?|no|nr|n|rank|order")
 CLASS = re.compile(r"(class|label|group|condition|diagnosis|phenotype|outcome|subtype)(e?s)?")
 SUMMARY = re.compile(r"((grand|row|column)[ _]?)?(total|sum|mean|average|median)s?")
+# What qPCR instruments write where a well never crossed the threshold.
+NON_DETECT = re.compile(r"(?i)undet(ermined|\.)?|no[ _]?(c[tqp]|amp(lification)?)")
 
 LOOKS_LIKE_GENE = r"^ENS[A-Z]*[GTP]\d{6}|_at$|^cg\d{8}$|^ILMN_\d|^A_\d\d_P|^[NX][MR]_\d|^hsa-"
 LOOKS_LIKE_SAMPLE = r"(?i)^(GSM|[SED]RR)\d+|^TCGA[-.]|^GTEX[-.]|\.(bam|cel)$|^(sample|patient).?\d"

@@ -8,6 +8,7 @@ import numpy as np
 from genejury.arrays import Flags, Floats
 from genejury.errors import InputError, listed
 from genejury.io.layout.clinical import Screen, sounds_clinical
+from genejury.io.layout.non_detects import clear_non_detects, mark_as_ct
 from genejury.io.layout.orientation import choose_ids, id_candidates, orient
 from genejury.io.matrix import Matrix, left_out, numbered
 from genejury.io.names import find_name
@@ -16,13 +17,20 @@ from genejury.io.samples.sheet import Sheet
 from genejury.io.tables.cells import NO_NUMBER, is_number, is_row_number
 from genejury.io.tables.grid import Grid
 from genejury.io.tables.text_frames import text_frame
-from genejury.io.vocabulary import SUMMARY, describes_genes, matching, names_ids, squeezed
+from genejury.io.vocabulary import (
+    NON_DETECT,
+    SUMMARY,
+    describes_genes,
+    matching,
+    names_ids,
+    squeezed,
+)
 
 _SAMPLED_ROWS = 300
 _FEWEST_WITH_ENDS = 40  # in a smaller table, annotation may reach the middle
 # Text that stands for a number, so that even a whole column of it is a gene with a fault.
 _SPOILT_NUMBER = re.compile(
-    r"(?i)[<>≤≥].*|n\.?[dfq]\.?|.*\bl?lo[dq]\b.*|b[dq]l|undetermined|not detected|[-+]?inf(inity)?|"
+    r"(?i)[<>≤≥].*|n\.?[dfq]\.?|.*\bl?lo[dq]\b.*|b[dq]l|not detected|[-+]?inf(inity)?|"
     r"#\w.*[!?]|[-+]?\d*[.,]\d+(e[-+]?\d+)?|[-+]?[\d.,]+ ?%"
 ).fullmatch
 _COUNTER_ROWS = (
@@ -224,6 +232,7 @@ class _Table:
     def matrix(self, form: str) -> Matrix:
         grid, rows, columns = self.grid, self.rows.data, self.columns.data
         self._check_header(columns)
+        non_detects = clear_non_detects(grid, rows, columns, self.request.spelling)
         grid.check_numbers(rows, columns, self.rows.named(rows), _REMEDY)
         title = None if self.ids is None else grid.header[self.ids] or None
         down = text_frame(grid.table(self.columns.annotation, rows), self.rows.named(rows), title)
@@ -239,9 +248,11 @@ class _Table:
             if names := [name for k, name in enumerate(names) if k not in used]:
                 self.notes.append(left_out(names, axis.word, f"as annotation, not {what}", 30))
         at = self.samples.data, self.genes.data
-        return Matrix(
+        matrix = Matrix(
             form, self.genes_in, self.values, samples, features, *at, tabular=True, notes=self.notes
         )
+        mark_as_ct(matrix, non_detects)
+        return matrix
 
     def _check_header(self, columns: np.ndarray) -> None:
         """A first line of values must not be lost as the names of the columns."""
@@ -263,4 +274,7 @@ class _Table:
 
 
 def _are_spoilt(cells: list[str], words: Flags) -> bool:
-    return all(_SPOILT_NUMBER(cells[k]) for k in np.flatnonzero(words)[:200])
+    return all(
+        _SPOILT_NUMBER(cells[k]) or NON_DETECT.fullmatch(cells[k])
+        for k in np.flatnonzero(words)[:200]
+    )
