@@ -174,5 +174,5 @@ def test_damaged_files_of_each_format_raise_only_input_errors(write, tmp_path, n
 def test_plain_text_is_read_without_the_readers_of_other_formats(write):
     script = "import sys, genejury; genejury.read(sys.argv[1], label='label'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, write(labelled().to_csv())])
-    others = {"pyarrow.parquet", "python_calamine", "bs4", "scipy", "anndata", "psutil"}
+    others = {"pyarrow.parquet", "python_calamine", "rdata", "scipy", "anndata", "psutil"}
     assert not others.intersection(loaded.decode().split())

@@ -36,10 +36,11 @@ def file_or_inside(output: Path | None, name: str) -> Path | None:
 
 
 def check_outputs(
-    outputs: Iterable[Path | None], inputs: Iterable[Path | None], force: bool
+    outputs: Iterable[Path | None], inputs: Iterable[Path | list[Path] | None], force: bool
 ) -> None:
     """Refuse, before any reading, files that cannot be written or that would replace an input."""
-    taken = {os.path.realpath(os.path.expanduser(path)) for path in inputs if path}
+    files = [path for given in inputs for path in (given if isinstance(given, list) else [given])]
+    taken = {os.path.realpath(os.path.expanduser(path)) for path in files if path}
     for path in filter(None, outputs):
         if (real := os.path.realpath(os.path.expanduser(path))) in taken:
             raise InputError(f"'{path}' is also an input or another output. Choose another name.")

@@ -36,7 +36,10 @@ class Inputs:
     """Each field is an option of the command line and the argument of `read` of that name."""
 
     samples: Annotated[
-        Path | None, _design("FILE", "Sample sheet, joined by sample name; or a CLS file.")
+        list[Path] | None,
+        _design(
+            "FILE", "Sheet of samples or patients, joined by name; or a CLS file. May be repeated."
+        ),
     ] = None
     label: Annotated[
         str | None, _design("COLUMN", "Column (or row) of the sheet or matrix with the classes.")
@@ -71,6 +74,14 @@ class Inputs:
     exclude_samples: Annotated[
         str | None, _design("NAMES", "Samples to leave out: names with commas, or a file of names.")
     ] = None
+    where: Annotated[
+        list[str] | None,
+        _design("COLUMN=VALUE", "Keep only these samples: tissue=liver,lung. May be repeated."),
+    ] = None
+    pseudobulk: Annotated[
+        str | None,
+        _design("COLUMN", "Sum the counts of cells by this column: donor or donor,visit."),
+    ] = None
     genes_in: Annotated[
         str | None, _layout("rows|columns", "Where the genes are, if the file does not show it.")
     ] = None
@@ -87,7 +98,8 @@ class Inputs:
         str | None, _layout("NAMES", "Columns that are data, though they look like annotation.")
     ] = None
     layer: Annotated[
-        str | None, _layout("NAME", "Excel sheet, AnnData layer (or raw), or MaxQuant quantity.")
+        str | None,
+        _layout("NAME", "Excel sheet, AnnData layer (or raw), R object or assay, or quantity."),
     ] = None
     decimal: Annotated[
         str | None, _layout("point|comma", "The decimal mark, if the numbers do not show it.")

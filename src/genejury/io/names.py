@@ -22,6 +22,7 @@ _FILE_ENDING = re.compile(
     r"(?i)([._-]?(aligned|sortedbycoord|sorted|sort|out|dedup|markdup|trimmed|readspergene|"
     r"htseq|counts?))*\.(bam|sam|cram|cel|idat|fastq|fq|txt|tsv|tab|counts?|sf|raw|mzml|d)(\.gz)?$"
 )
+_END_OF_STEM = re.compile(r"\.|(?<=\d)[^\W\d]")  # so that P10 does not extend P1
 
 
 def distinct(names: Sequence[str]) -> list[str]:
@@ -154,6 +155,23 @@ def match_names(ours: Sequence[str], theirs: Sequence[str]) -> Match:
         # R's spelling of a path, bam.wt.1.bam, has lost the mark of where the name begins.
         known = set(map(_file_name, right.values()))
         _pair(left, right, lambda name: _known_ending(name, known), _file_name, match)
+    return match
+
+
+def match_stems(ours: Sequence[str], theirs: Sequence[str]) -> Match:
+    """Pair each of our names with the longest of theirs that it extends, as P1_T and P1a do P1."""
+    places: dict[str, list[int]] = defaultdict(list)
+    for j, name in enumerate(theirs):
+        if name:
+            places[_as_in_r(name)].append(j)
+    match = Match()
+    for i, name in enumerate(map(_as_in_r, ours)):
+        stems = [name[: end.start()] for end in _END_OF_STEM.finditer(name)]
+        found = next((places[stem] for stem in reversed(stems) if stem in places), [])
+        if len(found) == 1:
+            match.pairs[i] = found[0]
+        elif found:
+            match.clashes.append([ours[i], *(theirs[j] for j in found)])
     return match
 
 

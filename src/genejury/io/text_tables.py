@@ -6,13 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from genejury.errors import InputError
-from genejury.io.formats import geo
+from genejury.io.formats import geo, r_data
 from genejury.io.tables.cells import Spelling
 from genejury.io.tables.delimited import fields_of_width
 from genejury.io.tables.header import find_outline
 from genejury.io.tables.lines import Lines
-from genejury.io.tables.source import container, existing, read_text
-from genejury.io.tables.text_frames import text_frame
+from genejury.io.tables.source import bare, container, existing, read_text, reading
+from genejury.io.tables.text_frames import text_frame, with_index
 from genejury.io.tables.workbook import read_worksheets
 
 
@@ -29,6 +29,10 @@ def read_text_tables(source: str | Path, *, header: bool = True) -> list[pd.Data
     """As `read_text_table`, with one table for each sheet of a workbook."""
     path = existing(source)
     form = container(path)
+    if bare(path).suffix.lower() in r_data.SUFFIXES:
+        with reading(path, "an R file"):
+            tables = [with_index(t.sheet()) for t in r_data.read_r_tables(path).values()]
+        return [_table(list(t.columns), t.to_numpy().tolist(), header) for t in tables]
     if form == "Parquet":
         from genejury.io.tables.parquet import read_parquet
 
@@ -36,7 +40,7 @@ def read_text_tables(source: str | Path, *, header: bool = True) -> list[pd.Data
         rows = zip(*map(grid.column, range(len(grid.header))), strict=True)
         return [_table(grid.header, list(map(list, rows)), header)]
     if form == "Excel":
-        return worksheet_tables(read_worksheets(path).values(), header=header)
+        return worksheet_tables(read_worksheets(path, of_numbers=False).values(), header=header)
     return [text_table(Lines.of(path.name, read_text(path)), header=header)]
 
 

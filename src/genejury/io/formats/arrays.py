@@ -1,64 +1,99 @@
 """AnnData and MATLAB files, which hold the matrix as a dense or sparse array."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from genejury.arrays import Floats
 from genejury.errors import InputError, counted, listed
 from genejury.io.matrix import Matrix, numbered
+from genejury.io.stored import stored_matrix
 from genejury.io.tables.cells import as_text
 from genejury.io.tables.limits import check_matrix, check_memory
-from genejury.io.tables.source import reading
+from genejury.io.tables.source import container, reading
 from genejury.io.tables.text_frames import as_text_frame, text_frame
 
 _MATRIX_NAMES, _LABEL_NAMES = ("X", "x", "fea"), ("Y", "y", "gnd")
 
 
-def _dense(name: str, array: Any) -> Floats:
-    """Load an array that may be sparse or still on disk, once it is known to fit."""
-    if array.dtype.kind not in "fiub" or len(array.shape) != 2:
-        raise InputError(f"The matrix in {name} is not a table of real numbers.")
-    dtype = np.dtype(np.float32 if array.dtype in (np.float16, np.float32) else np.float64)
-    check_matrix(f"{name}, made dense", array.shape[0], array.shape[1], dtype.itemsize)
-    array = array.to_memory() if hasattr(array, "to_memory") else array
-    if not hasattr(array, "toarray"):
-        return np.asarray(array, dtype)
-    if hasattr(array, "check_format"):
-        array.check_format()  # a damaged index would write outside the array
-    return array.astype(dtype).toarray()
+def from_anndata(name: str, data: Any, layer: str | None) -> Matrix:
+    """`layer` is one of the object's layers, "raw", or None for X."""
+    held = {"X": (data.X, data.var)} | {k: (v, data.var) for k, v in data.layers.items() if k}
+    if data.raw is not None:
+        held.setdefault("raw", (data.raw.X, data.raw.var))
+    layer, others = _choose(name, [k for k, (v, _) in held.items() if v is not None], layer)
+    array, var = held[layer]
+    return stored_matrix("AnnData", name, array, _text(data.obs), _text(var), layer, others)
 
 
 def read_anndata(path: Path, layer: str | None) -> Matrix:
-    """`layer` is one of the file's layers, "raw", or None for X."""
+    """As `from_anndata`. Of the values, only the samples in use are ever read from the disk."""
+    if container(path) != "HDF5":
+        raise InputError(f"{path.name} is no HDF5 file, as AnnData's are. Check what it holds.")
     try:
         import anndata
+        import h5py
     except ImportError:
         raise InputError(
-            f"Reading {path.name} needs AnnData. Install it with: pip install 'genejury[anndata]'"
+            f"{path.name} is an HDF5 file. Of those only AnnData's .h5ad is read, which needs: "
+            "pip install 'genejury[anndata]'"
         ) from None
-    with reading(path, "AnnData"), warnings.catch_warnings():
+
+    @contextmanager
+    def opened() -> Iterator[Any]:
+        with reading(path, "AnnData"), h5py.File(path) as file:
+            array = file[places[chosen]]
+            yield array if isinstance(array, h5py.Dataset) else anndata.io.sparse_dataset(array)
+
+    with reading(path, "AnnData"), warnings.catch_warnings(), h5py.File(path) as file:
         warnings.simplefilter("ignore")  # on old layouts and repeated names, both handled here
-        check_memory(path.name, path.stat().st_size)
-        data = anndata.read_h5ad(path, backed="r")
-        try:
-            layers = ["X"] * ("X" in data.file) + [name for name in data.layers if name]
-            layers += ["raw"] * (data.raw is not None)
-            layer = layer or "X"
-            if layer not in layers:
-                raise InputError(f"{path.name} has no {layer!r}. Give --layer: {listed(layers)}.")
-            source = data.raw if layer == "raw" and layer not in data.layers else data
-            stored = data.layers.get(layer)
-            values = _dense(path.name, source.X if stored is None else stored)
-            obs, var = (as_text_frame(t, list(map(str, t.index))) for t in (data.obs, source.var))
-        finally:
-            data.file.close()
-    matrix = Matrix.whole("AnnData", values, obs, var)
-    if others := [name for name in layers if name != layer]:
-        matrix.notes.append(f"Read {layer!r}; --layer can choose {listed(others)} instead.")
-    return matrix
+        if "obs" not in file or "var" not in file:
+            raise InputError(_not_anndata(path.name, file))
+        if isinstance(file["obs"], h5py.Dataset):  # before version 0.7, which is read only whole
+            check_memory(path.name, _bytes_in(file))
+            return from_anndata(path.name, anndata.read_h5ad(path), layer)
+        places = {"X": "X", "raw": "raw/X"} | {k: f"layers/{k}" for k in file.get("layers", ())}
+        chosen, others = _choose(path.name, [k for k in places if places[k] in file], layer)
+        tables = file["obs"], file["raw/var" if places[chosen] == "raw/X" else "var"]
+        check_memory(path.name, 2 * sum(map(_bytes_in, tables)))
+        obs, var = (_text(anndata.io.read_elem(table)) for table in tables)
+        with opened() as array:
+            return stored_matrix("AnnData", path.name, array, obs, var, chosen, others, opened)
+
+
+def _choose(name: str, layers: list[str], layer: str | None) -> tuple[str, list[str]]:
+    layer = layer or "X"
+    if layer not in layers:
+        remedy = f"Give --layer: {listed(layers)}." if layers else "It holds no values at all."
+        raise InputError(f"There is no {layer!r} in {name}. {remedy}")
+    return layer, [other for other in layers if other != layer]
+
+
+def _text(table: pd.DataFrame) -> pd.DataFrame:
+    return as_text_frame(table, list(map(str, table.index)))
+
+
+def _bytes_in(group: Any) -> int:
+    """What an HDF5 group takes once it is decompressed."""
+    sizes: list[int] = []
+    group.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
+    return sum(sizes)
+
+
+def _not_anndata(name: str, file: Any) -> str:
+    if any("barcodes" in group for group in file.values() if hasattr(group, "keys")):
+        return (
+            f"{name} is a 10x Genomics matrix, which does not say whose its cells are. Read it "
+            "with scanpy.read_10x_h5, add each cell's donor to obs, and save it as .h5ad."
+        )
+    return (
+        f"{name} is an HDF5 file that holds {listed(file)}, and no AnnData. Save the matrix as "
+        ".h5ad, CSV or Parquet."
+    )
 
 
 def read_matlab(path: Path) -> Matrix:
@@ -78,19 +113,19 @@ def read_matlab(path: Path) -> Matrix:
             )
         check_matrix(path.name, shapes[x][0], shapes[x][-1])
         content = matlab.loadmat(stream, variable_names=[x, y])
-        values = _dense(path.name, content[x])
+        values = content[x]
         cells: Any = np.ravel(content[y]) if y else []
         labels = [as_text(np.ravel(cell)[0]) if np.size(cell) else "" for cell in cells]
-    if y and len(labels) != len(values):
+    if y and len(labels) != values.shape[0]:
         if len(labels) != values.shape[1]:
             raise InputError(
                 f"In {path.name}, {y} has {counted(len(labels), 'value')} but {x} has "
-                f"{counted(len(values), 'row')}. Save one class for each sample."
+                f"{counted(values.shape[0], 'row')}. Save one class for each sample."
             )
         values = values.T
-    samples = text_frame([(y, labels)] if y else [], numbered("sample", len(values)))
+    samples = text_frame([(y, labels)] if y else [], numbered("sample", values.shape[0]))
     features = text_frame([], numbered("feature", values.shape[1]))
-    matrix = Matrix.whole("MATLAB", values, samples, features)
+    matrix = stored_matrix("MATLAB", path.name, values, samples, features)
     matrix.label = y or None
     matrix.notes.append("The file has no names, so samples and features are numbered from 1.")
     return matrix

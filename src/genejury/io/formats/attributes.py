@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, counted, listed
 from genejury.io.names import folded
 from genejury.io.tables.cells import Spelling
 from genejury.io.tables.delimited import parse
@@ -20,7 +20,10 @@ _ATTRIBUTE = re.compile(rf"(?i)\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)")
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+")
 _IS_ARFF = re.compile(rb"(?i)(?:\s|%[^\r\n]*)*+@relation\b")
 _DATA = re.compile(rb"(?im)^[ \t]*@data\b.*")
+_WEIGHT = re.compile(rb"^[^%].*[\s,}]\{\s*(\d*\.?\d+(?:[eE][-+]?\d+)?)\s*\}")
 _NOT_PLAIN = re.compile(rb"""['"{%\s]""")
+# These formats declare their classes, of which NA may be one.
+GAPS = dict.fromkeys(("ARFF", "C4.5"), frozenset({"", "?"}))
 
 
 @dataclass
@@ -67,8 +70,15 @@ def read_arff(name: str, data: bytes, spelling: Spelling) -> Declared:
     check_matrix(name, len(rows), len(names))
     # A sparse line leaves out zeros, and 0 is a nominal attribute's first value.
     zeros = [(levels.get(j) or ["0"])[0] for j in range(len(names))]
+    marks = filter(None, (_WEIGHT.match(row) for row in rows if b"{" in row))
+    weighted = sum(float(mark[1]) != 1 for mark in marks)
     rows = [_arff_row(row, zeros, name) if _NOT_PLAIN.search(row) else row for row in rows]
     grid = _parse_rows(name, [b""] * (len(opening) - 1) + rows, names, spelling)
+    if weighted:
+        grid.notes.append(
+            f"The file gives {counted(weighted, 'sample')} a weight other than 1. Weights are not "
+            "used: each sample counts once."
+        )
     called = [j for j, title in enumerate(names) if title.lower() == "class"]
     target = max(called or levels, default=None)
     if target is not None and not called and target < len(names) - 1:

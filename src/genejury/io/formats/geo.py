@@ -1,4 +1,4 @@
-"""GEO series matrix files, and the platform tables that annotate them."""
+"""GEO series matrix and DataSet (GDS) files, and the platform tables that annotate them."""
 
 import re
 from dataclasses import replace
@@ -13,6 +13,7 @@ from genejury.io.tables.delimited import parse
 from genejury.io.tables.header import Outline
 from genejury.io.tables.lines import Lines, Span
 from genejury.io.tables.text_frames import text_frame
+from genejury.io.vocabulary import matching
 
 _SERIES = re.compile(rb'"?!(Series_|Sample_|series_matrix_table_begin)')
 
@@ -79,6 +80,35 @@ def _add_characteristics(columns: dict[str, list[str]], field: str, cells: list[
             tag = next((t for t in columns if t.casefold() == tag.strip().casefold()), tag.strip())
             column = columns.setdefault(tag, [""] * len(cells))
             column[i] = f"{column[i]}; {value.strip()}" if column[i] else value.strip()
+
+
+def read_dataset(lines: Lines, spelling: Spelling) -> Matrix:
+    """A GDS file. Each type of its subsets, such as "disease state", is a column of the samples."""
+    spans = _table_spans(lines, b"dataset")
+    if not spans:
+        raise InputError(
+            f"{lines.name} is a SOFT file without a DataSet's table. For a series, give its series "
+            "matrix file; give a platform as --annotation. If it is a GDS, download it again."
+        )
+    header, above = lines.fields(spans[0]), lines.data[: spans[0][0]].decode()
+    about: dict[str, dict[str, str]] = {}
+    for subset in above.split("^SUBSET")[1:]:
+        fields = dict(re.findall(r"(?m)^!subset_(\w+) = (.*?)\s*$", subset))
+        for sample in re.findall(r"\w+", fields.get("sample_id", "")):
+            cells = about.setdefault(fields.get("type", "subset"), {})
+            cells[sample] = "; ".join(filter(None, [cells.get(sample), fields.get("description")]))
+    for sample, text in re.findall(r"(?m)^#(GSM\d+) = Value for \w+: (.*?)\s*$", above):
+        for field, cell in zip(("title", "source"), text.split("; src: ", 1), strict=False):
+            about.setdefault(field, {})[sample] = cell
+    is_sample = matching(header, r"^GSM\d+$")
+    columns, others = np.flatnonzero(is_sample), np.flatnonzero(~is_sample)[1:].tolist()
+    names = [header[j] for j in columns]
+    samples = text_frame(((k, [v.get(n, "") for n in names]) for k, v in about.items()), names)
+    grid = parse(lines, Outline(header, spans[1:]), spelling)
+    genes, rows = grid.column(0), np.arange(len(spans) - 1)
+    grid.check_numbers(rows, columns, genes)
+    features = text_frame(grid.table(others, rows), genes)
+    return Matrix("GEO DataSet", "rows", grid.values.T, samples, features, columns, rows)
 
 
 def read_series(lines: Lines, spelling: Spelling) -> Matrix:

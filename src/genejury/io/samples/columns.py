@@ -3,6 +3,7 @@
 import difflib
 import re
 
+import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError, listed
@@ -20,7 +21,9 @@ def _geo_key(name: str) -> str:
     return squeezed(name).replace("sourcename", "source")
 
 
-def sample_column(samples: pd.DataFrame, name: str, option: str = "--label") -> pd.Series:
+def sample_column(
+    samples: pd.DataFrame, name: str, option: str = "--label", *, or_index: bool = True
+) -> pd.Series:
     """The column of `Cohort.samples` called `name`, whatever its case and spacing."""
     names = [str(column) for column in samples.columns]
     found = find_name(names, name)
@@ -36,7 +39,7 @@ def sample_column(samples: pd.DataFrame, name: str, option: str = "--label") -> 
             f"{option} {name!r} could mean {len(twins)} columns that differ: {listed(twins)}. "
             "Give them different names."
         )
-    if squeezed(name) in ("sample", squeezed(samples.index.name or "sample")):
+    if or_index and squeezed(name) in ("sample", squeezed(samples.index.name or "sample")):
         return samples.index.to_series(name=name)
     close = difflib.get_close_matches(name.casefold(), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
@@ -45,7 +48,29 @@ def sample_column(samples: pd.DataFrame, name: str, option: str = "--label") -> 
     raise InputError(
         f"{option}: there is no column {name!r}.{hint} "
         + (f"The columns are {listed(names, 20)}. " if names else "Give a sheet with --samples. ")
-        + "If it is being read as a gene, set it aside with --exclude-columns."
+        + "If it is being read as a gene, set it aside with --exclude-columns." * or_index
+    )
+
+
+def disagreements(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """For each name in the index: the text that its rows agree on, and where they differ.
+
+    A blank agrees with anything.
+    """
+    owner, names = pd.factorize(table.index)
+    agreed = np.full((len(names), table.shape[1]), "", object)
+    differs = np.zeros(agreed.shape, bool)
+    for j, (_, column) in enumerate(table.items()):
+        codes, values = pd.factorize(column.to_numpy())
+        filled = np.array([value.casefold() not in NO_TEXT for value in values])[codes]
+        whose, codes = owner[filled], codes[filled]
+        one = np.full(len(names), -1)
+        one[whose] = codes
+        differs[whose[one[whose] != codes], j] = True
+        agreed[:, j] = np.append(values, "")[np.where(differs[:, j], -1, one)]
+    return (
+        pd.DataFrame(agreed, names, table.columns, dtype=object),
+        pd.DataFrame(differs, names, table.columns),
     )
 
 

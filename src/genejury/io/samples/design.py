@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from genejury.errors import InputError, counted, listed
-from genejury.io.samples.labels import are_strays, merged, role_values, spellings
+from genejury.io.samples.labels import merged, role_values, spellings, without_strays
 
 # More gaps than this are likelier a patient written once beside several rows (merged cells).
 _MOST_ALONE = 0.25
@@ -41,6 +41,21 @@ def take_groups(
     return groups.mask(blank, groups.index.to_series() + " alone")
 
 
+def groups_of_patients(
+    samples: pd.DataFrame, columns: list[str], notes: list[str]
+) -> pd.Series | None:
+    """The coarsest of the `columns` that name patients, if it ties any samples together."""
+    found = [samples[column] for column in columns if column in samples]
+    patients = min(found, key=pd.Series.nunique, default=None)
+    if patients is None or patients.is_unique:
+        return None
+    notes.append(
+        f"Took {patients.name!r} as the group, since {counted(len(patients), 'sample')} share its "
+        f"{counted(patients.nunique(), 'value')}. --group none declines this."
+    )
+    return take_groups(patients.to_frame(), str(patients.name), None, notes)
+
+
 def take_batches(
     samples: pd.DataFrame,
     column: str | None,
@@ -62,6 +77,6 @@ def take_batches(
             "leave such samples out with --exclude-samples."
         )
     # Merging plates a and A would hide their effect, so only a rare spelling joins another.
-    batches = merged(batches, [s for s in spellings(batches) if are_strays(s, batches)], notes)
+    batches = without_strays(batches, notes)
     notes += [f"Kept the batches {listed(same)} apart." for same in spellings(batches)[:10]]
     return batches

@@ -3,9 +3,10 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError, listed
@@ -17,6 +18,7 @@ Classes: TypeAlias = str | Mapping[str, str | Iterable[str]] | Iterable[str]
 Wanted: TypeAlias = list[tuple[str, list[str]]]
 
 _is_genotype = re.compile(r"(?i)(([a-z])[/|]?\2)+").fullmatch  # Aa, a/a, AaBb
+_is_excel_fault = re.compile(r"#[A-Z][A-Z_/0]+[!?]").fullmatch
 
 
 def compiled(pattern: str | None, role: str) -> re.Pattern[str] | None:
@@ -35,6 +37,7 @@ def role_values(
     column: str | None,
     pattern: re.Pattern[str] | None,
     notes: list[str],
+    gaps: Collection[str] = NO_TEXT,
 ) -> pd.Series | None:
     """The label, group or batch of each sample, as text; "" where it has none."""
     if column is None and pattern is None:
@@ -43,7 +46,13 @@ def role_values(
         source = samples.index.to_series(name=role)
     else:
         source = sample_column(samples, column, f"--{role}")
-    cells = [" ".join(cell.replace("\0", "").split()) for cell in source]
+    codes, written = pd.factorize(source.to_numpy())
+    cells = [" ".join(cell.replace("\0", "").split()) for cell in written]
+    if faults := list(filter(_is_excel_fault, cells)):
+        raise InputError(
+            f"The {role} column {source.name!r} holds {listed(faults)}, which a spreadsheet's "
+            "formula left there. Open the workbook, correct any fault, and save it again."
+        )
     if pattern is not None:
         found = [pattern.search(cell) for cell in cells]
         if not any(found):
@@ -52,9 +61,9 @@ def role_values(
                 f"the part that gives the {role} in brackets, as in '^([a-z]+)_'."
             )
         cells = [_captured(match) if match else "" for match in found]
-    cells = ["" if cell.casefold() in NO_TEXT else cell for cell in cells]
+    cells = ["" if cell.casefold() in gaps else cell for cell in cells]
     cells = [re.sub(r"^(-?\d+)\.0$", r"\1", cell) for cell in cells]
-    values = pd.Series(cells, samples.index, object, source.name)
+    values = pd.Series(np.array(cells, object)[codes], samples.index, object, source.name)
     return merged(values, spellings(values, tidy_label), notes)
 
 
@@ -77,10 +86,15 @@ def merged(values: pd.Series, sets: list[list[str]], notes: list[str]) -> pd.Ser
     return values.map(lambda value: usual.get(value, value)) if sets else values
 
 
-def are_strays(same: list[str], values: pd.Series) -> bool:
+def _are_strays(same: list[str], values: pd.Series) -> bool:
     """Whether each spelling but the first is rare: two samples, or a tenth of them all."""
     counts = [(values == spelling).sum() for spelling in same]
     return max(counts[1:]) <= max(2, sum(counts) / 10) and not _is_genotype(tidy_label(same[0]))
+
+
+def without_strays(values: pd.Series, notes: list[str]) -> pd.Series:
+    """Let a rare spelling join the common one, and keep all others apart."""
+    return merged(values, [same for same in spellings(values) if _are_strays(same, values)], notes)
 
 
 def take_classes(
@@ -111,7 +125,7 @@ def _merge_strays(labels: pd.Series, wanted: Wanted, notes: list[str]) -> pd.Ser
     elif all(_is_genotype(tidy_label(label)) for label in labels.unique() if label):
         notes += [f"Kept {listed(same)} apart, as genotypes." for same in sets]
         return labels
-    labels = merged(labels, [same for same in sets if are_strays(same, labels)], notes)
+    labels = merged(labels, [same for same in sets if _are_strays(same, labels)], notes)
     if unclear := [same for same in spellings(labels) if same in sets]:
         if not wanted:
             _check_classes(labels)
@@ -192,7 +206,7 @@ def _wanted(classes: Classes, is_label: Callable[[str], bool]) -> Wanted:
     """Each new name ("" for none) and its members. A label may itself hold +, = or a comma."""
 
     def members(text: str) -> list[str]:
-        return _split(text, "+", is_label)
+        return split_list(text, "+", is_label)
 
     def entry(text: str) -> tuple[str, list[str]]:
         if "=" not in text or all(map(is_label, members(text))):
@@ -209,11 +223,11 @@ def _wanted(classes: Classes, is_label: Callable[[str], bool]) -> Wanted:
             for name, old in classes.items()
         ]
     if isinstance(classes, str):
-        classes = _split(classes, ",", lambda text: all(map(is_label, entry(text)[1])))
+        classes = split_list(classes, ",", lambda text: all(map(is_label, entry(text)[1])))
     return [entry(str(text)) for text in classes]
 
 
-def _split(text: str, mark: str, is_whole: Callable[[str], bool]) -> list[str]:
+def split_list(text: str, mark: str, is_whole: Callable[[str], bool]) -> list[str]:
     """Split at `mark`, but keep together the longest runs of parts that are whole."""
     parts, pieces = text.split(mark), []
     while parts:

@@ -1,11 +1,19 @@
 """Give each sample a name of its own, and drop those that are unwanted or empty."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from genejury.errors import InputError, listed
 from genejury.io.matrix import Matrix
-from genejury.io.names import distinct, match_names, repeated
+from genejury.io.names import distinct, loose_label, match_names, repeated, tidy_label
+from genejury.io.samples.labels import role_values, split_list, without_strays
+
+Where: TypeAlias = str | Iterable[str] | Mapping[str, Any]
+Conditions: TypeAlias = list[tuple[str, str]]
 
 
 def name_samples(matrix: Matrix, *, may_repeat: bool) -> None:
@@ -34,6 +42,44 @@ def drop_named_samples(matrix: Matrix, unwanted: tuple[str, ...]) -> None:
         )
     drop = matrix.samples.index.isin([*unwanted, *(names[j] for j in match.pairs.values())])
     matrix.drop_samples(drop, "named in --exclude-samples")
+
+
+def conditions(where: Where | None) -> Conditions:
+    """Each column that --where names, and its values with commas."""
+    if isinstance(where, Mapping):
+        return [
+            (str(column), ",".join(map(str, values if is_list_like(values) else [values])))
+            for column, values in where.items()
+        ]
+    found = []
+    for text in [where] if isinstance(where, str) else where or ():
+        column, _, values = (part.strip() for part in text.partition("="))
+        if not column or not values or column[-1] in "!<>~":
+            raise InputError(
+                f"--where {text!r} is not of the form COLUMN=VALUE. Name the values to keep, as in "
+                "--where tissue=liver,lung."
+            )
+        found.append((column, values))
+    return found
+
+
+def keep_where(matrix: Matrix, column: str, text: str) -> None:
+    """Keep the samples whose `column` has one of the values in `text`."""
+    cells = role_values(matrix.samples, "where", column, None, matrix.notes, gaps=())
+    assert cells is not None
+    cells = without_strays(cells, matrix.notes)
+    present, kept = list(cells.unique()), []
+    loose = set(map(loose_label, present))
+    for value in split_list(text, ",", lambda part: loose_label(part) in loose):
+        found = [cell for cell in present if loose_label(cell) == loose_label(value)]
+        if not found:
+            raise InputError(
+                f"--where: no sample has {value.strip()!r} in column {cells.name!r}. Its values "
+                f"are {listed(present, 20)}."
+            )
+        kept += [cell for cell in found if tidy_label(cell) == tidy_label(value)] or found
+    others = listed(cell for cell in present if cell not in kept)
+    matrix.drop_samples(~cells.isin(kept).to_numpy(), f"whose {cells.name!r} is {others}")
 
 
 def drop_empty_samples(matrix: Matrix) -> None:

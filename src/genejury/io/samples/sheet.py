@@ -1,24 +1,27 @@
-"""A sample sheet, and its join to the matrix by name."""
+"""A sample sheet, and the columns of it that name samples or patients."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
-import numpy as np
 import pandas as pd
 
-from genejury.errors import InputError, counted, listed
+from genejury.errors import InputError
 from genejury.io.formats.gct import read_cls
-from genejury.io.matrix import Matrix, left_out
-from genejury.io.names import Match, find_name, match_names
+from genejury.io.names import Match, find_name, match_names, match_stems
 from genejury.io.samples.columns import sample_column
 from genejury.io.tables.source import bare, existing
-from genejury.io.tables.text_frames import as_text_frame, columns_of, text_frame
+from genejury.io.tables.text_frames import columns_of, text_frame, with_index
 from genejury.io.text_tables import read_text_tables
 from genejury.io.vocabulary import SAMPLE_ID, names_ids, squeezed
 
+SheetSource: TypeAlias = str | Path | pd.DataFrame
+
 _TRIED_LOOSELY = 300
+_PATIENT_ID = re.compile(r".*(patient|case|submitter|donor|subject|individual)(id|barcode)?")
 
 
 @dataclass(eq=False)
@@ -36,17 +39,31 @@ class Sheet:
 
     @cached_property
     def keys(self) -> dict[str, list[str]]:
-        """The columns that could hold sample names, the likeliest first."""
+        """The columns that could hold sample names, the likeliest first, with repeats blank."""
         if self.key is not None:
-            column = sample_column(self.table, self.key, "--sample-column")
-            return {str(column.name): column.tolist()}
+            column = sample_column(self.table, self.key, "--sample-column", or_index=False)
+            return {str(column.name): _without_repeats(column.tolist())}
         keys = {}
-        for name, cells in columns_of(self.table):
+        for j, (name, cells) in enumerate(columns_of(self.table)):
             # Unnamed row numbers would join by position.
             positions = name.startswith("column ") and _counts_rows(cells)
-            if not positions and (names_ids(name) or 2 * len(set(cells)) > len(cells)):
-                keys[name] = cells
+            varied = 2 * len(set(cells)) > len(cells) - cells.count("") > 0
+            if not positions and (j == 0 or names_ids(name) or varied):
+                keys[name] = _without_repeats(cells)
         return dict(sorted(keys.items(), key=lambda key: not _names_samples(key[0])))
+
+    @cached_property
+    def ids(self) -> dict[str, list[str]]:
+        """The `keys` that could name patients: an age of 45 must not claim the sample 45_T."""
+        first = self.table.iloc[:, 0]
+        return {
+            name: cells
+            for name, cells in self.keys.items()
+            if self.key
+            or _names_samples(name)
+            or _PATIENT_ID.fullmatch(squeezed(name))
+            or (name == first.name and first.is_unique)
+        }
 
     def share(self, names: Sequence[str]) -> float:
         """About what share of `names` the sheet knows."""
@@ -57,6 +74,8 @@ class Sheet:
             return exact / len(names)
         tried = names[:_TRIED_LOOSELY]
         loose = max((len(match_names(tried, key)) for key in self.keys.values()), default=0)
+        if not loose:
+            loose = max((len(match_stems(tried, key)) for key in self.ids.values()), default=0)
         return max(exact / len(names), loose / len(tried))
 
     def best_match(self, names: Sequence[str]) -> tuple[str, Match]:
@@ -85,11 +104,37 @@ def _counts_rows(cells: list[str]) -> bool:
     return any(cells == [str(i + start) for i in range(len(cells))] for start in (0, 1))
 
 
-def read_sheet(source: str | Path | pd.DataFrame, wanted: Sequence[str], key: str | None) -> Sheet:
-    """Read a sheet. Of a workbook's sheets, the one with the `wanted` columns is taken."""
+def _without_repeats(cells: list[str]) -> list[str]:
+    first = {cell: j for j, cell in reversed(list(enumerate(cells)))}
+    return [cell if first[cell] == j else "" for j, cell in enumerate(cells)]
+
+
+def read_sheets(
+    sources: Sequence[SheetSource], wanted: Sequence[str], key: str | None
+) -> list[Sheet]:
+    """Sheets with the same columns become one, and `key` is for those that have it."""
+    alike: dict[frozenset[str], list[Sheet]] = {}
+    for source in sources:
+        sheet = _read_sheet(source, wanted, key)
+        alike.setdefault(frozenset(sheet.table.columns), []).append(sheet)
+    sheets = list(map(stacked, alike.values()))
+    if key is not None and any(sheet.has(key) for sheet in sheets):
+        return [sheet if sheet.has(key) else replace(sheet, key=None) for sheet in sheets]
+    return sheets
+
+
+def stacked(sheets: Sequence[Sheet]) -> Sheet:
+    """The rows of all the sheets, under the columns of all."""
+    if len(sheets) == 1:
+        return sheets[0]
+    table = pd.concat([sheet.table for sheet in sheets]).fillna("")
+    return replace(sheets[0], name=" and ".join(sheet.name for sheet in sheets), table=table)
+
+
+def _read_sheet(source: SheetSource, wanted: Sequence[str], key: str | None) -> Sheet:
+    """Of a workbook's sheets, the one with the `wanted` columns is taken."""
     if isinstance(source, pd.DataFrame):
-        table = source if isinstance(source.index, pd.RangeIndex) else source.reset_index(names="")
-        return choose_sheet("the sample table", [as_text_frame(table, [""] * len(table))], (), key)
+        return choose_sheet("the sample table", [with_index(source)], (), key)
     path = existing(source)
     if bare(path).suffix.lower() == ".cls":
         labels, notes = read_cls(path)
@@ -115,58 +160,3 @@ def choose_sheet(
 def _turned(table: pd.DataFrame) -> pd.DataFrame:
     rows = [list(table.columns), *table.to_numpy().tolist()]
     return text_frame([(row[0], row[1:]) for row in rows], [""] * (table.shape[1] - 1))
-
-
-def join(matrix: Matrix, sheet: Sheet, wanted: Sequence[str]) -> None:
-    """Add the sheet's columns to the matrix's samples, and drop the samples that it lacks."""
-    matrix.notes += sheet.notes
-    table = _in_order(matrix, sheet) if sheet.by_position else _by_name(matrix, sheet)
-    names = matrix.samples.index
-    asked = {table.columns[j] for name in wanted for j in find_name(list(table.columns), name)}
-    theirs = columns_of(table)
-    theirs = [(title, cells) for title, cells in theirs if title in asked or cells != list(names)]
-    ours = [
-        (f"{title} (matrix)" if sheet.has(title) else title, cells)
-        for title, cells in columns_of(matrix.samples)
-        if (title, cells) not in theirs
-    ]
-    matrix.samples = text_frame(theirs + ours, names, names.name)
-
-
-def _in_order(matrix: Matrix, sheet: Sheet) -> pd.DataFrame:
-    if len(sheet.table) != len(matrix.samples):
-        raise InputError(
-            f"{sheet.name} has {counted(len(sheet.table), 'label')}, but the matrix has "
-            f"{counted(len(matrix.samples), 'sample')}. A CLS file needs one label for each, "
-            "in order."
-        )
-    matrix.label = "class"
-    matrix.notes.append(f"Took the {counted(len(sheet.table), 'label')} of {sheet.name} in order.")
-    return sheet.table
-
-
-def _by_name(matrix: Matrix, sheet: Sheet) -> pd.DataFrame:
-    names = list(matrix.samples.index)
-    key, match = sheet.best_match(names)
-    if not match and "title" in matrix.samples:  # GEO's samples are often known by their titles
-        key, match = sheet.best_match(matrix.samples["title"].tolist())
-    if not match:
-        likeliest = next(iter(sheet.keys.values()), sheet.table.iloc[:, 0])
-        raise InputError(
-            f"No sample of the matrix is named in {sheet.name}. The matrix has "
-            f"{listed(names, 3)}, and the sheet has {listed(likeliest, 3)}. Samples are joined by "
-            "name, never by position: use the same names in both, and check --genes-in and "
-            "--sample-column."
-        )
-    match.check(sheet.name)
-    matrix.notes.append(
-        f"Matched {len(match):,} of {counted(len(names), 'sample')} by name to column {key!r} "
-        f"of {sheet.name}."
-    )
-    matrix.drop_samples(~np.isin(range(len(names)), list(match.pairs)), f"not in {sheet.name}")
-    used = set(match.pairs.values())
-    if unused := [name for j, name in enumerate(sheet.keys[key]) if name and j not in used]:
-        matrix.notes.append(
-            left_out(unused, "row", f"of {sheet.name} with no sample in the matrix")
-        )
-    return sheet.table.iloc[[match.pairs[i] for i in sorted(match.pairs)]]

@@ -15,6 +15,9 @@ from genejury.errors import InputError
 # "None" and "-" are gaps among numbers, but they can be classes (no treatment; ER-negative).
 NO_TEXT = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "null", "?", ".", "--", "#n/a", "#na", "<na>"}
+    | {"'--", "not available", "not reported"}  # the GDC's; TCGA's own stand in brackets
+    | {f"[not {word}]" for word in ("available", "applicable", "evaluated", "reported")}
+    | {"[unknown]", "[discrepancy]", "[pending]", "[completed]"}
 )
 NO_NUMBER = NO_TEXT | {"none", "-", "\N{EN DASH}", "\N{EM DASH}", "missing", "filtered", "\\n"}
 

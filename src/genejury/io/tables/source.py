@@ -1,11 +1,12 @@
 """A path in, its bytes or its text out."""
 
+import codecs
 import unicodedata
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from xopen import xopen
 
@@ -20,7 +21,9 @@ _SIGNATURES = {
     b"PK\x03\x04": "Excel",
     b"\xd0\xcf\x11\xe0": "Excel",
     b"\x89HDF": "HDF5",
+    b"MATLAB 5.0 MAT": "MATLAB",
 }
+_PACKED = {b"\x1f\x8b": "gz", b"BZh": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zst"}
 
 
 def existing(source: str | Path, *, may_be_folder: bool = False) -> Path:
@@ -82,9 +85,25 @@ def read_bytes(path: Path) -> bytes:
             return stream.read(size)
 
 
+def _start(path: Path) -> bytes:
+    with reading(path, "a file"), path.open("rb") as stream:
+        return stream.read(16)
+
+
+def _marked(start: bytes, marks: dict[bytes, str]) -> Any:
+    return next((form for mark, form in marks.items() if start.startswith(mark)), None)
+
+
+def _is_archive(path: Path) -> bool:
+    """A workbook is a zip file too, so here the name has to tell."""
+    return path.suffix.lower() == ".zip" and _start(path).startswith(b"PK")
+
+
 def _open(path: Path) -> IO[bytes]:
-    if path.suffix.lower() != ".zip":
-        return xopen(path, "rb", threads=0)
+    """The first bytes show the compression, since a browser may unpack a file and keep its name."""
+    if not _is_archive(path):
+        packing = _marked(_start(path), _PACKED)
+        return xopen(path, "rb", threads=0, format=packing) if packing else path.open("rb")
     with zipfile.ZipFile(path) as archive:
         names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
         if len(names) != 1:
@@ -92,20 +111,30 @@ def _open(path: Path) -> IO[bytes]:
         return archive.open(names[0])
 
 
+def opening(path: Path) -> bytes:
+    """The start of the file's content. Refuses what is compressed, and cannot be read so."""
+    with reading(path, "a plain or compressed file"), _open(path) as stream:
+        start = stream.read(512)
+    if start[257:262] == b"ustar":
+        raise InputError(f"{path.name} is a tar archive. First unpack it, and give what it holds.")
+    if (form := _marked(start, _SIGNATURES)) and not container(path):
+        raise InputError(f"{path.name} is a compressed {form} file. First unpack it.")
+    return start
+
+
 def read_text(path: Path) -> bytes:
     """The file's text, as UTF-8."""
+    if form := _marked(opening(path), _SIGNATURES):
+        raise InputError(f"{path.name} is in {form}'s binary format, where text was expected.")
     data = read_bytes(path)
-    if data.startswith(tuple(_SIGNATURES)):
-        raise InputError(
-            f"{path.name} holds a binary file, such as a workbook, where text was expected. If it "
-            "is compressed, unpack it first."
-        )
     if not data.isascii():
-        from bs4 import UnicodeDammit
-
         check_memory(f"{path.name}, once decoded,", _DECODING_COPIES * len(data))
-        text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
-        data = unicodedata.normalize("NFC", text or "").encode()
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        try:
+            text = data.decode("utf-16" if wide else "utf-8-sig")
+        except UnicodeDecodeError:  # as Excel on Windows saves a CSV file
+            text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+        data = unicodedata.normalize("NFC", text).encode()
     if data.count(b"\0", 0, 4096) > max(4, min(len(data), 4096) // 50):
         raise InputError(
             f"{path.name} is not text, nor a format that genejury knows; or it is UTF-16 without "
@@ -118,7 +147,4 @@ def read_text(path: Path) -> bytes:
 
 def container(path: Path) -> str | None:
     """The binary format that a file's first bytes show, whatever it is called; None for text."""
-    with reading(path, "a file"), path.open("rb") as stream:
-        start = stream.read(8)
-    form = next((form for mark, form in _SIGNATURES.items() if start.startswith(mark)), None)
-    return None if path.suffix.lower() == ".zip" else form
+    return None if _is_archive(path) else _marked(_start(path), _SIGNATURES)

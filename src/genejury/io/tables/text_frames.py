@@ -27,11 +27,29 @@ def text_frame(
 
 def as_text_frame(table: pd.DataFrame, index: Sequence[str]) -> pd.DataFrame:
     """A table of any types as text."""
-    columns = (
-        (str(name), ["" if gap else as_text(cell) for cell, gap in zip(c, c.isna(), strict=True)])
-        for name, c in table.items()
-    )
-    return text_frame(columns, index)
+    return text_frame(((str(name), as_texts(column)) for name, column in table.items()), index)
+
+
+def as_texts(column: pd.Series) -> list[str]:
+    if column.dtype == object:  # which may hold lists, or both 1 and True
+        return ["" if gap else as_text(c) for c, gap in zip(column, column.isna(), strict=True)]
+    codes, values = pd.factorize(column)
+    return np.array([*map(as_text, values), ""], object)[codes].tolist()
+
+
+def index_as_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its index in front, unless that only counts the rows."""
+    index = table.index
+    if index.name is None and isinstance(index, pd.RangeIndex):
+        return table
+    names = [name if name is not None and name not in table else "" for name in index.names]
+    front = index.to_frame(index=False).set_axis(names, axis=1)
+    return pd.concat([front, table.reset_index(drop=True)], axis=1)
+
+
+def with_index(table: pd.DataFrame) -> pd.DataFrame:
+    """A user's table as text, as it would be read from a file."""
+    return as_text_frame(index_as_columns(table), [""] * len(table))
 
 
 def columns_of(table: pd.DataFrame) -> list[tuple[str, list[str]]]:
