@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import typer
 from cohorts import QUICK, planted
 
 import genejury as gj
-from genejury.cli.app import main
+from genejury.cli.app import app, main
 
 COMMANDS = {
     "inspect": "inspect {}",
@@ -165,6 +166,61 @@ def test_a_pipe_may_have_a_narrow_encoding(run, files, command, shown):
     assert shown in pipe.buffer.getvalue().decode()
 
 
+def test_every_option_that_reading_advises_is_on_every_command_that_reads():
+    io_folder = Path(gj.__file__).parent / "io"
+    sources = [p for p in io_folder.rglob("*.py") if p.parent.name not in ("lists", "output")]
+    advised = {
+        o for p in sources for o in re.findall(r"--[a-z]+(?:-[a-z]+)*", p.read_text("utf-8"))
+    }
+    for name in COMMANDS:
+        command = typer.main.get_command(app).commands[name]
+        assert advised <= {option for parameter in command.params for option in parameter.opts}
+
+
+CELLS = "cell,donor,kind,g1,g2\n" + "".join(
+    f"c{i},d{i % 3},{'BT'[i % 2]},{i % 5},{i % 7}\n" for i in range(12)
+)
+ADVICE = [
+    ("gene,u,v\na,1,<5\nb,3,4\nc,9,2\n", "", r"--missing \S+", "2 samples x 3 genes"),
+    ("gene\tu\tv\na\t1,234\t56\nb\t7\t8\n", "", "--decimal point", "2 samples x 2 genes"),
+    (",u,v\na,1,2\nb,3,4\n", "", "--genes-in rows", "genes in rows"),
+    ("gene,A,A,B\na,1,2,5\nb,3,4,1\n", "", "--label-pattern '.*?'", "A 2, B 1"),
+    (CELLS, "--label kind --pseudobulk donor", r"--pseudobulk \S+", "B 3, T 3"),
+    (CELLS.replace("T", "b"), "--label kind", r"--classes [^.]+", "B 12"),
+]
+
+
+@pytest.mark.parametrize(("text", "options", "advice", "result"), ADVICE)
+def test_the_advice_of_an_error_works(run, files, text, options, advice, result):
+    (files / "advice.csv").write_text(text)
+    line = f"inspect ../advice.csv {options}"
+    status, said = run(line)
+    assert status == 2
+    assert result in run(f"{line} {re.search(advice, said)[0]}")[1]
+
+
+def test_a_test_set_may_code_its_classes_otherwise(run, files):
+    test = planted(n=20, genes=30)
+    codes = {label: code for code, label in enumerate(test.y.unique())}
+    (test.X * 1.01).assign(label=test.y.map(codes)).to_csv(files / "coded.csv")
+    line = on("discover", "good") + " --test-set ../coded.csv"
+    assert "--classes" in run(line)[1]
+    classes = ",".join(f"{label}={label}+{code}" for label, code in codes.items())
+    assert "on 20 samples" in run(f"{line} --classes {classes}")[1]
+
+
+@pytest.mark.parametrize("command", ["inspect", "rank", "predict"])
+def test_sheets_and_conditions_may_be_repeated(run, files, command):
+    names = planted(genes=30).X.index
+    (files / "site.csv").write_text("sample,site\n" + "".join(f"{n},a\n" for n in names[:30]))
+    (files / "arm.csv").write_text("sample,arm\n" + "".join(f"{n},b\n" for n in names))
+    line = on(command, "good") + " --samples ../site.csv --samples ../arm.csv"
+    status, said = run(f"{line} --where site=a --where arm=b")
+    assert (status, "10 samples not in site.csv" in said) == (0, True)
+    if command != "inspect":
+        assert "also an input" in run(f"{line} -o ../site.csv --force")[1]
+
+
 def test_the_version_is_shown(run):
     assert run("--version") == (0, f"genejury {gj.__version__}\n")
 
@@ -187,7 +243,7 @@ def test_a_test_set_may_have_its_classes_in_a_sheet_of_its_own(run, files):
 
 
 @pytest.mark.parametrize(
-    "name", ["read", "load_model", "inspect", *(n for n in gj.__all__ if n.startswith("plot_"))]
+    "name", ["load_model", "inspect", *(n for n in gj.__all__ if n.startswith("plot_"))]
 )
 def test_an_argument_of_the_wrong_type_is_named(name):
     with pytest.raises(gj.InputError, match="not a DataFrame"):

@@ -77,6 +77,10 @@ def test_a_donor_with_several_sums_is_their_group():
     assert cohort.groups.value_counts().to_dict() == {"d0": 3, "d1": 2, "d2": 3, "d3": 3}
 
 
+def test_the_donor_is_the_group_wherever_it_is_named():
+    assert gj.read(TABLE, label="status", pseudobulk="kind,donor").groups.name == "donor"
+
+
 def test_a_sheet_of_donors_describes_their_cells():
     donors = pd.DataFrame({"donor": ["d2", "d1", "d0"], "outcome": ["p", "q", "r"]})
     cohort = gj.read(TABLE, samples=donors, label="outcome", pseudobulk="donor")

@@ -84,6 +84,11 @@ def test_the_model_says_whether_letter_case_matters_in_new_samples(
     assert {label: n for label, n in scored.items() if n} == expected
 
 
+def test_a_misspelt_member_of_a_class_is_refused(saved):
+    with pytest.raises(gj.InputError, match="no sample has the label 'HEE'"):
+        gj.read(saved({"GC": 4, "BN": 4, "HE": 4}), label="kind", classes="GC,control=BN+HEE")
+
+
 def test_groups_always_merge_and_batches_only_where_rare(saved):
     cohort = gj.read(saved({"a": 6, "A": 5, "b": 7, "B": 1}), group="kind", batch="kind")
     assert tally(cohort.groups) == {"a": 11, "b": 8}

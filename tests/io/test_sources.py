@@ -73,7 +73,8 @@ def test_r_objects_give_their_values_and_samples(name):
         path = sheet if name == "workspace" else path
     cohort = gj.read(path, samples=sheet, label="status", keep_unlabelled=True)
     same(cohort, R_COUNTS if name in ("sce", "dge") else R_GAPPY)
-    assert cohort.samples[["status", "age", "smoker", "seen"]].fillna("").to_dict("list") == {
+    about = cohort.samples[["status", "age", "smoker", "seen"]].astype(object)
+    assert about.where(about.notna(), "").to_dict("list") == {
         "status": ["tumör", "normal", "", "tumör"],
         "age": [61, "", 47, 55],
         "smoker": ["TRUE", "FALSE", "", "TRUE"],
@@ -81,6 +82,11 @@ def test_r_objects_give_their_values_and_samples(name):
     }
     if name in ("eset", "se", "sce", "dge"):
         assert list(cohort.features["symbol"]) == list("ABCDEF")
+
+
+def test_r_keeps_row_names_that_are_numbers_and_a_matrix_within_a_data_frame():
+    cohort = gj.read(R / "nested.rds", label="status")
+    same(cohort, R_COUNTS.set_axis(["101", "205", "103", "400"]))
 
 
 def test_an_assay_is_chosen_by_name_and_a_sparse_one_is_summed():
@@ -206,6 +212,10 @@ def test_an_intact_file_that_must_be_unpacked_says_so(write):
     for name, content in {**contents, "a.tar": packed.getvalue()}.items():
         with pytest.raises(gj.InputError, match=r"(compressed \w+ file|tar archive). First unpack"):
             gj.read(write(gzip.compress(content), f"{name}.gz"))
+    with zipfile.ZipFile(path := write("", "table.qza"), "w") as archive:
+        archive.writestr("data/table.biom", "x")
+    with pytest.raises(gj.InputError, match="zip archive of 'data/table"):
+        gj.read(path)
 
 
 @pytest.mark.parametrize(

@@ -110,14 +110,14 @@ def read(
         if roles[role][1]:
             raise InputError(f"--{role} none and --{role}-pattern disagree. Give only one.")
         roles[role] = None, None
-    design = [column for column, _ in roles.values() if column is not None]
+    design = {role: column for role, (column, _) in roles.items() if column is not None}
     conditions = roster.conditions(where)
     summed_by = pseudobulk.split(",") if isinstance(pseudobulk, str) else list(pseudobulk or ())
     request = Request(
         Spelling(
             decimal and check_choice("--decimal", decimal, ("point", "comma")), _names(missing)
         ),
-        wanted=(*design, *summed_by, *(column for column, _ in conditions)),
+        wanted=(*design.values(), *summed_by, *(column for column, _ in conditions)),
         patterns=tuple(pattern for column, pattern in roles.values() if pattern and not column),
         genes_in=genes_in and check_choice("--genes-in", genes_in, ("rows", "columns")),
         id_column=id_column,
@@ -151,8 +151,7 @@ def read(
     for condition in conditions:
         roster.keep_where(matrix, *condition)
     if summed_by:
-        labelled = [matrix.label] if matrix.label and roles["label"] == (None, None) else []
-        patients.append(sum_cells(matrix, summed_by, design + labelled))
+        patients.append(sum_cells(matrix, summed_by, design))
         roster.drop_named_samples(matrix, _names(exclude_samples))
     make_dense(matrix)
 

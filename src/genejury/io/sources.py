@@ -34,7 +34,7 @@ def load_source(source: Any, request: Request, sheet: Sheet | None) -> Loaded:
         start = opening(path)
         if bare(path).suffix.lower() in r_data.SUFFIXES:
             return Loaded(_from_r(path, request, sheet), sheet, [path])
-        if start.startswith((b"^DATABASE", b"^DATASET")):
+        if geo.is_soft(start):
             lines = Lines.of(path.name, read_text(path), "\t")
             return Loaded(geo.read_dataset(lines, request.spelling), sheet, [path])
     return load(path, request, sheet)

@@ -22,6 +22,12 @@ def is_series(lines: Lines) -> bool:
     return bool(lines.spans and _SERIES.match(lines.data, lines.spans[0][0]))
 
 
+def is_soft(start: bytes) -> bool:
+    return start.startswith(
+        (b"^DATABASE", b"^DATASET", b"^SERIES", b"^SAMPLE", b"^PLATFORM", b"^Annotation")
+    )
+
+
 def _by_tabs(lines: Lines) -> Lines:
     """The prose above the table can make commas seem the separator."""
     return replace(lines, separator="\t") if b"\t" in lines.data else lines

@@ -142,15 +142,21 @@ def _row_names(frame: _Node) -> pd.Index:
         return pd.RangeIndex(int(frame.slots["nrows"].value[0]))
     if names.type == "STR":
         return pd.Index(names.strings(), dtype=object)
-    counted = np.ma.is_masked(names.value)  # R stores 1 to n as NA and -n
-    return pd.RangeIndex(abs(int(names.value[1])) if counted else len(names.value))
+    if np.ma.is_masked(names.value):  # R stores 1 to n as NA and -n
+        return pd.RangeIndex(abs(int(names.value[1])))
+    return pd.Index(names.value)
 
 
 def _frame(node: _Node) -> pd.DataFrame:
-    """A data frame or Bioconductor's DataFrame, without columns that are lists or tables."""
+    """A data frame or Bioconductor's DataFrame, without columns that are lists."""
     index = _row_names(node)
-    columns = [(name, _column(c)) for name, c in node.slots.get("listData", node).items()]
-    columns = [(name, c) for name, c in columns if c is not None and len(c) == len(index)]
+    columns = []
+    for name, column in node.slots.get("listData", node).items():
+        if column.shape:  # a matrix may be one column of a data frame
+            inner = RTable("", column).frame()
+            columns += [(str(title), cells.to_numpy()) for title, cells in inner.items()]
+        elif (cells := _column(column)) is not None and len(cells) == len(index):
+            columns.append((name, cells))
     table = pd.DataFrame(dict(enumerate(c for _, c in columns)), pd.RangeIndex(len(index)))
     return table.set_axis([name for name, _ in columns], axis=1).set_axis(index)
 
@@ -178,7 +184,8 @@ def _tables(name: str, node: _Node) -> Iterator[tuple[str, RTable]]:
         return
     if "assayData" in slots:
         assays = sorted(slots["assayData"].items(), key=lambda assay: assay[0] != "exprs")
-        about: list[Any] = [slots[part].slots["data"] for part in ("phenoData", "featureData")]
+        annotated = (slots[part] for part in ("phenoData", "featureData") if part in slots)
+        about: list[Any] = [part.slots["data"] for part in annotated]
     elif "assays" in slots and "colData" in slots:
         held = slots["assays"].slots  # until 2019, in an environment
         data = held.get("data") or dict(held[".xData"].items())[".->data"]

@@ -13,6 +13,12 @@ from genejury.io.tables.cells import NO_TEXT, as_text
 from genejury.io.vocabulary import squeezed
 
 _MOST_CLASSES = 20
+_PERSON = "patient|donor|subject|individual|participant|animal|mouse"
+_PATIENT_ID = re.compile(rf"{_PERSON}|.*({_PERSON}|case|submitter)(id|barcode)")
+
+
+def names_patients(column: str) -> bool:
+    return bool(_PATIENT_ID.fullmatch(squeezed(column)))
 
 
 def _geo_key(name: str) -> str:

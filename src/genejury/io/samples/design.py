@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from genejury.errors import InputError, counted, listed
+from genejury.io.samples.columns import names_patients
 from genejury.io.samples.labels import merged, role_values, spellings, without_strays
 
 # More gaps than this are likelier a patient written once beside several rows (merged cells).
@@ -44,11 +45,14 @@ def take_groups(
 def groups_of_patients(
     samples: pd.DataFrame, columns: list[str], notes: list[str]
 ) -> pd.Series | None:
-    """The coarsest of the `columns` that name patients, if it ties any samples together."""
-    found = [samples[column] for column in columns if column in samples]
-    patients = min(found, key=pd.Series.nunique, default=None)
-    if patients is None or patients.is_unique:
+    """The patients, if samples were joined or summed by `columns` that tie any together."""
+    tying = {name: cells for name, cells in samples.items() if not cells.is_unique}
+    used = [tying[column] for column in columns if column in tying]
+    if not used:
         return None
+    # The column in use may name only a biopsy or a cell type.
+    named = [c for name, c in tying.items() if names_patients(name) and c.all() and c.nunique() > 2]
+    patients = min(named or used, key=pd.Series.nunique)
     notes.append(
         f"Took {patients.name!r} as the group, since {counted(len(patients), 'sample')} share its "
         f"{counted(patients.nunique(), 'value')}. --group none declines this."

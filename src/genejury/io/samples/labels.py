@@ -193,8 +193,10 @@ def _renaming(wanted: Wanted, labels: list[str], *, all_needed: bool) -> dict[st
             if renamed.setdefault(label, new) != new:
                 raise InputError(f"--classes puts {label!r} in two classes. Name it once.")
             found.add((k, loose_label(label)))
+    # An absent label may be a test set's (case=case+1), unless one was left out that it could mean.
     for k, (_, members) in enumerate(wanted if all_needed else []):
-        if absent := [m.strip() for m in members if (k, loose_label(m)) not in found]:
+        absent = [m.strip() for m in members if (k, loose_label(m)) not in found]
+        if len(absent) == len(members) or (absent and len(renamed) < len(labels)):
             raise InputError(
                 f"--classes: no sample has the label {absent[0]!r}. The labels are "
                 f"{listed(labels, 20)}."

@@ -1,7 +1,7 @@
 """Sum the counts of cells to one sample for each donor."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,10 @@ from genejury.io.tables.limits import check_matrix
 from genejury.io.tables.text_frames import columns_of, text_frame
 
 
-def sum_cells(matrix: Matrix, columns: Sequence[str], wanted: Sequence[str]) -> str:
+def sum_cells(matrix: Matrix, columns: Sequence[str], design: Mapping[str, str]) -> str:
     """Make one sample of the cells that share a value in `columns`; return the first's title.
 
-    The `wanted` columns (label, group, batch) must have one value in each sum.
+    The `design` columns, by their role of label, group or batch, must have one value in each sum.
     """
     parts = [role_values(matrix.samples, "pseudobulk", c, None, matrix.notes) for c in columns]
     keys = pd.concat(parts, axis=1)
@@ -35,8 +35,8 @@ def sum_cells(matrix: Matrix, columns: Sequence[str], wanted: Sequence[str]) -> 
     for title, part in keys[~blank].items():
         cells[title] = part.to_numpy()
     agreed, differs = disagreements(cells.set_axis(owner))
-    for name in wanted:
-        title = sample_column(cells, name).name
+    for role, name in design.items():
+        title = sample_column(cells, name, f"--{role}").name
         if title in differs and differs[title].any():
             both = shlex.quote(",".join([*columns, name]))
             raise InputError(
@@ -72,10 +72,9 @@ def _sums(stored: Stored, cells: Ints, owner: Ints, n_sums: int) -> Floats:
             raise _not_counts(stored, "negative or missing values, as scaled data does")
         entries += int(np.count_nonzero(block.data))
         fractions += int(np.count_nonzero(block.data != np.rint(block.data)))
-        places = owner[at], np.arange(block.shape[0])
-        adder = sparse.csr_array((np.ones(block.shape[0]), places), (n_sums, block.shape[0]))
-        part = (adder @ block).tocoo()
-        sums[:, genes][part.row, part.col] += part.data
+        present, places = np.unique(owner[at], return_inverse=True)
+        adder = sparse.csr_array((np.ones(len(places)), (places, np.arange(len(places)))))
+        sums[present, genes] += (adder @ block).toarray()
     # Counts that were estimated have some fractions, from reads that several genes share.
     if 2 * fractions > entries:
         raise _not_counts(stored, "mostly fractions, as logged or normalised data does")

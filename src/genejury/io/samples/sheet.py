@@ -1,6 +1,5 @@
 """A sample sheet, and the columns of it that name samples or patients."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +11,7 @@ import pandas as pd
 from genejury.errors import InputError
 from genejury.io.formats.gct import read_cls
 from genejury.io.names import Match, find_name, match_names, match_stems
-from genejury.io.samples.columns import sample_column
+from genejury.io.samples.columns import names_patients, sample_column
 from genejury.io.tables.source import bare, existing
 from genejury.io.tables.text_frames import columns_of, text_frame, with_index
 from genejury.io.text_tables import read_text_tables
@@ -21,7 +20,6 @@ from genejury.io.vocabulary import SAMPLE_ID, names_ids, squeezed
 SheetSource: TypeAlias = str | Path | pd.DataFrame
 
 _TRIED_LOOSELY = 300
-_PATIENT_ID = re.compile(r".*(patient|case|submitter|donor|subject|individual)(id|barcode)?")
 
 
 @dataclass(eq=False)
@@ -61,7 +59,7 @@ class Sheet:
             for name, cells in self.keys.items()
             if self.key
             or _names_samples(name)
-            or _PATIENT_ID.fullmatch(squeezed(name))
+            or names_patients(name)
             or (name == first.name and first.is_unique)
         }
 

@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from genejury.errors import InputError
+from genejury.errors import InputError, listed
 from genejury.io.tables.cells import as_text
 from genejury.io.tables.limits import check_memory
 from genejury.io.tables.lines import Lines
@@ -31,15 +31,21 @@ def read_worksheets(path: Path, *, of_numbers: bool = True) -> dict[str, Lines]:
 
     If the first is to be a table `of_numbers`, a cell of it whose number is not known is refused.
     """
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
     found = []
     with reading(path, "a workbook"), path.open("rb") as stream:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 size = sum(member.file_size for member in archive.infolist())
+                parts = archive.namelist()
+            if not any(part.startswith(("xl", "content.xml")) for part in parts):
+                raise InputError(f"{path.name} is a zip archive of {listed(parts)}. Unpack it.")
             check_memory(f"{path.name}, once decompressed,", _BYTES_PER_XML_BYTE * size)
-        book = CalamineWorkbook.from_filelike(stream)
+        try:
+            book = CalamineWorkbook.from_filelike(stream)
+        except PasswordError:
+            raise InputError(f"{path.name} has a password. Save a copy without one.") from None
         for sheet in book.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
                 cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
