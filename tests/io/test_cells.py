@@ -113,6 +113,13 @@ def test_anndata_is_cut_and_summed_block_by_block(anndata, tmp_path, monkeypatch
     assert sums.X.to_dict() == COUNTS[late].iloc[:, 1:].groupby(CELLS["donor"]).sum().to_dict()
 
 
+def test_a_sparse_matrix_with_a_damaged_index_is_refused():
+    damaged = sparse.csr_matrix(np.eye(3))
+    damaged.indices[1] = 99
+    with pytest.raises(gj.InputError, match="is damaged"):
+        stored.Stored.of("a.mat", damaged)
+
+
 def test_layers_that_are_not_chosen_stay_on_the_disk(anndata, tmp_path, monkeypatch):
     shape = 2000, 2000
     cells = pd.DataFrame({"donor": ["a", "b"] * 1000}, list(map(str, range(2000))))

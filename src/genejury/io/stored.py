@@ -35,6 +35,7 @@ class Stored:
     def of(cls, name: str, array: Any, opened: Opener | None = None) -> "Stored":
         if array.dtype.kind not in "fiub" or len(array.shape) != 2:
             raise InputError(f"The matrix in {name} is not a table of real numbers.")
+        _check_indices(name, array)
         dtype = np.dtype(np.float32 if array.dtype in (np.float16, np.float32) else np.float64)
         return cls(name, array.shape, dtype, opened or (lambda: nullcontext(array)))
 
@@ -46,13 +47,17 @@ class Stored:
                 step = 1 + _BLOCK_CELLS // height
                 for start in range(0, width, step):
                     genes = slice(start, min(start + step, width))
-                    yield slice(None), genes, _checked(array[:, genes])[rows]
+                    yield slice(None), genes, self._checked(array[:, genes])[rows]
                 return
             step = 1 + _BLOCK_CELLS // width
             for start in np.unique(rows // step * step).tolist():
                 at = slice(*np.searchsorted(rows, [start, start + step]))
-                block = _checked(array[start : min(start + step, height)])
+                block = self._checked(array[start : min(start + step, height)])
                 yield at, slice(None), block[rows[at] - start]
+
+    def _checked(self, block: Any) -> Any:
+        _check_indices(self.name, block)
+        return block if hasattr(block, "toarray") else np.asarray(block, self.dtype)
 
 
 def stored_matrix(
@@ -88,8 +93,12 @@ def make_dense(matrix: Matrix) -> None:
         matrix.values, matrix.sample_at = values, np.arange(len(rows))
 
 
-def _checked(block: Any) -> Any:
-    if not hasattr(block, "check_format"):
-        return np.asarray(block, np.float32 if block.dtype == np.float16 else None)
-    block.check_format()  # a damaged index would write outside the array
-    return block
+def _check_indices(name: str, array: Any) -> None:
+    """A damaged index of a sparse array would write outside it."""
+    try:
+        if hasattr(array, "check_format"):
+            array.check_format()
+    except ValueError as fault:
+        raise InputError(
+            f"The sparse matrix in {name} is damaged ({fault}). Save it again."
+        ) from None
