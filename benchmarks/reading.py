@@ -1,6 +1,7 @@
 """Time and memory of reading a text matrix either way round, against bare table readers.
 
 Usage: python benchmarks/reading.py [GENES] [READER...]
+       python benchmarks/reading.py long [ROWS]    a long table, against polars' read and pivot
 """
 
 import subprocess
@@ -18,6 +19,10 @@ READERS = {
     "pyarrow": "from pyarrow.csv import read_csv as read",
     "pandas": "from pandas import read_csv as read",
 }
+PIVOT = """
+import polars
+def read(path): polars.read_csv(path).pivot("sample", index="gene", values="value")
+"""
 # Each reader gets a process of its own. Linux reports its peak memory as VmHWM.
 MEASURE = """
 import re, sys, time
@@ -35,7 +40,7 @@ def write(path: Path, values: np.ndarray, rows: str, columns: str) -> None:
 
 
 def measure(reader: str, path: Path) -> list[float]:
-    command = [sys.executable, "-c", READERS[reader] + MEASURE, str(path)]
+    command = [sys.executable, "-c", reader + MEASURE, str(path)]
     return [float(figure) for figure in subprocess.check_output(command).split()]
 
 
@@ -45,14 +50,38 @@ def main(genes: int, peers: list[str]) -> None:
         path = Path(folder) / "matrix.csv"
         for layout in (values.T, "gene", "sample"), (values, "sample", "gene"):
             write(path, *layout)
-            wall, cpu, memory = measure("genejury", path)
+            wall, cpu, memory = measure(READERS["genejury"], path)
             print(f"{layout[1]}s in rows: {memory / values.nbytes:.1f}x the matrix's memory")
             for peer in peers:
-                their_wall, their_cpu, _ = measure(peer, path)
+                their_wall, their_cpu, _ = measure(READERS[peer], path)
                 print(
                     f"  {wall / their_wall:.2f}x the time of {peer}, {cpu / their_cpu:.2f}x its CPU"
                 )
 
 
+def long_table(rows: int) -> None:
+    """The best of three runs each. polars gets samples as columns, which is its faster way."""
+    genes, rng = rows // SAMPLES, np.random.default_rng(0)
+    sample, gene = np.divmod(np.arange(SAMPLES * genes), genes)
+    table = pl.DataFrame({"sample": sample, "gene": gene, "class": sample % 2}).select(
+        pl.format("sample{}", "sample").alias("sample"),
+        pl.format("GENE{}", "gene").alias("gene"),
+        pl.format("class{}", "class").alias("class"),
+        value=rng.normal(8, 2, len(gene)).round(4),
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "long.csv"
+        for order in "by sample", "shuffled":
+            table.sample(fraction=1, shuffle=order == "shuffled", seed=0).write_csv(path)
+            runs = [[measure(r, path) for r in (READERS["genejury"], PIVOT)] for _ in range(3)]
+            ours, theirs = np.min(runs, axis=0)
+            print(f"{len(table):,} rows, {order}: {ours[0] / theirs[0]:.2f}x the time of polars")
+            for name, (wall, cpu, memory) in ("genejury", ours), ("polars", theirs):
+                print(f"  {name}: {wall:.2f} s, {cpu:.2f} s of CPU, {memory / 1e9:.2f} GB")
+
+
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 60_000, sys.argv[2:] or list(READERS)[1:])
+    if sys.argv[1:2] == ["long"]:
+        long_table(int(sys.argv[2]) if sys.argv[2:] else 10_000_000)
+    else:
+        main(int(sys.argv[1]) if sys.argv[1:] else 60_000, sys.argv[2:] or list(READERS)[1:])

@@ -59,11 +59,54 @@ def test_a_number_between_annotation_is_left_out(read, place):
     assert list(read(table).X) == SYMBOLS
 
 
-def test_a_plain_name_among_accessions_needs_odd_values_too(read):
+def test_a_plain_name_beside_accessions_is_left_out_until_asked_for(read):
     table = genes(LOGS, ACCESSIONS).assign(GFP=LOGS[::-1, 0], LDH=LDH + LOGS[:, 0], dx=LABELS)
     cohort = read(table)
-    assert list(cohort.X) == [*ACCESSIONS, "GFP"]
-    assert any(note.startswith("Kept as genes") and "GFP" in note for note in cohort.notes)
+    assert list(cohort.X) == ACCESSIONS
+    assert any("'GFP'" in note and "--include-columns" in note for note in cohort.notes)
+    assert list(read(table, include_columns="GFP").X) == [*ACCESSIONS, "GFP"]
+
+
+@pytest.mark.parametrize("place", [0, 100])
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"MMSE": LDH // 20},  # a clinical name
+        {"OS": LDH // 20},  # one that a gene could have, with values that show nothing
+        {"ferritin": LDH},
+        {"last contact": LDH},
+        {"TBIL": LDH / 7},  # fractions among counts
+        {"HPV": LDH % 2},  # a code
+    ],
+)
+def test_a_doubtful_number_beside_the_label_is_no_gene_among_counts(read, column, place):
+    beside = {"dx": LABELS, **column} if place == 0 else {**column, "dx": LABELS}
+    cohort = read(with_columns(genes(COUNTS), place, **beside))
+    assert list(cohort.X) == SYMBOLS
+    assert set(cohort.samples) == set(beside)
+
+
+def test_a_name_without_digits_stands_out_only_among_names_that_have_them(read):
+    numbered = [f"{symbol}{i}" for i, symbol in enumerate(SYMBOLS)]
+    for names, kept in (numbered, []), (SYMBOLS, ["CDRSB"]):
+        table = with_columns(genes(COUNTS, names), 0, dx=LABELS, CDRSB=LDH // 40)
+        assert list(read(table).X) == kept + names
+
+
+@pytest.mark.parametrize("odd", ["Blastocystis_sp_subtype_1", "_1_METHYL", "C1orf112"])
+def test_a_gene_with_an_odd_name_stays_beside_the_label(read, odd):
+    others = [f"{symbol}_coli" for symbol in SYMBOLS] if "_" in odd else SYMBOLS
+    names = [odd, *others[1:]]
+    assert list(read(with_columns(genes(COUNTS, names), 0, dx=LABELS)).X) == names
+
+
+def test_a_range_gives_the_data_columns(write):
+    table = with_columns(genes(COUNTS), 0, dx=LABELS, **{"ALT": LDH, "a:b": LDH[::-1]})
+    path = write(table.assign(AST=LDH).to_csv())
+    assert list(gj.read(path, label="dx", data_columns="QX:KH2").X) == SYMBOLS
+    assert list(gj.read(path, label="dx", data_columns="a:b:QX").X) == ["a:b", "QX"]
+    with pytest.raises(gj.InputError, match="Give 'QX:KH2'"):
+        gj.read(path, label="dx", data_columns="KH2:QX")
 
 
 @pytest.mark.parametrize(
@@ -78,7 +121,6 @@ def test_a_plain_name_among_accessions_needs_odd_values_too(read):
         np.where(
             np.eye(20, 100, 30) + np.eye(20, 100, 60), np.pi, significant(ABUNDANCES / 999, 3)
         ),
-        np.c_[COUNTS[:, :15], LOGS[:, 15:]],  # two assays side by side
     ],
 )
 def test_no_gene_is_lost_however_it_is_rounded(read, values):
@@ -98,7 +140,6 @@ def test_a_run_of_ordinary_genes_between_annotation_stays(read):
     table = with_columns(with_columns(genes(LOGS), 8, dx=LABELS), 0, stage=["I", "II"] * 10)
     cohort = read(table)
     assert list(cohort.X) == SYMBOLS
-    assert any(note.startswith("Kept as genes") and SYMBOLS[0] in note for note in cohort.notes)
 
 
 def test_an_accession_is_a_gene_however_it_is_rounded(read):
@@ -108,5 +149,5 @@ def test_an_accession_is_a_gene_however_it_is_rounded(read):
 
 def test_abundant_metabolites_are_whole_at_three_digits(read):
     values = significant(np.c_[LDH, LDH[::-1], ABUNDANCES[:, 2:] / 3000], 3)
-    names = ["Ala", "Gln", *(f"PC aa C{i}:1" for i in range(98))]
+    names = ["Ala", "Gln", *(f"PC aa C{i}:1" if i % 5 else f"Ac-{'x' * i}" for i in range(98))]
     assert list(read(with_columns(genes(values, names), 0, dx=LABELS)).X) == names

@@ -8,10 +8,9 @@ import pandas as pd
 from genejury.errors import InputError, counted, listed
 from genejury.io.matrix import Matrix
 from genejury.io.tables.text_frames import columns_of, text_frame
-from genejury.io.vocabulary import squeezed
+from genejury.io.vocabulary import DESCRIPTION, squeezed
 
 _SYMBOL = re.compile(r".*symbols?|(external)?genenames?|genes?|label|name")
-_DESCRIPTION = re.compile(r".*description|(gene)?title|proteinnames?|definition|fastaheaders?")
 _KEY_COLUMNS = 30
 
 
@@ -54,7 +53,7 @@ def best_name_first(features: pd.DataFrame) -> pd.DataFrame:
 
     def merit(title: str) -> tuple[bool, ...]:
         cells, key = features[title], squeezed(title)
-        names = bool(_SYMBOL.fullmatch(key)), "symbol" in key, bool(_DESCRIPTION.fullmatch(key))
+        names = bool(_SYMBOL.fullmatch(key)), "symbol" in key, bool(DESCRIPTION.fullmatch(key))
         if not any(names) or pd.api.types.is_numeric_dtype(cells):
             return ()
         adds = cells.notna() & (cells != features.index)

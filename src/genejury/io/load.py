@@ -9,21 +9,19 @@ from pathlib import Path
 import pandas as pd
 
 from genejury.errors import InputError, listed
-from genejury.io.formats import attributes, gct, geo, maxquant
+from genejury.io.formats import assays, attributes, exports, gct, geo, long_files, per_sample
 from genejury.io.layout.parts import lay_out
 from genejury.io.matrix import Matrix
 from genejury.io.names import find_name
 from genejury.io.request import Request
 from genejury.io.samples.sheet import Sheet, choose_sheet
-from genejury.io.tables.cells import is_number
 from genejury.io.tables.delimited import parse
 from genejury.io.tables.grid import Grid
-from genejury.io.tables.header import Outline, find_outline
+from genejury.io.tables.header import find_outline
 from genejury.io.tables.lines import Lines
 from genejury.io.tables.source import bare, container, read_text
 from genejury.io.tables.workbook import read_worksheets
 from genejury.io.text_tables import worksheet_tables
-from genejury.io.vocabulary import names_ids
 
 _SEPARATED = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar", " ": "space"}
 _FEATURECOUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
@@ -41,6 +39,12 @@ class Loaded:
 
 
 def load(path: Path, request: Request, sheet: Sheet | None) -> Loaded:
+    if path.is_dir():
+        matrix, files = per_sample.read_folder(
+            path, request, sheet, lambda file, alone: load(file, alone, None).matrix
+        )
+        return Loaded(matrix, sheet, files)
+    request = replace(request, lone_sample=per_sample.sample_name(path))
     form, suffix = container(path), bare(path).suffix.lower()
     if suffix in _UNREAD:
         raise InputError(f"{suffix} files are not read. Save {path.name} as CSV or Parquet.")
@@ -58,7 +62,9 @@ def load(path: Path, request: Request, sheet: Sheet | None) -> Loaded:
     elif form == "Parquet" or suffix == ".parquet":
         from genejury.io.tables.parquet import read_parquet
 
-        matrix = from_grid(read_parquet(path, request.spelling), "Parquet", request, sheet)
+        matrix = long_files.read_parquet(path, request, sheet) or _from_wide(
+            read_parquet(path, request.spelling), "Parquet", request, sheet
+        )
     elif pair := attributes.c45_files(path):
         sources = list(pair)
         matrix = _from_declared(attributes.read_c45(*pair, request.spelling), request, sheet)
@@ -66,43 +72,56 @@ def load(path: Path, request: Request, sheet: Sheet | None) -> Loaded:
         declared = attributes.read_arff(path.name, data, request.spelling)
         matrix = _from_declared(declared, request, sheet)
     else:
-        lines = Lines.of(path.name, data)
-        matrix = _from_lines(lines, f"{_SEPARATED[lines.separator]}-separated text", request, sheet)
-    if request.layer and not matrix.format.startswith(("AnnData", "MaxQuant")):
+        head = Lines.opening(path.name, data)
+        form = f"{_SEPARATED[head.separator]}-separated text"
+        matrix = _from_text(head, data, form, request, sheet)
+    if request.layer and not (matrix.quantity or matrix.format.startswith("AnnData")):
         matrix.notes.append(f"--layer does not apply to {matrix.format}, and was not used.")
     return Loaded(matrix, sheet, sources)
 
 
-def _from_lines(lines: Lines, form: str, request: Request, sheet: Sheet | None) -> Matrix:
-    if geo.is_series(lines):
-        return geo.read_series(lines, request.spelling)
-    if gct.is_gct(lines):
-        return gct.read_gct(lines, request.spelling)
+def _from_text(
+    head: Lines, data: bytes, form: str, request: Request, sheet: Sheet | None
+) -> Matrix:
+    """The first lines, `head`, show the format: a long table has too many to list them all."""
+
+    def whole() -> Lines:
+        separator = head.separator if form == "Excel" else None
+        return replace(Lines.of(head.name, data, separator), unit=head.unit)
+
+    if geo.is_series(head):
+        return geo.read_series(whole(), request.spelling)
+    if gct.is_gct(head):
+        return gct.read_gct(whole(), request.spelling)
+    if per_sample.is_rcc(head):
+        return per_sample.read_rcc(whole(), request.lone_sample)
+    if read := assays.reader_of(head):
+        return read(whole(), request)
+    if matrix := long_files.read_text(head, data, form, request, sheet):
+        return matrix
+    lines = whole()
     outline = find_outline(lines)
-    if maxquant.is_protein_groups(outline.header):
-        lines = maxquant.padded(lines, outline.header)
+    if split := exports.recognise(outline.header)[1]:  # published files may lack last empty cells
+        lines = lines.padded(len(outline.header), 1 + max(map(max, split.values())))
         outline = find_outline(lines)
-    name, value = outline.header[0], outline.header[-1]
-    if len(outline.header) == 2 and is_number(value) and name and not names_ids(name):
-        # One sample's counts, as HTSeq writes them: no header, and named by the file.
-        body = (
-            lines.spans[lines.spans.index(outline.body[0]) - 1 :] if outline.body else lines.spans
-        )
-        outline = Outline(["gene", bare(Path(lines.name)).stem], body)
-    return from_grid(parse(lines, outline, request.spelling), form, request, sheet)
+    outline = per_sample.with_header(lines, outline, request.lone_sample)
+    return _from_wide(parse(lines, outline, request.spelling), form, request, sheet)
 
 
 def from_grid(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix:
     """The matrix in any table of cells; `form` names its format for the user."""
-    if maxquant.is_protein_groups(grid.header) and not request.data_columns:
-        return maxquant.read_protein_groups(grid, request.layer)
-    matrix = lay_out(grid, form, request, sheet)
+    return long_files.read_grid(grid, form, request, sheet) or _from_wide(
+        grid, form, request, sheet
+    )
+
+
+def _from_wide(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix:
+    undeclared = request.data_columns or request.genes_in == "columns"
+    matrix = None if undeclared else exports.read_export(grid, form, request, sheet)
+    matrix = matrix or lay_out(grid, form, request, sheet)
     if grid.header[:6] == _FEATURECOUNTS:
         matrix.format, matrix.kind = "featureCounts", "counts"
     return matrix
-
-
-_from_grid = from_grid
 
 
 def _from_declared(declared: attributes.Declared, request: Request, sheet: Sheet | None) -> Matrix:
@@ -116,22 +135,30 @@ def _from_declared(declared: attributes.Declared, request: Request, sheet: Sheet
 
 def _load_workbook(path: Path, request: Request, sheet: Sheet | None) -> Loaded:
     worksheets = read_worksheets(path)
-    names = list(worksheets)
-    chosen = [names[j] for j in find_name(names, request.layer)] if request.layer else names
-    if not chosen:
-        raise InputError(
-            f"--layer: {path.name} has no sheet {request.layer!r}, but {listed(names)}."
-        )
-    lines = worksheets.pop(chosen[0])
+    # An instrument's table of results goes before its curves, which have more numbers.
+    names = sorted(worksheets, key=lambda name: not long_files.tool_outline(worksheets[name]))
+    wanted, _, quantity = (request.layer or "").partition(":")  # no sheet's name has a colon
+    found = find_name(names, wanted)
+    chosen = names[found[0] if found else 0]
+    request = replace(request, layer=quantity or None) if found else request
+    lines = worksheets.pop(chosen)
     try:
         others = worksheet_tables(worksheets.values())
     except InputError:
         others = []
     if sheet is None and others and request.wanted:
         sheet = _sheet_beside(lines, f"another sheet of {path.name}", others, request)
-    matrix = _from_lines(lines, "Excel", replace(request, layer=None), sheet)
+    unknown = f"--layer: {path.name} has no sheet {request.layer!r}, but {listed(names)}."
+    try:
+        matrix = _from_text(lines, lines.data, "Excel", request, sheet)
+    except InputError as fault:
+        if request.layer and not found:
+            raise InputError(f"{unknown} {fault}") from None
+        raise
+    if request.layer and not matrix.quantity:
+        raise InputError(unknown)
     if worksheets:
-        note = f"Read sheet {chosen[0]!r}; --layer can choose {listed(worksheets)}."
+        note = f"Read sheet {chosen!r}; --layer can choose {listed(worksheets)}."
         matrix.notes.insert(0, note)
     return Loaded(matrix, sheet, [path], [t for t in others if not _is_like(t, lines)])
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.errors import counted, listed
+from genejury.errors import InputError, counted, listed
 from genejury.io.tables.cells import as_text
 from genejury.io.tables.text_frames import columns_of, text_frame
 
@@ -35,6 +35,8 @@ class Matrix:
     label : the column of `samples` that the format itself calls the class.
     tabular : whether annotation could have stood among the genes.
     repeated_genes : as in `Cohort`.
+    quantity : which of a file's several quantities the values are.
+    faults : for rows of `values`, an error to raise unless the sample is left out.
     """
 
     format: str
@@ -49,6 +51,8 @@ class Matrix:
     tabular: bool = False
     notes: list[str] = field(default_factory=list)
     repeated_genes: dict[str, int] = field(default_factory=dict)
+    quantity: str | None = None
+    faults: dict[int, str] = field(default_factory=dict)
 
     @classmethod
     def whole(
@@ -77,8 +81,19 @@ class Matrix:
             self.samples = text_frame(columns, self.samples.index, self.samples.index.name)
             self.drop_genes(move, noun, why)
 
+    def take_as_intensities(self) -> None:
+        """Mass spectrometry writes 0 for what it did not measure. Logs may keep the same titles."""
+        at = np.ix_(self.sample_at, self.gene_at)
+        cells = self.values[at]
+        self.kind = self.kind or ("intensities" if (cells > 100).any() else None)
+        if (zeros := cells == 0).any() and not (cells < 0).any():
+            self.values[at] = np.where(zeros, np.nan, cells)
+            self.notes.append(f"Here 0 means missing ({counted(int(zeros.sum()), 'value')}).")
+
     def block(self) -> Floats:
         """The chosen values as one C-contiguous array: a view where they lie so already."""
+        for row in self.faults.keys() & set(self.sample_at.tolist()):
+            raise InputError(self.faults[row])
         rows, columns = _as_slice(self.sample_at), _as_slice(self.gene_at)
         if isinstance(rows, slice) and isinstance(columns, slice):
             view = self.values[rows, columns]

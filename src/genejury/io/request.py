@@ -17,6 +17,7 @@ class Request:
     """The options that decide which cells of a file are the matrix.
 
     `wanted` names the label, group and batch columns, and `patterns` those over sample names.
+    `lone_sample` is the name of the sample in a file that holds one and does not name it.
     """
 
     spelling: Spelling
@@ -29,9 +30,10 @@ class Request:
     exclude_columns: tuple[str, ...] = ()
     layer: str | None = None
     known_genes: frozenset[str] = frozenset()
+    lone_sample: str = "sample"
 
     def chosen(self, option: str, names: Sequence[str], *, strict: bool = True) -> Flags:
-        """Which `names` an option such as "exclude_columns" picks, by name or by wildcard."""
+        """Which `names` an option such as "exclude_columns" picks, by name, wildcard or range."""
         picked = np.zeros(len(names), bool)
         places: dict[str, list[int]] = {}
         for i, name in enumerate(names if getattr(self, option) else ()):
@@ -39,6 +41,9 @@ class Request:
         for item in getattr(self, option):
             fits = re.compile(fnmatch.translate(item), re.IGNORECASE).match
             found = [item] if item in places else [name for name in places if fits(name)]
+            if not found and (span := _range(item, places, option)):
+                picked[span] = True
+                continue
             # New samples need not come with all the annotation that the training file had.
             if strict and not found and not self.known_genes:
                 raise InputError(
@@ -47,3 +52,17 @@ class Request:
                 )
             picked[[i for name in found for i in places[name]]] = True
         return picked
+
+
+def _range(item: str, places: dict[str, list[int]], option: str) -> slice | None:
+    """FIRST:LAST, where either name may hold colons itself."""
+    for colon in re.finditer(":", item):
+        first, last = item[: colon.start()].strip(), item[colon.end() :].strip()
+        if first in places and last in places:
+            if places[first][0] > places[last][-1]:
+                raise InputError(
+                    f"--{option.replace('_', '-')}: {first!r} stands after {last!r}. Give "
+                    f"'{last}:{first}'."
+                )
+            return slice(places[first][0], places[last][-1] + 1)
+    return None

@@ -21,17 +21,32 @@ SAMPLE_ID = re.compile(
 )
 GENE_ID = re.compile(
     rf"(genes?|probes?|probeset|features?|transcript|target|tracking|proteins?|peptide|mirna|"
-    rf"metabolite|compound|analyte|otu|cpg|ensembl(gene)?|entrez(gene)?|uniprot|refseq){_ID}?|"
+    rf"metabolite|compound|analyte|otu|cpg|ensembl(gene)?|entrez(gene)?|uniprot|refseq|precursor|"
+    rf"proteingroups?){_ID}{{0,2}}|alignmentid|"
     rf"idref|hybridizationref|(gene|hugo|hgnc|mgi)?symbols?"
 )
 ANY_ID = re.compile(rf"{_ID}|index|rownames?|rn")
 ROW_NUMBER = re.compile(r"|unnamed\d*|x1?|v1|1|idx|index|row(id|no|number)?|no|nr|n|rank|order")
 CLASS = re.compile(r"(class|label|group|condition|diagnosis|phenotype|outcome|subtype)(e?s)?")
+DESCRIPTION = re.compile(r".*description|(gene)?title|proteinnames?|definition|fastaheaders?")
 SUMMARY = re.compile(r"((grand|row|column)[ _]?)?(total|sum|mean|average|median)s?")
 # What qPCR instruments write where a well never crossed the threshold.
 NON_DETECT = re.compile(r"(?i)undet(ermined|\.)?|no[ _]?(c[tqp]|amp(lification)?)")
 
-LOOKS_LIKE_GENE = r"^ENS[A-Z]*[GTP]\d{6}|_at$|^cg\d{8}$|^ILMN_\d|^A_\d\d_P|^[NX][MR]_\d|^hsa-"
+# The words in the name of a quantity: what is measured, what is said of a measurement, and how.
+MEASURES = (
+    "counts?|reads|tpm|[fr]pkm|cpm|intensit(?:y|ies)|abundances?|area|height|signal|quantity|"
+    "expression|expr|lfq|ibaq|ratio|beta|npx|conc(?:entration)?"
+)
+STATISTICS = (
+    "p.?val(?:ue)?|q.?val(?:ue)?|detection|peptides|psms|score|coverage|stde?v|stderr|"
+    "n?beads|length"
+)
+QUALIFIERS = "raw|norm(?:ali[sz]ed)?|log(?:2|10)?|peak|spectral|unique|expected|read|avg|scaled"
+
+LOOKS_LIKE_GENE = (
+    r"^ENS[A-Z]*[GTP]\d{6}|_at$|^cg\d{8}$|^ILMN_\d|^A_\d\d_P|^[NX][MR]_\d|^hsa-|^C\w+orf\d|_rRNA$"
+)
 LOOKS_LIKE_SAMPLE = r"(?i)^(GSM|[SED]RR)\d+|^TCGA[-.]|^GTEX[-.]|\.(bam|cel)$|^(sample|patient).?\d"
 
 # What is recorded of a sample. No gene goes by any of these words.
@@ -44,12 +59,14 @@ CLINICAL = _words(
     tumor tumour cancer disease case control survival followup event censored censor dead death
     deceased alive relapse recurrence metastasis nodes purity cellularity days weeks months years
     year date visit timepoint order injection depth reads libsize diabetes hypertension
-    menopause mutation mutated histology tissue score type"""
+    menopause mutation mutated histology tissue score type pfs dfs rfs dmfs mmse hba1c apgar apache
+    sofa saps edss updrs adas braak nihss nyha das28 pasi sledai fev1 lvef systolic diastolic
+    duration education onset severity"""
 )
 # These are recorded too, but each is also a gene's symbol or alias in some species.
 CLINICAL_OR_GENE = _words(
-    """age sex race os pfs dfs rfs dss dmfs rin psa er pr her2 ki67 tmb msi kps run time day id no
-    mut pmi pair rep y pc1 pc2 pc3 pc4 pc5"""
+    """age sex race os dss efs ttp rin psa er pr her2 ki67 tmb msi kps run time day id no mut pmi
+    pair rep y pc1 pc2 pc3 pc4 pc5 moca cdr ldh wbc esr sbp dbp fvc cea ca125 apoe4"""
 )
 FILLER = _words(
     """at of in to is has the and per number num nr n code coded binary numeric encoded bin int
@@ -66,6 +83,8 @@ _OF_GENES = re.compile(
     r"foldchange|fc|lfcse|stat|(adj)?p(val|value|adj)|q(val|value)|fdr|sd|stdev|variance|cv|"
     r"(row|average)?(mz|rt|retentiontime)(min|med)?|mass|mw(kda)?|molweight(kda)?|score|"
     r".*length(bp|kb)?|(transcript|exon|probe)count|(n|num|numberof)(transcript|exon|probe)s|"
+    r"(row|average)?(mz|rt)max|npeaks|peakidx|mslevel|pcgroup|isotopes|adducts?|partners|bestion|"
+    r"n(proteotypic)?sequences|nallpeptides|proteotypic|(precursor)?charge|maxpepprob|numberpsm|"
     r"(numberof|unique)?(peptides|psms)|coverage|.*detection(pval|pvalue)?\d*|.*abscall"
 )
 _PUNCTUATION = re.compile(r"[\W_]+")
@@ -91,6 +110,8 @@ def names_ids(name: str) -> bool:
 def describes_genes(name: str) -> bool:
     """Whether a column of this name, among columns of samples, is annotation."""
     key = squeezed(name)
+    if re.match("[CMNT]: ", name):  # as Perseus shows the types of its annotation
+        return True
     return any(kind.fullmatch(key) for kind in (_OF_GENES, GENE_ID, ANY_ID, SUMMARY))
 
 

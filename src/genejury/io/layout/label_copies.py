@@ -3,7 +3,7 @@
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.io.layout.typical import is_discrete, sampled
+from genejury.io.layout.doubtful import sampled
 
 _SURE_COPY = 12  # with fewer samples, one of many genes can follow the classes by chance
 
@@ -30,8 +30,13 @@ def copies_of_label(values: Floats, rows: Ints, genes: Ints, classes: Ints) -> F
         varied = np.fmax.reduce(cells, axis=0) > np.fmin.reduce(cells, axis=0)
         copies[at] = varied & (np.isnan(cells).mean(axis=0) <= 0.2)
     if copies.any() and (
-        len(rows) < _SURE_COPY or is_discrete(sampled(values, rows, genes[~copies]))
+        len(rows) < _SURE_COPY or _is_discrete(sampled(values, rows, genes[~copies]))
     ):
         run = np.logical_and.accumulate
         copies = run(copies) | run(copies[::-1])[::-1]
     return copies
+
+
+def _is_discrete(cells: Floats) -> bool:
+    """Whether the cells take only a few values, as genotypes do."""
+    return len(np.unique(cells[~np.isnan(cells)])) <= 5

@@ -33,17 +33,16 @@ def clear_non_detects(grid: Grid, rows: Ints, columns: Ints, spelling: Spelling)
     return found
 
 
-def mark_as_ct(matrix: Matrix, found: Counter[str]) -> None:
+def mark_as_ct(matrix: Matrix, found: Counter[str], *, declared: bool = False) -> None:
     """Say what was found. Fold changes or copy numbers may hold the same words, and are no Ct."""
-    if not found:
-        return
-    values = matrix.block()
-    values = values[~np.isnan(values)]
-    note = f"Read {counted(found.total(), 'qPCR non-detect')} as missing: {listed(found)}."
-    if len(values) and _USUAL_CT[0] <= np.median(values) <= _USUAL_CT[1]:
-        matrix.kind = "ct"
-        matrix.notes.append(
-            f"{note} The values are taken for Ct, so a lower value is more expression."
+    if found:
+        count = counted(found.total(), "qPCR non-detect")
+        matrix.notes.append(f"Read {count} as missing: {listed(found)}.")
+        values = matrix.values[np.ix_(matrix.sample_at, matrix.gene_at)]
+        values = values[~np.isnan(values)]
+        declared = declared or (
+            len(values) > 0 and _USUAL_CT[0] <= np.median(values) <= _USUAL_CT[1]
         )
-    else:
-        matrix.notes.append(f"{note} The values are not in the range of Ct values.")
+    if declared:
+        matrix.kind = "ct"
+        matrix.notes.append("The values are taken for Ct, so a lower value is more expression.")

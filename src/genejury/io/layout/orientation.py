@@ -14,6 +14,7 @@ from genejury.io.tables.grid import Grid
 from genejury.io.vocabulary import (
     ANY_ID,
     CLASS,
+    DESCRIPTION,
     GENE_ID,
     LOOKS_LIKE_GENE,
     LOOKS_LIKE_SAMPLE,
@@ -141,7 +142,9 @@ def choose_ids(
         if not (usable or (j == 0 and j not in asked and _are_numeric_ids(numbers, title))):
             return None
         if genes_in == "rows":
-            return (known, not counter, j == 0, named, apart > 0.9, -j)
+            first = j == 0 and not DESCRIPTION.fullmatch(title)
+            unique = apart == 1 and (named or first)
+            return (known, not counter, unique, first, named, apart > 0.9, -j)
         return (known > 0, not counter, known, apart == 1, named, title.startswith("sample"), -j)
 
     merits = {j: score for j in candidates if (score := merit(j))}

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 
 from genejury.arrays import Flags, Floats
-from genejury.errors import InputError, listed
-from genejury.io.layout.clinical import Screen, sounds_clinical
+from genejury.errors import InputError, counted, listed
+from genejury.io.layout.doubtful import Genes, Screen, sounds_clinical
 from genejury.io.layout.non_detects import clear_non_detects, mark_as_ct
 from genejury.io.layout.orientation import choose_ids, id_candidates, orient
+from genejury.io.layout.quantities import choice_note, in_sheet, select, split_by_affix
 from genejury.io.matrix import Matrix, left_out, numbered
 from genejury.io.names import find_name
 from genejury.io.request import Request
@@ -40,22 +43,50 @@ _COUNTER_ROWS = (
 _REMEDY = " If the whole row or column is annotation, name it in --exclude-columns."
 
 
-def lay_out(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix:
-    """Find the names, the matrix and the annotation of a table that does not declare them."""
+@dataclass
+class Declaration:
+    """What a format says of a table with genes in rows.
+
+    Attributes
+    ----------
+    samples : the columns that may be data, and the names of their samples.
+    quantity : what they hold; if it is known, they all are data.
+    ids, genes : the column that names the genes, or the names themselves.
+    shown : the only columns to keep as annotation, where many are of no use.
+    about : a title and a cell for each column, for each line that describes the samples.
+    """
+
+    samples: dict[int, str]
+    quantity: str | None = None
+    ids: int | None = None
+    genes: list[str] | None = None
+    shown: list[int] | None = None
+    about: list[tuple[str, list[str]]] = field(default_factory=list)
+
+
+def lay_out(
+    grid: Grid,
+    form: str,
+    request: Request,
+    sheet: Sheet | None,
+    declared: Declaration | None = None,
+) -> Matrix:
+    """Find the names, the matrix and the annotation of a table, as far as they are not declared."""
     text = _text_columns(grid)
     candidates = id_candidates(grid, text, request)
-    genes_in, evidence = orient(grid, text, candidates, request, sheet)
-    ids = choose_ids(grid, text, candidates, genes_in, request, sheet)
-    table = _Table(grid, request, sheet, genes_in, ids)
+    if declared:
+        genes_in, evidence, ids = "rows", "as the format says", declared.ids
+        candidates = [j for j in candidates if j not in declared.samples or text[j]] or candidates
+    else:
+        (genes_in, evidence), ids = orient(grid, text, candidates, request, sheet), None
+    if ids is None and not (declared and declared.genes):
+        ids = choose_ids(grid, text, candidates, genes_in, request, sheet)
+    table = _Table(grid, request, sheet, genes_in, ids, declared)
     table.mark_text(text)
     table.mark_sample_axis()
     table.mark_gene_axis()
     matrix = table.matrix(form)
     matrix.notes[:0] = [*grid.notes, f"Genes are in {genes_in}, {evidence}."]
-    counters = matching(matrix.features.index.tolist(), _COUNTER_ROWS)
-    if counters.any():
-        matrix.kind = "counts"
-        matrix.drop_genes(counters, "summary line", "of the read counter")
     return matrix
 
 
@@ -79,9 +110,13 @@ class _Axis:
         self.protected = np.zeros(len(names), bool)
         self.excluded = np.zeros(len(names), bool)  # by the options for columns
         self.asked = np.zeros(len(names), bool)  # as the label, group or batch
+        self.reported = np.zeros(len(names), bool)  # set aside with a note of their own
 
     def mark(self, which: Flags | Sequence[int]) -> None:
         self.aside[which] |= ~self.protected[which]
+
+    def rename(self, names: dict[int, str]) -> None:
+        self.names = [names.get(k, name) for k, name in enumerate(self.names)]
 
     def is_inner(self, k: int) -> bool:
         """Lines of numbers (age) may lie between lines of text, but only near the ends."""
@@ -106,27 +141,48 @@ class _Axis:
 
 class _Table:
     def __init__(
-        self, grid: Grid, request: Request, sheet: Sheet | None, genes_in: str, ids: int | None
+        self,
+        grid: Grid,
+        request: Request,
+        sheet: Sheet | None,
+        genes_in: str,
+        ids: int | None,
+        declared: Declaration | None,
     ) -> None:
         self.grid, self.request, self.sheet, self.genes_in = grid, request, sheet, genes_in
-        self.ids, self.notes = ids, list[str]()
+        self.ids, self.declared, self.notes = ids, declared, list[str]()
+        self.quantity = declared.quantity if declared else None
+        self.kind: str | None = None
         tall = genes_in == "rows"
-        if ids is None:
+        if ids is not None:
+            names = grid.column(ids)
+        elif declared and declared.genes:
+            names = declared.genes
+        else:
             what = "feature" if tall else "sample"
             names = numbered(what, len(grid.values))
             self.notes.append(
                 f"No column names the rows, so they are {what}_1, {what}_2 and so on."
             )
-        else:
-            names = grid.column(ids)
         self.rows, self.columns = _Axis("row", names), _Axis("column", grid.header)
         self.genes, self.samples = (self.rows, self.columns) if tall else (self.columns, self.rows)
         self.values = grid.values.T if tall else grid.values
         if ids is not None:
             self.columns.unused[ids] = True
-        self.in_sheet = {name for key in sheet.keys.values() for name in key} if sheet else set()
+        self.in_sheet = in_sheet(sheet)
+        if declared:
+            self._follow(declared)
         self._mark_nameless()
         self._follow_request()
+
+    def _follow(self, declared: Declaration) -> None:
+        columns = self.columns
+        columns.rename(declared.samples)
+        columns.aside[:] = True
+        columns.aside[list(declared.samples)] = False
+        columns.protected |= ~columns.aside & bool(declared.quantity)
+        if declared.shown is not None:
+            columns.unused |= columns.aside & ~np.isin(range(len(columns.names)), declared.shown)
 
     def _mark_nameless(self) -> None:
         grid = self.grid
@@ -143,15 +199,20 @@ class _Table:
         if request.known_genes:
             self.genes.protected |= [name in request.known_genes for name in self.genes.names]
         both = self.columns.names + self.rows.names
-        kept, dropped = (request.chosen(o, both) for o in ("include_columns", "exclude_columns"))
+        titles = self.grid.header if self.declared else []  # a sample goes by its title too
+        kept, dropped = (
+            request.chosen(o, both + titles) for o in ("include_columns", "exclude_columns")
+        )
+        for picked in kept, dropped:
+            picked[: len(titles)] |= picked[len(both) :]
         if request.data_columns:
             only = request.chosen("data_columns", self.columns.names)
             dropped[:width] |= ~only & ~kept[:width]
             kept[:width] |= only
-        for axis, part in (self.columns, slice(width)), (self.rows, slice(width, None)):
+        for axis, part in (self.columns, slice(width)), (self.rows, slice(width, len(both))):
             axis.protected |= kept[part]
             axis.excluded |= dropped[part]
-            axis.aside |= dropped[part]
+            axis.aside = (axis.aside & ~kept[part]) | dropped[part]
         for name in request.wanted:
             if not (self.sheet and self.sheet.has(name)):
                 self.genes.asked[find_name(self.genes.names, name)] = True
@@ -195,55 +256,109 @@ class _Table:
         return inner or bool((numbers != np.rint(numbers)).mean() > 0.5)
 
     def mark_sample_axis(self) -> None:
-        """Among the samples: a gene's length or position, row numbers, totals."""
-        axis, at = self.samples, self.samples.data
+        """Among the samples: other quantities, a gene's length or position, row numbers, totals."""
+        axis, request = self.samples, self.request
+        if not (self.quantity or request.data_columns):
+            self._choose_quantity()
+        at = axis.data
         if axis is self.rows:
-            found = [k for k in at.tolist() if SUMMARY.fullmatch(squeezed(axis.names[k]))]
-        else:
-            found = [k for k in at.tolist() if describes_genes(axis.names[k])]
-            ends = [*at[:2].tolist(), *at[-1:].tolist()] if self.values.shape[1] >= 8 else []
-            found += [k for k in ends if is_row_number(self.values[k, self.genes.data])]
+            axis.mark([k for k in at.tolist() if SUMMARY.fullmatch(squeezed(axis.names[k]))])
+            return
         # A sample may be called "Start" or "End", and then the sheet says so.
-        named = [k for k in found if axis is self.rows or axis.names[k] not in self.in_sheet]
-        axis.mark(named)
+        unlisted = [k for k in at.tolist() if axis.names[k] not in self.in_sheet]
+        found = [k for k in unlisted if describes_genes(axis.names[k])]
+        ends = {*at[:2].tolist(), *at[-1:].tolist()} if self.values.shape[1] >= 8 else set()
+        found += [
+            k for k in ends.intersection(unlisted) if is_row_number(self.values[k, self.genes.data])
+        ]
+        # Words are no fault in a column that the patterns do not take for a sample.
+        if request.patterns and not request.known_genes:
+            wordy = (k for k in unlisted if self.grid.words[self.rows.data, k].any())
+            found += [
+                k for k in wordy if not any(p.search(axis.names[k]) for p in request.patterns)
+            ]
+        axis.mark(found)
+        self._mark_tallies()
+
+    def _choose_quantity(self) -> None:
+        axis, at = self.samples, self.samples.data.tolist()
+        if split := split_by_affix({k: axis.names[k] for k in at}, self.values, self.request.layer):
+            name = self.grid.name
+            self.quantity, samples = select(split, axis.names, name, self.request, self.sheet)
+            axis.unused[[k for columns in split.values() for k in columns if k not in samples]] = (
+                True
+            )
+            axis.mark([k for k in at if k not in samples])
+            axis.protected[list(samples)] = True
+            axis.rename(samples)
+            self.notes.append(choice_note(self.quantity, split))
+
+    def _mark_tallies(self) -> None:
+        """Columns of whole numbers at either end of samples that all have fractions."""
+        axis, at = self.columns, self.columns.data
+        if self.values.shape[1] < _FEWEST_WITH_ENDS // 2 or len(at) < 4:
+            return
+        others = Genes(axis.names, self.values.T, self.genes.data, at)
+
+        def is_tally(k: int) -> bool:
+            sure = axis.protected[k] or axis.names[k] in self.in_sheet or others.surely_include(k)
+            return not sure and others.have_fractions_unlike(k)
+
+        axis.mark([k for order in (at, at[::-1]) for k in takewhile(is_tally, order.tolist())])
 
     def mark_gene_axis(self) -> None:
         """Among the genes: totals, ids and clinical variables."""
-        axis, samples = self.genes, self.samples.data
+        axis = self.genes
         axis.mark(matching(axis.names, f"(?i)^{SUMMARY.pattern}:?$"))
-        sure = axis.aside | axis.unused
+        if (counters := matching(axis.names, _COUNTER_ROWS)).any():
+            lines = axis.named(np.flatnonzero(counters))
+            self.notes.append(left_out(lines, "summary line", "of the read counter"))
+            axis.unused |= counters
+            self.kind = "counts"
+        if self.declared and self.declared.quantity:
+            return
         # A gene that the user excludes says nothing of its neighbours.
         described = axis.asked.copy()
-        for k in np.flatnonzero(axis.aside & ~axis.excluded).tolist():
+        for k in np.flatnonzero(axis.aside & ~axis.excluded & ~axis.unused).tolist():
             described[k] |= sounds_clinical(axis.names[k])
-        screen = Screen(axis.names, self.values, samples, sure, described, axis.protected)
-        axis.aside |= screen.found
-        if (screen.found & ~sure).any():
-            self.notes.append(
-                "Some numbers were taken for annotation by their names, values or place. If one is "
-                "a gene, name it in --include-columns."
-            )
-        if doubtful := list(dict.fromkeys(screen.doubtful)):
-            self.notes.append(
-                f"Kept as genes, though named or placed like annotation: {listed(doubtful, 10)}. "
-                "If they describe the samples, name them in --exclude-columns."
-            )
+        aside = axis.aside | axis.unused
+        screen = Screen(
+            axis.names, self.values, self.samples.data, aside, described, axis.protected
+        )
+        screen.find_doubtful(beside_names=axis is self.columns)
+        axis.aside |= screen.clinical | screen.doubtful
+        for found, why in (
+            (screen.clinical, "by a clinical name"),
+            (screen.doubtful, "being beside the sample columns and unlike the genes"),
+        ):
+            if names := axis.named(np.flatnonzero(found)):
+                self.notes.append(
+                    f"Took {counted(len(names), axis.word)} of numbers for annotation, {why}: "
+                    f"{listed(names, 30)}. If one is a gene, name it in --include-columns."
+                )
+        axis.reported = screen.clinical | screen.doubtful
 
     def matrix(self, form: str) -> Matrix:
         grid, rows, columns = self.grid, self.rows.data, self.columns.data
-        self._check_header(columns)
+        if not self.declared:
+            self._check_header(columns)
         non_detects = clear_non_detects(grid, rows, columns, self.request.spelling)
         grid.check_numbers(rows, columns, self.rows.named(rows), _REMEDY)
         title = None if self.ids is None else grid.header[self.ids] or None
         down = text_frame(grid.table(self.columns.annotation, rows), self.rows.named(rows), title)
-        lines = ((self.rows.names[i], grid.row(i)) for i in self.rows.annotation)
+        lines = [(self.rows.names[i], grid.row(i)) for i in self.rows.annotation]
+        lines += self.declared.about if self.declared else []
         across = text_frame(
             ((name, [cells[j] for j in columns.tolist()]) for name, cells in lines),
             self.columns.named(columns),
         )
         samples, features = (across, down) if self.genes is self.rows else (down, across)
         for axis, what in (self.genes, "genes"), (self.samples, "samples"):
-            names = [axis.names[k] or f"{axis.word} {k + 1}" for k in axis.annotation]
+            names = [
+                axis.names[k] or f"{axis.word} {k + 1}"
+                for k in axis.annotation
+                if not axis.reported[k]
+            ]
             used = {k for wanted in self.request.wanted for k in find_name(names, wanted)}
             if names := [name for k, name in enumerate(names) if k not in used]:
                 self.notes.append(left_out(names, axis.word, f"as annotation, not {what}", 30))
@@ -251,6 +366,7 @@ class _Table:
         matrix = Matrix(
             form, self.genes_in, self.values, samples, features, *at, tabular=True, notes=self.notes
         )
+        matrix.kind, matrix.quantity = self.kind, self.quantity
         mark_as_ct(matrix, non_detects)
         return matrix
 

@@ -41,6 +41,7 @@ def parse(lines: Lines, outline: Outline, spelling: Spelling) -> Grid:
         row=lambda i: fields_of_width(lines, spans[i], len(outline.header)),
         place=lambda i: lines.place(spans[i]),
         notes=outline.notes,
+        upper_rows=outline.upper_rows,
     )
 
 

@@ -21,6 +21,7 @@ class Grid:
     words : rows x columns; True where a cell is neither a number nor a gap.
     column, row : the cells of one column or row, as they were written.
     place : where a row stands in the file, such as "line 12".
+    upper_rows : further lines of the header, such as sample classes above the samples' names.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Grid:
     row: Callable[[int], list[str]]
     place: Callable[[int], str]
     notes: list[str] = field(default_factory=list)
+    upper_rows: list[list[str]] = field(default_factory=list)
 
     @cached_property
     def has_words(self) -> Flags:

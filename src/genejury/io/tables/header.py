@@ -14,12 +14,16 @@ Rows: TypeAlias = list[list[str]]
 
 @dataclass
 class Outline:
-    """A header, the lines of its table, and lines of full width that stood just above it."""
+    """A header, the lines of its table, and lines of full width that stood just above it.
+
+    `upper_rows` are the cells of other lines that say something of several columns.
+    """
 
     header: list[str]
     body: list[Span]
     above: list[Span] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    upper_rows: Rows = field(default_factory=list)
 
 
 def find_outline(lines: Lines) -> Outline:
@@ -38,6 +42,9 @@ def find_outline(lines: Lines) -> Outline:
         above, at = [opening[at]] * (len(rows[at]) == len(rows[at + 1])), at + 1
     header = _mend(rows[at], [row for row in rows[at + 1 :] if not row[0].startswith("#")])
     outline = Outline(header, without_remarks(lines, spans[first + at + 1 :], len(header)), above)
+    tagged = [row for row in rows[at + 1 :] if row[0].startswith("#!{")]  # by Perseus
+    upper = [row for row in rows[max(0, at - 8) : at] if any(row[1:])]
+    outline.upper_rows = [(row + [""] * len(header))[: len(header)] for row in upper + tagged]
     if titles := first + at - len(above):
         passed = counted(titles, "title or comment line")
         outline.notes.append(f"Passed over {passed} above the header.")
@@ -88,11 +95,17 @@ def _header_row(rows: Rows) -> int | None:
         if row[0].startswith("#"):
             if filled[i] >= max(2, full) and over_data and not names_ids(rows[i + 1][0]):
                 return i
-        elif filled[i] <= 2 and full > 1 and _is_detail(rows, i):
+        elif (filled[i] <= 2 and full > 1 and _is_detail(rows, i)) or _is_indented(rows, i, full):
             continue
         elif filled[i] >= min(full, max(3, 0.7 * full)) or (filled[i] == full - 1 and over_data):
             return i
     return None
+
+
+def _is_indented(rows: Rows, i: int, full: int) -> bool:
+    """Whether a row describes only the samples, above a header that begins with annotation."""
+    headers = (row for row in rows[i + 1 : i + 9] if _filled(row) >= full)
+    return not any(rows[i][:3]) and any(names_ids(row[0]) for row in headers)
 
 
 def _is_detail(rows: Rows, i: int) -> bool:

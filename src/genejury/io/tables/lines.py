@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeAlias
 
@@ -11,6 +11,7 @@ Span: TypeAlias = tuple[int, int]
 
 # Stands for a separator inside quotes, so that a line can then be split at every separator.
 HIDDEN = "\x1f"
+_OPENING_BYTES = 2**17
 _BLANK = re.compile(rb'[ \t,;"\x1a]*|```\w*|"?sep=."?[,;\t]*')
 _MAY_BE_BLANK = frozenset(b' \t,;"\x1a`s')
 _QUOTED_CELL = re.compile(rb'(?:(?<![^,;\t\r\n])|(?<=, ))"(?:[^"\t]|"")*+"(?![^,;\t\r\n])')
@@ -32,6 +33,16 @@ class Lines:
         lines = cls(name, data, _spans(data))
         lines.separator = separator or find_separator(lines.texts(lines.some_spans()))
         return lines
+
+    @classmethod
+    def opening(cls, name: str, data: bytes) -> "Lines":
+        """The first lines of a text: whole ones, or else the start of the very first."""
+        if len(data) <= _OPENING_BYTES:
+            return cls.of(name, data)
+        end = max(data.rfind(mark, 0, _OPENING_BYTES) for mark in (b"\n", b"\r"))
+        return cls.of(
+            name, data[: end + 1] or data[:_OPENING_BYTES].decode(errors="ignore").encode()
+        )
 
     def texts(self, spans: Iterable[Span]) -> list[bytes]:
         return [self.data[start:end] for start, end in spans]
@@ -69,6 +80,19 @@ class Lines:
         if HIDDEN in line:
             cells = [cell.replace(HIDDEN, self.separator) for cell in cells]
         return list(map(str.strip, cells))
+
+    def padded(self, width: int, needed: int = 1) -> "Lines":
+        """Fill up the lines that have the `needed` fields, but not the empty ones after those."""
+        separator, parts, done = self.separator.encode(), [], 0
+        for span in self.spans:
+            found = self.plain(span).count(separator) + 1
+            if needed <= found < width and span[1] < len(self.data):
+                parts += [self.data[done : span[1]], separator * (width - found)]
+                done = span[1]
+        if not parts:
+            return self
+        data = b"".join([*parts, self.data[done:]])
+        return replace(self, data=data, spans=_spans(data))
 
 
 @cache

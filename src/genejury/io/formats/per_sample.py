@@ -1,0 +1,170 @@
+"""Files that hold one sample's counts, alone or in a folder with one for each sample."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from genejury.errors import InputError, counted, listed
+from genejury.io.matrix import Matrix, left_out, numbered
+from genejury.io.names import distinct, repeated
+from genejury.io.request import Request
+from genejury.io.samples.sheet import Sheet
+from genejury.io.tables.cells import Spelling, is_number
+from genejury.io.tables.delimited import parse
+from genejury.io.tables.header import Outline
+from genejury.io.tables.limits import check_matrix
+from genejury.io.tables.lines import Lines
+from genejury.io.tables.source import bare, opening, reading
+from genejury.io.tables.text_frames import text_frame
+from genejury.io.vocabulary import names_ids
+
+# How each program's file names end. A folder gives the first kind that it has: so genes rather
+# than transcripts.
+_ENDINGS = (
+    r"quant\.genes\.sf",
+    r"quant\.sf|\.sf",
+    r"abundance\.tsv",
+    r"genes\.results",
+    r"isoforms\.results",
+    r"rna_seq\.(augmented_)?star_gene_counts\.tsv",
+    r"ReadsPerGene\.out\.tab",
+    r"\.rcc",
+    r"([._-]htseq)?([._-]counts?)?\.(txt|tsv|tab|csv|counts?|htseq)",
+)
+_DEEPEST = 3
+_STAR = ["gene", "unstranded", "stranded_first", "stranded_second"]
+
+
+def sample_name(path: Path) -> str:
+    """The file's name without its program's ending, or else the name of its folder."""
+    name = bare(path).name
+    ending = next(filter(None, (re.search(f"(?i)({e})$", name) for e in _ENDINGS)), None)
+    stem = (name[: ending.start()] if ending else bare(path).stem).rstrip("._-")
+    return stem or path.resolve().parent.name
+
+
+def with_header(lines: Lines, outline: Outline, sample: str) -> Outline:
+    """Give the counts of HTSeq and STAR the header that they lack."""
+    name, *cells = outline.header
+    if not (name and cells and is_number(cells[-1])) or names_ids(name):
+        return outline
+    if name == "N_unmapped" and len(cells) == 3:
+        header = _STAR
+    elif len(cells) == 1:
+        header = ["gene", sample]
+    elif name == "N_unmapped" or lines.fields(lines.spans[-1])[0] == "__alignment_not_unique":
+        count = sum(bool(is_number(cell)) for cell in cells)
+        names = [sample] if count == 1 else numbered("sample", count)
+        header = ["gene", *["name"] * (len(cells) - count), *names]
+    else:
+        return outline
+    first = lines.spans.index(outline.body[0]) - 1 if outline.body else 0
+    return Outline(list(header), lines.spans[first:])
+
+
+def is_rcc(lines: Lines) -> bool:
+    return lines.data.startswith(b"<Header>") and b"<Sample_Attributes>" in lines.data[:4096]
+
+
+def read_rcc(lines: Lines, sample: str) -> Matrix:
+    """NanoString's counts, without the probes that control for hybridisation and ligation."""
+    lines = replace(lines, separator=",")
+    marks = [lines.fields(span)[0] for span in lines.spans]
+    if not {"<Code_Summary>", "</Code_Summary>"} <= set(marks):
+        raise InputError(f"{lines.name} is cut off before the end of its counts. Export it again.")
+    start, end = marks.index("<Code_Summary>"), marks.index("</Code_Summary>")
+    header = ["CodeClass", "Name", "Accession", "Count"]
+    grid = parse(lines, Outline(header, lines.spans[start + 2 : end]), Spelling("point"))
+    genes, rows, columns = grid.column(1), np.arange(len(grid.values)), np.array([3])
+    grid.check_numbers(rows, columns, genes)
+    facts = [
+        (row[0], row[1:2])
+        for row in map(lines.fields, lines.spans[:start])
+        if row[0] in ("Date", "GeneRLF", "CartridgeID", "BindingDensity") and row[1:]
+    ]
+    features = text_frame(grid.table([0, 2], rows), genes)
+    tables = text_frame(facts, [sample]), features
+    matrix = Matrix("NanoString RCC", "rows", grid.values.T, *tables, columns, rows, "counts")
+    measured = features["CodeClass"].str.match("Endogenous|Housekeeping").to_numpy(bool)
+    matrix.drop_genes(~measured, "probe", "of the controls")
+    return matrix
+
+
+def read_folder(
+    folder: Path, request: Request, sheet: Sheet | None, read: Callable[[Path, Request], Matrix]
+) -> tuple[Matrix, list[Path]]:
+    """One sample from each file. All must hold the same genes, in any order."""
+    files, passed_over = _sample_files(folder)
+    alone = Request(
+        request.spelling, genes_in="rows", id_column=request.id_column, layer=request.layer
+    )
+    sheets = []
+    for i, path in enumerate(files):
+        place = path.relative_to(folder)
+        try:
+            one = read(path, alone)
+        except InputError as fault:
+            raise InputError(f"{place}, in {folder.name}: {fault}") from None
+        if len(one.samples) != 1:
+            raise InputError(
+                f"{folder} is a folder, so each file must be one sample, but {place} has "
+                f"{counted(len(one.samples), 'column')} of numbers. Give that file itself."
+            )
+        genes = pd.Index(distinct(one.features.index.tolist()))
+        if not i:
+            check_matrix(folder.name, len(files), len(genes))
+            first, order, values = one, genes, np.empty((len(files), len(genes)))
+        if odd := genes.symmetric_difference(order).tolist() if not genes.equals(order) else []:
+            raise InputError(
+                f"In {folder.name}, {place} and {files[0].relative_to(folder)} differ in "
+                f"{counted(len(odd), 'gene')} ({listed(odd, 3)}). One is cut off, or was counted "
+                "against another annotation: count it again, or move it out of the folder."
+            )
+        values[i] = one.block()[0, genes.get_indexer(order)]
+        sheets.append(one.samples)
+    samples = pd.concat(sheets).fillna("").set_axis(pd.Index(_names(folder, files, sheet), object))
+    matrix = Matrix.whole(f"folder of {first.format}", values, samples, first.features)
+    matrix.genes_in, matrix.kind, matrix.quantity = "rows", first.kind, first.quantity
+    example = files[0].relative_to(folder)
+    matrix.notes = [
+        f"Read {counted(len(files), 'file')} like {example}, one sample each.",
+        *first.notes,
+    ]
+    if passed_over:
+        matrix.notes.append(left_out(passed_over, "file", "unlike the others"))
+    return matrix, files
+
+
+def _sample_files(folder: Path) -> tuple[list[Path], list[str]]:
+    with reading(folder, "a folder"):
+        found = sorted(p for k in range(_DEEPEST) for p in folder.glob("*/" * k + "[!.]*"))
+        found = [p for p in found if p.is_file() and "/." not in f"/{p.relative_to(folder)}"]
+    kinds = ([p for p in found if re.search(f"(?i)({e})$", bare(p).name)] for e in _ENDINGS)
+    kind, files = next(((k, files) for k, files in enumerate(kinds) if files), (0, []))
+    others = []
+    if kind == len(_ENDINGS) - 1:  # a sheet or a log may have such a name too
+        openings = {p: re.split(rb"[\t,;\r\n]", opening(p))[0].strip(b'"')[:20] for p in files}
+        usual = Counter(openings.values()).most_common(1)[0][0]
+        others = [str(p.relative_to(folder)) for p in files if openings[p] != usual]
+        files = [p for p in files if openings[p] == usual]
+    if not files or (others and len(files) == 1):
+        raise InputError(
+            f"{folder} is a folder, but does not hold a file of counts for each sample (from "
+            "salmon, kallisto, RSEM, STAR, HTSeq or NanoString). If it holds the matrix, give that "
+            "file."
+        )
+    return files, others
+
+
+def _names(folder: Path, files: list[Path], sheet: Sheet | None) -> list[str]:
+    """By the files' short names, their folders or their whole names: as the sheet has it."""
+    paths = [path.relative_to(folder) for path in files]
+    ways = [list(map(sample_name, files))]
+    ways += [[path.parts[k] for path in paths] for k in (0, -1)] + [[p.as_posix() for p in paths]]
+    ways = [names for names in ways if not repeated(names)]
+    return max(ways, key=lambda names: sheet.share(names) if sheet else 0)

@@ -1,0 +1,364 @@
+"""Tables with a row for each sample and gene, pivoted to a matrix.
+
+They run to millions of rows, so cells stay in Arrow arrays and names become integer codes.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from genejury.arrays import Flags, Floats, Ints
+from genejury.errors import InputError, counted, listed
+from genejury.io.formats.tools import LONG_TOOLS, LongTool
+from genejury.io.layout.doubtful import sounds_clinical
+from genejury.io.layout.non_detects import mark_as_ct
+from genejury.io.layout.quantities import choice_note, choose, is_measure
+from genejury.io.matrix import Matrix
+from genejury.io.names import find_name
+from genejury.io.request import Request
+from genejury.io.samples.sheet import Sheet
+from genejury.io.tables.cells import NO_NUMBER, Spelling, as_text, is_number, to_numbers
+from genejury.io.tables.limits import check_matrix
+from genejury.io.tables.text_frames import text_frame
+from genejury.io.vocabulary import (
+    GENE_ID,
+    LOOKS_LIKE_GENE,
+    NON_DETECT,
+    SAMPLE_ID,
+    matching,
+    names_ids,
+    squeezed,
+)
+from genejury.threads import map_threads
+
+MOST_COLUMNS = 300
+_FIRST_ROWS = 20_000  # nearly every column that varies within a sample does so early
+_MEASURED = re.compile(r"assay|marker|variable|taxon|taxa|species|lipid|cytokine|detector")
+
+
+@dataclass
+class Roles:
+    """The columns that could name the samples; each quantity, with those that could name its genes.
+
+    Unless `named`, the titles do not say which column is which, and the cells must.
+    """
+
+    samples: list[int]
+    quantities: dict[int, list[int]]
+    tool: LongTool | None = None
+    named: bool = True
+
+
+def tool_roles(header: Sequence[str]) -> Roles | None:
+    """The roles in a header that a known program wrote."""
+    at = {squeezed(title): j for j, title in reversed(list(enumerate(header[:MOST_COLUMNS])))}
+
+    def columns(titles: Sequence[str]) -> list[int]:
+        return [at[key] for key in map(squeezed, titles) if key in at]
+
+    for tool in LONG_TOOLS:
+        levels = [(columns(ids), columns(values)) for ids, values in tool.quantities.items()]
+        quantities = {j: genes for genes, values in levels if genes for j in values}
+        if quantities and (samples := columns(tool.samples)):
+            return Roles(samples, quantities, tool)
+    return None
+
+
+def find_roles(header: list[str], rows: list[list[str]], request: Request) -> Roles | None:
+    """The roles of the columns, if the header and some rows could be those of a long table."""
+    if not 3 <= len(header) <= MOST_COLUMNS:
+        return None
+    rows = [row for row in rows if len(row) >= len(header)]
+    if roles := tool_roles(header):
+        filled = {j: g for j, g in roles.quantities.items() if any(row[j] for row in rows)}
+        return replace(roles, quantities=filled or roles.quantities)
+    if request.genes_in:
+        return None
+    keys = list(map(squeezed, header))
+    asked = {j for name in request.wanted for j in find_name(header, name)}
+    numeric = [
+        j for j, title in enumerate(header) if not names_ids(title) and _are_numbers(rows, j)
+    ]
+    samples = [j for j, key in enumerate(keys) if SAMPLE_ID.fullmatch(key)]
+    genes = [j for j, key in enumerate(keys) if GENE_ID.fullmatch(key) or _MEASURED.fullmatch(key)]
+    genes = [j for j in genes if j not in asked]
+    values = [j for j in numeric if keys[j] and j not in asked and not sounds_clinical(header[j])]
+    values = values or [j for j in numeric if keys[j] and j not in asked]
+    if samples and genes and values:
+        return Roles(samples, dict.fromkeys(values, genes))
+    others = [j for j in range(len(header)) if j not in numeric and j not in asked]
+    if len(values) == 1 and len(others) >= 2:
+        genes = genes or [j for j in others if j not in samples and not sounds_clinical(header[j])]
+        samples = samples or [j for j in range(len(header)) if j in others or names_ids(header[j])]
+        return Roles(samples, {values[0]: genes}, named=False)
+    return None
+
+
+def _are_numbers(rows: list[list[str]], j: int) -> bool:
+    cells = [r[j] for r in rows if r[j].lower() not in NO_NUMBER and not NON_DETECT.match(r[j])]
+    return 2 * sum(bool(is_number(cell)) for cell in cells) >= len(cells) and bool(rows)
+
+
+@dataclass
+class _Coded:
+    """A column as its different cells, in order of appearance, and each row's place among them."""
+
+    levels: list[str]
+    codes: Ints
+
+    @classmethod
+    def of(cls, column: Any) -> "_Coded":
+        coded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
+        cells = [as_text(cell).strip('"') for cell in coded.dictionary.to_pylist()]
+        merged, levels = pd.factorize(np.array(cells, object))
+        codes = coded.indices.to_numpy()
+        return cls(levels.tolist(), codes if len(levels) == len(cells) else merged[codes])
+
+
+def pivot(
+    table: Any, name: str, form: str, roles: Roles, request: Request, sheet: Sheet | None
+) -> Matrix | None:
+    """The matrix in an Arrow table; None if the whole of it shows that it is not long."""
+    return _Long(table, name, roles, request, sheet).matrix(form)
+
+
+class _Long:
+    def __init__(
+        self, table: Any, name: str, roles: Roles, request: Request, sheet: Sheet | None
+    ) -> None:
+        self.table, self.name, self.roles = table, name, roles
+        self.request, self.sheet = request, sheet
+        self.header: list[str] = table.column_names
+        self.coded = cache(lambda j: _Coded.of(table.column(j)))
+        self.layer = request.layer or next(iter(request.data_columns), None)
+
+    def matrix(self, form: str) -> Matrix | None:
+        tool, quantities = self.roles.tool, {self.header[j]: j for j in self.roles.quantities}
+        quantity = choose(quantities, self.layer, self.name, in_order=True) if tool else ""
+        keys = self._keys(self.roles.quantities[quantities[quantity or next(iter(quantities))]])
+        if keys is None:
+            return None
+        samples, genes = map(self.coded, keys)
+        if not tool:
+            varying = [q for q, j in quantities.items() if self._varies_within(j, samples, genes)]
+            if len(varying) > max(8, len(genes.levels)) or not (varying or len(quantities) == 1):
+                return None  # samples in rows, with a column such as "compound" that describes them
+            varying = varying or list(quantities)
+            measures = [q for q in varying if is_measure(q) or squeezed(q) == "value"]
+            offered = varying if self.layer or not measures else measures
+            quantity = choose(offered, self.layer, self.name, long=True)
+            quantities = {q: quantities[q] for q in varying}
+        matrix = self._fill(
+            f"{tool.name if tool else form} (long table)", keys, quantities[quantity]
+        )
+        matrix.notes.insert(1, choice_note(quantity, quantities))
+        if tool and tool.zero_is_missing:
+            matrix.take_as_intensities()
+        if tool and tool.controls:
+            title, pattern = tool.controls
+            for k in find_name(list(matrix.features), title):
+                controls = matching(matrix.features.iloc[:, k].tolist(), pattern)
+                matrix.drop_genes(controls, "assay", "marked as a control")
+        return matrix
+
+    def _keys(self, genes: list[int]) -> tuple[int, int] | None:
+        """The columns that name the samples and the genes: of each kind, the most detailed."""
+        request, rows = self.request, self.table.num_rows
+        if request.id_column is not None:
+            genes = find_name(self.header, request.id_column)[:1]
+        if not genes:
+            return None
+        samples = self.roles.samples
+        map_threads(self.coded, list({*samples, *genes}))
+
+        def size(j: int) -> int:
+            return len(self.coded(j).levels)
+
+        def as_genes(j: int) -> tuple[float, int]:
+            return len(request.known_genes.intersection(self.coded(j).levels)), size(j)
+
+        if self.roles.named:
+            sample, gene = max(samples, key=size), max(genes, key=as_genes)
+            is_long = self.roles.tool or size(sample) == 1 or max(size(sample), size(gene)) < rows
+            varies = size(gene) == 1 or not _is_constant(self.coded(gene), self.coded(sample))
+            return (sample, gene) if is_long and (varies or self.roles.tool) else None
+        pairs = [
+            (sample, gene)
+            for sample, gene in permutations({*samples, *genes}, 2)
+            if sample in samples and gene in genes and min(size(sample), size(gene)) > 1
+            if rows / 1.2 < size(sample) * size(gene) <= 2 * rows
+            if not _is_constant(self.coded(gene), self.coded(sample))
+            if not _is_constant(self.coded(sample), self.coded(gene))
+        ]
+        pairs.sort(key=lambda pair: (-self._evidence(*pair), pair))
+        if pairs and pairs[0][::-1] in pairs and self._evidence(*pairs[0]) <= 0:
+            one, other = (self.header[j] for j in pairs[0])
+            raise InputError(
+                f"{self.name} has a row for each pair of {one!r} and {other!r}, but nothing shows "
+                "which of the two names the genes. Give that column with --id-column."
+            )
+        return pairs[0] if pairs else None
+
+    def _evidence(self, sample: int, gene: int) -> float:
+        """Above 0 if the two columns have these roles, and not the reverse."""
+        request = self.request
+
+        def as_samples(j: int) -> float:
+            names = self.coded(j).levels[:500]
+            score = self.sheet.share(names) if self.sheet else 0
+            score += sum(any(p.search(name) for name in names) for p in request.patterns)
+            labels = (k for name in request.wanted for k in find_name(self.header, name))
+            score += sum(_is_constant(self.coded(k), self.coded(j)) for k in labels)
+            as_genes = matching(names, LOOKS_LIKE_GENE).mean()
+            return score - as_genes - bool(request.known_genes.intersection(self.coded(j).levels))
+
+        return float(as_samples(sample) - as_samples(gene))
+
+    def _varies_within(self, j: int, *keys: _Coded) -> bool:
+        return all(
+            len(key.levels) == self.table.num_rows or self._per(j, key) is None for key in keys
+        )
+
+    def _per(self, j: int, key: _Coded, rows: Flags | None = None) -> list[str] | None:
+        """A column's cell for each level of `key`, if it has but one in the given rows."""
+        start = _Coded.of(self.table.column(j)[:_FIRST_ROWS])
+        early = _Coded(key.levels, key.codes[:_FIRST_ROWS])
+        if not _is_constant(start, early, None if rows is None else rows[:_FIRST_ROWS]):
+            return None
+        column = self.coded(j)
+        if not _is_constant(column, key, rows):
+            return None
+        return [column.levels[code] for code in _last(column, key, None).tolist()]
+
+    def _fill(self, form: str, keys: tuple[int, int], j: int) -> Matrix:
+        samples, genes = map(self.coded, keys)
+        shape = len(samples.levels), len(genes.levels)
+        check_matrix(self.name, *shape)
+        numbers, non_detects = self._numbers(j, samples, genes)
+        cell = samples.codes.astype(np.int64) * shape[1] + genes.codes
+        gaps = np.isnan(numbers)
+        if self.roles.tool and self.roles.tool.zero_is_missing:
+            gaps |= numbers == 0
+        values = np.full(shape, np.nan)
+        if gaps.any():  # a repeat with no value yields to one with a value
+            values.ravel()[cell[gaps]] = numbers[gaps]
+            values.ravel()[cell[~gaps]] = numbers[~gaps]
+        else:
+            values.ravel()[cell] = numbers
+        named = None
+        if "" in samples.levels or "" in genes.levels:
+            named = _are_named(samples) & _are_named(genes)
+        clashes = (values.ravel()[cell] != numbers) & ~gaps
+        clashes = np.flatnonzero(clashes if named is None else clashes & named)
+        faults = {}
+        for i in clashes[np.unique(samples.codes[clashes], return_index=True)[1]].tolist():
+            faults[int(samples.codes[i])] = (
+                f"{self._place(i, samples, genes)} has more than one {self.header[j]!r}: "
+                f"{as_text(numbers[i])} and {as_text(values.ravel()[cell[i]])}. Average technical "
+                "replicates first, give different samples different names, or leave the sample out "
+                "with --exclude-samples."
+            )
+        sound = named
+        if faults:
+            sound = ~np.isin(samples.codes, list(faults)) & (True if named is None else named)
+        tables = [self._constants(key, {*keys, j}, sound) for key in (samples, genes)]
+        tables[0].index.name = self.header[keys[0]]
+        tables[1] = tables[1].drop(
+            columns=tables[0].columns if shape[1] > 1 else [], errors="ignore"
+        )
+        self._check_wanted(tables[0], keys)
+        matrix = Matrix.whole(form, values, *tables)
+        matrix.genes_in, matrix.quantity, matrix.faults = "rows", self.header[j], faults
+        matrix.notes.append(
+            f"Pivoted a long table, with samples named by {self.header[keys[0]]!r} and genes by "
+            f"{self.header[keys[1]]!r}."
+        )
+        if named is not None:
+            kept = [table.index != "" for table in tables]
+            matrix.samples, matrix.sample_at = tables[0][kept[0]], matrix.sample_at[kept[0]]
+            matrix.features, matrix.gene_at = tables[1][kept[1]], matrix.gene_at[kept[1]]
+            if lost := int((~named & ~gaps).sum()):
+                matrix.notes.append(f"Left out {counted(lost, 'row')} with no sample or no gene.")
+        is_qpcr = bool(self.roles.tool and self.roles.tool.name == "qPCR")
+        mark_as_ct(
+            matrix, non_detects, declared=is_qpcr or squeezed(self.header[j]) in ("ct", "cq")
+        )
+        if "npx" in squeezed(self.header[j]):
+            matrix.kind = "logs"
+        return matrix
+
+    def _numbers(self, j: int, samples: _Coded, genes: _Coded) -> tuple[Floats, Counter[str]]:
+        column, found = self.table.column(j), Counter[str]()
+        if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+            return column.cast(pa.float64(), safe=False).to_numpy(), found
+        spelling: Spelling = self.request.spelling
+        others = tuple(word for word in spelling.missing if not NON_DETECT.fullmatch(word))
+        column = column.cast(pa.string()).fill_null("")
+        parts = map_threads(
+            lambda c: to_numbers(c, replace(spelling, missing=others)), column.chunks
+        )
+        numbers, words = map(np.concatenate, zip(*parts, strict=True))
+        if words.any():
+            at = np.flatnonzero(words)
+            for i, cell in zip(
+                at.tolist(), map(str.strip, column.take(at).to_pylist()), strict=True
+            ):
+                if NON_DETECT.fullmatch(cell):
+                    found[cell] += 1
+                elif samples.levels[samples.codes[i]] and genes.levels[genes.codes[i]]:
+                    raise InputError(
+                        f"{self._place(i, samples, genes)} has {cell[:60]!r} for "
+                        f"{self.header[j]!r}, which is not a finite number. Correct it, or give "
+                        f"--missing {cell[:60]!r} if it stands for no value."
+                    )
+        return numbers, found
+
+    def _place(self, i: int, samples: _Coded, genes: _Coded) -> str:
+        sample, gene = (key.levels[key.codes[i]] for key in (samples, genes))
+        return f"In {self.name}, gene {gene!r} of sample {sample!r}"
+
+    def _constants(self, key: _Coded, used: set[int], rows: Flags | None) -> pd.DataFrame:
+        """The columns that have one value for each sample, or for each gene."""
+        others = [j for j in range(len(self.header)) if j not in used]
+        found = zip(others, map_threads(lambda j: self._per(j, key, rows), others), strict=True)
+        return text_frame([(self.header[j], c) for j, c in found if c and any(c)], key.levels)
+
+    def _check_wanted(self, samples: pd.DataFrame, keys: tuple[int, int]) -> None:
+        for name in self.request.wanted:
+            at = find_name(self.header, name)
+            elsewhere = find_name(list(samples), name) or (self.sheet and self.sheet.has(name))
+            if at and at[0] != keys[0] and not elsewhere:
+                column, key = self.coded(at[0]), self.coded(keys[0])
+                differs = _last(column, key, None)[key.codes] != column.codes
+                varying = [key.levels[code] for code in np.unique(key.codes[differs])]
+                raise InputError(
+                    f"In {self.name}, {name!r} must be the same in all rows of a sample, but is "
+                    f"empty, or differs within {listed(varying)}. Correct it, or give it in a "
+                    "sheet with --samples."
+                )
+
+
+def _are_named(key: _Coded) -> Flags:
+    return np.asarray(key.codes != (key.levels.index("") if "" in key.levels else -1))
+
+
+def _last(column: _Coded, key: _Coded, rows: Flags | None) -> Ints:
+    """The column's code in the last row of each level of `key`."""
+    last, at = np.zeros(len(key.levels), np.int32), slice(None) if rows is None else rows
+    last[key.codes[at]] = column.codes[at]
+    return last
+
+
+def _is_constant(column: _Coded, key: _Coded, rows: Flags | None = None) -> bool:
+    """Whether the column has one value for each level of `key`."""
+    at = slice(None) if rows is None else rows
+    return bool((_last(column, key, rows)[key.codes[at]] == column.codes[at]).all())

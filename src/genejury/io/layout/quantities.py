@@ -1,0 +1,230 @@
+"""Columns that form a grid of sample x quantity, and the choice of one quantity."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from genejury.arrays import Floats
+from genejury.errors import InputError, listed
+from genejury.io.layout.doubtful import are_whole, sampled
+from genejury.io.request import Request
+from genejury.io.samples.sheet import Sheet
+from genejury.io.tables.cells import is_number
+from genejury.io.tables.grid import Grid
+from genejury.io.vocabulary import MEASURES, QUALIFIERS, STATISTICS, matching, names_ids, squeezed
+
+# For each quantity, the sample that each of its columns holds.
+Split: TypeAlias = dict[str, dict[int, str]]
+
+_GAP = r"[ _.:|/()\[\]-]"
+_WORD = f"(?:{MEASURES}|{STATISTICS})"
+_QUANTITY = f"(?:(?:{QUALIFIERS}|{_WORD}){_GAP}*)*(?:{QUALIFIERS}|{_WORD})"
+_AFFIXED = (
+    re.compile(rf"(?i)(?P<sample>.+?){_GAP}+(?P<quantity>{_QUANTITY})[)\]]?"),
+    re.compile(rf"(?i)(?P<quantity>{_QUANTITY}){_GAP}+(?P<sample>.+)"),
+)
+_ANY_AFFIX = (
+    re.compile(rf"(?P<sample>.+){_GAP}(?P<quantity>[A-Za-z]+)"),
+    re.compile(rf"(?P<quantity>[A-Za-z]+){_GAP}(?P<sample>.+)"),
+)
+_UNMARKED = "unmarked"
+_NO_MATERIAL = re.compile(r"(?i)blank|blk|neg|ntc|water|buffer|solvent|empty|igg").search
+# What the field takes first, and what it takes it before.
+_PREFERRED = (
+    (r"(raw|expected|est)?(read)?counts?|(num|raw)?reads", r".*(tpm|[fr]pkm|cpm|norm).*"),
+    (r"normali[sz]edabundance", r"rawabundance|intensity|spectralcounts?"),
+    (r"(peak)?area", r"(peak)?height"),
+)
+is_measure = re.compile(rf"(?i)(?:{_QUANTITY}{_GAP}*)?(?:{MEASURES})").fullmatch
+
+
+def choose(
+    quantities: Collection[str],
+    layer: str | None,
+    name: str,
+    *,
+    in_order: bool = False,
+    long: bool = False,
+) -> str:
+    """The quantity that `layer` names, or else the first if they are `in_order` of preference."""
+    if layer:
+        asked, keys = squeezed(layer), {quantity: squeezed(quantity) for quantity in quantities}
+        for fits in str.__eq__, str.startswith, str.__contains__:
+            found = [quantity for quantity, key in keys.items() if fits(key, asked)]
+            if len(found) == 1 or (found and in_order):
+                return found[0]
+        raise InputError(
+            f"--layer: {name} has no quantity {layer!r}, but {listed(quantities, 20)}."
+        )
+    if in_order:
+        return next(iter(quantities))
+    measures = [q for q in quantities if not re.search(f"(?:{STATISTICS})$", squeezed(q))]
+    for best, lesser in _PREFERRED:
+        if any(re.fullmatch(best, squeezed(q)) for q in measures):
+            measures = [q for q in measures if not re.fullmatch(lesser, squeezed(q))]
+    if len(measures) == 1:
+        return measures[0]
+    otherwise = (
+        "each row is a sample, give --genes-in columns"
+        if long
+        else "they are different samples, give the columns of data with --data-columns FIRST:LAST"
+    )
+    raise InputError(
+        f"{name} has several quantities for each sample: {listed(quantities, 20)}. Choose one with "
+        f"--layer. If {otherwise}."
+    )
+
+
+def choice_note(quantity: str, quantities: Collection[str]) -> str:
+    others = [other for other in quantities if other != quantity]
+    rest = f"; --layer can choose {listed(others, 12)}" if others else ""
+    return f"Read the quantity {quantity!r}{rest}."
+
+
+def select(
+    split: Split,
+    titles: Sequence[str],
+    name: str,
+    request: Request,
+    sheet: Sheet | None,
+    *,
+    in_order: bool = False,
+) -> tuple[str, dict[int, str]]:
+    """One quantity, and its samples. A sheet that lists a quantity's whole titles chooses it."""
+    known = in_sheet(sheet)
+
+    def is_listed(columns: dict[int, str]) -> bool:
+        return sum((titles[j] in known) - (sample in known) for j, sample in columns.items()) > 0
+
+    by_sheet = [quantity for quantity, columns in split.items() if is_listed(columns)]
+    if len(by_sheet) == 1 and not request.layer:
+        quantity = by_sheet[0]
+    else:
+        quantity = choose(split, request.layer, name, in_order=in_order)
+    columns = split[quantity]
+    return quantity, {j: titles[j] for j in columns} if quantity in by_sheet else columns
+
+
+def in_sheet(sheet: Sheet | None) -> set[str]:
+    """All that a sheet may call its samples."""
+    return {name for key in sheet.keys.values() for name in key} if sheet else set()
+
+
+def split_by_affix(names: dict[int, str], values: Floats, layer: str | None) -> Split:
+    """The grid in names like S1_count, S1_tpm; empty if there is none.
+
+    P1_tumor and P1_normal form a grid too. So one affix must name a quantity, or be the `layer`,
+    or the affixes must have values of plainly different kinds.
+    """
+    if not matching(list(names.values()), _GAP).any():
+        return {}
+    for pattern in _AFFIXED:
+        split = _grouped(names, pattern)
+        if any(re.search(f"(?i){_WORD}", quantity) for quantity in split):
+            split = _completed(split, names)
+            if len(split) > 1:
+                return split
+    for pattern in _ANY_AFFIX:
+        split = _shared(_grouped(names, pattern))
+        if len(split) < 2 or 2 * sum(map(len, split.values())) <= len(names):
+            continue
+        asked = squeezed(layer or "") in map(squeezed, split)
+        if asked or _differ_in_kind(values, split):
+            return split
+    return {}
+
+
+def _grouped(names: dict[int, str], pattern: re.Pattern[str]) -> Split:
+    split: Split = {}
+    for j, name in names.items():
+        if match := pattern.fullmatch(name):
+            split.setdefault(match["quantity"], {})[j] = match["sample"]
+    return split
+
+
+def _completed(split: Split, names: dict[int, str]) -> Split:
+    """Add the columns that hold a known sample's name alone, or with an unknown affix."""
+    samples = {sample for columns in split.values() for sample in columns.values()}
+    taken = {j for columns in split.values() for j in columns}
+    for j in sorted(names.keys() - taken):
+        cuts = [
+            pair
+            for gap in re.finditer(f"{_GAP}+", names[j])
+            for parts in [(names[j][: gap.start()], names[j][gap.end() :])]
+            for pair in (parts, parts[::-1])
+        ]
+        known = [cut for cut in [(names[j], _UNMARKED), *cuts] if cut[0] in samples]
+        if known:
+            sample, quantity = max(known, key=lambda cut: len(cut[0]))
+            split.setdefault(quantity, {})[j] = sample
+    return _shared(split)
+
+
+def _shared(split: Split) -> Split:
+    """The quantities that most samples of the fullest one have."""
+    samples = set(max(split.values(), key=len, default={}).values())
+    return {
+        quantity: columns
+        for quantity, columns in split.items()
+        if 2 * len(samples.intersection(columns.values())) > len(samples)
+    }
+
+
+def _differ_in_kind(values: Floats, split: Split) -> bool:
+    """Whether one affix has only whole numbers and another none, or values 20 times as large."""
+    wholes, lows, highs = [], [], []
+    for quantity, columns in split.items():
+        if len(columns) >= 3 and not _NO_MATERIAL(quantity):
+            cells = sampled(values, np.array(list(columns)), np.arange(values.shape[1])).T
+            sizes = np.ma.median(np.ma.masked_equal(np.nan_to_num(np.abs(cells)), 0), axis=0)
+            if sizes.count():
+                wholes.append(are_whole(cells).mean())
+                lows.append(sizes.min())
+                highs.append(sizes.max())
+    return bool(wholes) and ({0, 1} <= set(wholes) or max(lows) > 20 * min(highs))
+
+
+def split_by_header_rows(grid: Grid, request: Request) -> Split:
+    """The grid where one line of the header names the quantities, and another the samples."""
+    header = grid.header
+    repeats = len(set(header) - {""}) < len(header) - (header[0] == "")
+    if len(grid.values) < 2 or not (repeats or grid.upper_rows):
+        return {}
+    last = slice(-min(50, len(grid.values) - 1), None)
+    numeric = np.flatnonzero(~grid.words[last].any(axis=0))
+    below = (grid.row(i) for i in range(2) if np.isnan(grid.values[i, numeric]).all())
+    splits: list[Split] = []
+    for row in [*grid.upper_rows, *below]:
+        if not any(squeezed(row[0]) == squeezed(name) for name in request.wanted):
+            splits += _crossed(spread(header), spread(row), numeric.tolist(), request)
+    named = [split for split in splits if any(map(is_measure, split))]
+    return min(named or splits, key=len, default={})
+
+
+def spread(row: Sequence[str]) -> list[str]:
+    """A merged cell is saved in its first column only."""
+    filled = np.maximum.accumulate([j if cell else 0 for j, cell in enumerate(row)])
+    return [row[j] for j in filled]
+
+
+def _crossed(one: list[str], other: list[str], at: list[int], request: Request) -> Iterator[Split]:
+    for quantities, samples in (one, other), (other, one):
+        split: Split = {}
+        for j in at:
+            if j and quantities[j] and samples[j] and not names_ids(samples[j]):
+                split.setdefault(quantities[j], {})[j] = samples[j]
+        split = _shared(split)
+        if len(split) > 1:  # what follows the last block is no part of it
+            first, second = (set(columns.values()) for columns in list(split.values())[:2])
+            split = {
+                q: {j: s for j, s in c.items() if s in first & second} for q, c in split.items()
+            }
+        sizes = [len(set(columns.values())) for columns in split.values()]
+        if not split or sum(sizes) < sum(map(len, split.values())) or min(sizes) < 2:
+            continue
+        are_classes = any(pattern.search(q) for pattern in request.patterns for q in split)
+        is_grid = len(split) > 1 and not are_classes and not any(map(is_number, split))
+        if is_grid or (quantities is other and all(map(is_measure, split))):
+            yield split
