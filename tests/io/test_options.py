@@ -93,7 +93,9 @@ def test_an_ambiguous_match_is_refused_until_the_column_is_named(write):
 )
 def test_options_say_which_columns_are_data(write, options, genes):
     frame = labelled().assign(weight=np.linspace(50, 90, 14))
-    same(gj.read(write(frame.to_csv()), label="label", **options), frame[genes])
+    cohort = gj.read(write(frame.to_csv()), label="label", **options)
+    same(cohort, frame[genes])
+    assert f"The first gene is {genes[0]!r}, and the last is {genes[-1]!r}." in cohort.notes
 
 
 def test_options_settle_orientation_names_decimals_and_gaps(write):

@@ -15,6 +15,7 @@ from genejury.errors import InputError, check_choice, counted, listed
 from genejury.io.annotation import annotate, best_name_first
 from genejury.io.cohort import Cohort
 from genejury.io.formats.attributes import GAPS
+from genejury.io.layout.doubtful import Genes
 from genejury.io.layout.label_copies import copies_of_label
 from genejury.io.lists.plain import read_names
 from genejury.io.matrix import Matrix
@@ -88,7 +89,8 @@ def read(
     genes_in : "rows" or "columns", where the file does not show it.
     id_column : the column that names the matrix's rows.
     data_columns, include_columns, exclude_columns : the only columns that are data; columns that
-        are data though they look like annotation; and the reverse. ``*`` is a wildcard.
+        are data though they look like annotation; and the reverse. ``*`` is a wildcard, and
+        ``FIRST:LAST`` a range.
     layer : an Excel sheet, an AnnData layer or "raw", an R object or assay, or a quantity.
     decimal : "point" or "comma", where the numbers do not show it.
     missing : further spellings of a missing value, such as ``"<LOD"``.
@@ -257,6 +259,14 @@ def _set_aside_copies(
             genes = matrix.features.index.tolist()
             copies &= ~matrix.features.index.isin(request.known_genes)
             copies &= ~request.chosen("include_columns", genes, strict=False)
+            others = Genes(genes, matrix.values, matrix.sample_at, np.arange(0))
+            if alike := [j for j in np.flatnonzero(copies).tolist() if others.surely_include(j)]:
+                copies[alike] = False
+                matrix.notes.append(
+                    f"Kept {listed(genes[j] for j in alike)}, named like the other genes, though "
+                    "with one value for each class. If that is the label in code, name it in "
+                    "--exclude-columns."
+                )
             matrix.set_aside(copies, "numeric variable", "with one value for each class")
 
 
@@ -271,6 +281,7 @@ def _cohort(
     genes = pd.Index(matrix.features.index.tolist(), name="gene")
     values = matrix.block()
     _check_finite(values, names, genes)
+    matrix.notes.append(f"The first gene is {genes[0]!r}, and the last is {genes[-1]!r}.")
     y, groups, batch = (
         None if part is None else pd.Series(part.tolist(), names, name=part.name) for part in design
     )
