@@ -61,8 +61,8 @@ def main() -> None:
         _end(f"Error: {error}", 2)
     except MemoryError:
         _end(
-            "Error: There is not enough memory for this job. Use fewer genes (--features), fewer "
-            "threads (--jobs 1), or a machine with more memory.",
+            "Error: There is not enough memory for this job. Use fewer genes or samples, or a "
+            "machine with more memory.",
             2,
         )
     except OSError as error:  # a full disk behind standard output, say

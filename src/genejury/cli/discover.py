@@ -45,7 +45,9 @@ def discover(
     output: Output,
     inputs: Inputs,
     force: Force = False,
-    max_genes: Annotated[int, _model("N", "Most genes in the signature.")] = Settings.max_genes,
+    max_genes: Annotated[
+        int | None, _model("N", "Most genes in the signature: 25, or 5 a class if that is more.")
+    ] = None,
     method: Annotated[str, _model("NAME", f"{', '.join(METHODS)}.")] = Settings.method,
     ranker: Annotated[
         str | None, _model("NAMES", f"For the papers' methods: {', '.join(RANKERS)}.")
@@ -71,8 +73,11 @@ def discover(
         str, _model("NAME", "auto, mean, or low (below detection).")
     ] = Settings.impute,
     kind: Annotated[
-        str | None, _model("NAME", "counts, intensities or logs, if misjudged.")
+        str | None, _model("NAME", "counts, intensities, logs or ct, if misjudged.")
     ] = None,
+    equalise: Annotated[
+        bool, _model(None, "Make samples alike in depth and detection, if those predict the class.")
+    ] = Settings.equalise,
     positive: Annotated[str | None, _verdict("CLASS", "The case class.")] = None,
     sensitivity: Annotated[
         float | None, _verdict("SHARE", "Set the cut-off for this sensitivity.")
@@ -84,7 +89,7 @@ def discover(
     folds: Annotated[int, _verdict("N", "Folds of cross-validation.")] = Settings.folds,
     repeats: Annotated[int, _verdict("N", "Repeats of cross-validation.")] = Settings.repeats,
     permutations: Annotated[
-        int, _verdict("N", "Shuffles of the labels; 0 for no test.")
+        int, _verdict("N", "Shuffles of the labels, and more if in doubt; 0 for no test.")
     ] = Settings.permutations,
     covariates: Annotated[
         str | None, _rival("COLUMNS", "Do the genes add to these? age,stage.")
@@ -155,7 +160,10 @@ def _read_test_set(
     try:
         return inputs.read(matrix, known_genes=training.X.columns, n_jobs=jobs, **changes)
     except InputError as error:
-        raise InputError(f"In the test set: {error}") from error
+        raise InputError(
+            f"In the test set, which is read with the options of the training matrix: {error} To "
+            "give it options of its own, leave out --test-set and then use genejury predict."
+        ) from error
 
 
 def _run(read: Callable[[], "Cohort"], options: dict[str, Any], output: Path, force: bool) -> None:
@@ -188,7 +196,8 @@ def _show(result: "Discovery") -> None:
     from genejury.report import wording
 
     say(wording.headline(result), style="bold")
-    say(wording.data_sentence(result))
+    for sentence in *result.undeclared.notes, wording.data_sentence(result):
+        say(sentence)
     say()
     for sentence in wording.prediction_sentences(result):
         say(sentence)
@@ -208,8 +217,8 @@ def _show(result: "Discovery") -> None:
         "Each batch, predicted from the others": wording.batch_sentences(result),
         "On the test samples": wording.external_sentences(result),
         "What was done to the data": [
-            *result.cohort.notes,
-            *result.preparation.describe(),
+            *result.cohort.notes[len(result.undeclared.notes) :],
+            *wording.preparation_sentences(result),
         ],
         "What should worry you": wording.worries(result),
     }

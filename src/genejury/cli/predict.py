@@ -46,6 +46,12 @@ def predict(
             "--fill-absent", help="Give absent signature genes their training average, and mark it."
         ),
     ] = False,
+    allow_shift: Annotated[
+        bool,
+        typer.Option(
+            "--allow-shift", help="Call samples that have moved from the training data as a whole."
+        ),
+    ] = False,
     force: Force = False,
 ) -> None:
     """Classify new samples with a saved model. With --label, validate the model on them."""
@@ -56,7 +62,13 @@ def predict(
     sources = model, model / "model.json", matrix, gene_map, inputs.samples, inputs.annotation
     check_outputs([output, explain, summary], sources, force)
     outcome = prediction.predict(
-        model, matrix, gene_map=gene_map, adapt=adapt, fill_absent=fill_absent, **asdict(inputs)
+        model,
+        matrix,
+        gene_map=gene_map,
+        adapt=adapt,
+        fill_absent=fill_absent,
+        allow_shift=allow_shift,
+        **asdict(inputs),
     )
     texts = {}
     if explain:

@@ -3,29 +3,45 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from genejury import checks
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, check_integer, listed
 from genejury.evaluation.batches import is_confounded
 from genejury.evaluation.given_split import is_for_training, refuse_shared_groups
 from genejury.evaluation.held_out import HeldOut
 from genejury.evaluation.result import Evaluation
 from genejury.evaluation.splits import plan_folds
+from genejury.evaluation.undeclared import Undeclared, study_with_undeclared
 from genejury.io.cohort import Cohort
 from genejury.io.names import folded
 from genejury.io.samples.columns import labels_of, sample_column
 from genejury.resampling.folds import Split
-from genejury.resampling.study import Study, as_study
+from genejury.resampling.study import Study
 
 
-def as_datasets(X: Any, y: Any, groups: Any, batch: Any) -> dict[str, tuple[Any, Study]]:
-    """By name, each data set as it was given and as a study."""
+class Dataset(NamedTuple):
+    """As it was `given`; as a study; and what was found in it without being declared."""
+
+    given: Any
+    study: Study
+    undeclared: Undeclared
+
+
+def as_datasets(X: Any, y: Any, groups: Any, batch: Any, *, look: bool) -> dict[str, Dataset]:
+    """Each data set by name. With `look`, a group or batch that is not given is looked for."""
+
+    def dataset(
+        given: Any, X: Any, y: Any = None, groups: Any = None, batch: Any = None
+    ) -> Dataset:
+        y = labels_of(X) if y is None and isinstance(X, Cohort) else y
+        return Dataset(given, *study_with_undeclared(X, y, groups, batch, look=look))
+
     if not isinstance(X, Mapping):
-        return {"data": (X, _as_study(X, y, groups, batch))}
+        return {"data": dataset(X, X, y, groups, batch)}
     if not X or any(column is not None for column in (y, groups, batch)):
         raise InputError(
             "Several data sets are given as {name: Cohort} or {name: (X, y)}, with at least one "
@@ -34,13 +50,8 @@ def as_datasets(X: Any, y: Any, groups: Any, batch: Any) -> dict[str, tuple[Any,
     datasets = {}
     for name, data in X.items():
         with naming(name, X):
-            study = _as_study(*data) if isinstance(data, tuple) else _as_study(data)
-        datasets[str(name)] = data, study
+            datasets[str(name)] = dataset(data, *(data if isinstance(data, tuple) else [data]))
     return datasets
-
-
-def _as_study(X: Any, y: Any = None, *design: Any) -> Study:
-    return as_study(X, labels_of(X) if y is None and isinstance(X, Cohort) else y, *design)
 
 
 @contextmanager
@@ -78,9 +89,11 @@ class Splitting:
     def _cross_validates(self) -> bool:
         return self.folds is not None or self.repeats is not None
 
-    def plan(self, data: Any, study: Study) -> tuple[Study, list[Split], str]:
+    def plan(self, dataset: Dataset) -> tuple[Study, list[Split], str]:
         """The study with copies tied together, its splits, and how they were made, in words."""
-        folds = 5 if self.folds is None else self.folds
+        data, study, undeclared = dataset
+        folds = check_integer("folds", 5 if self.folds is None else self.folds, 2)
+        folds = undeclared.fitting_folds(study, folds)
         repeats = 4 if self.repeats is None else self.repeats
         cv, origin, kept = self.cv, f"{repeats} x {folds} folds", slice(None)
         if cv is not None:
@@ -92,8 +105,8 @@ class Splitting:
                 cv, origin = _given_split(data, study, "split"), "its own split column"
             else:
                 folds, repeats, kept, origin = 3, 1, slice(2, 3), "a third held out at random"
-        kind, named = (data.kind, data.groups) if isinstance(data, Cohort) else (None, None)
-        study, splits, copies = plan_folds(study, folds, repeats, self.seed, cv, kind, named)
+        named = data.groups if isinstance(data, Cohort) else None
+        study, splits, copies = plan_folds(study, folds, repeats, self.seed, cv, study.kind, named)
         if copies:
             pairs = listed(" = ".join(map(str, study.samples[rows])) for rows in copies)
             origin += f". No model was tested on a copy of a sample that it had seen: {pairs}"

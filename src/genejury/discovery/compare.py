@@ -70,10 +70,14 @@ def compare(
     metric = check_choice("metric", preset.metric if metric is None else metric, METRICS)
     inner_folds, seed = check_integer("inner_folds", inner_folds, 2), as_seed(random_state)
     splitting = Splitting(folds, repeats, cv, split, preset.holds_out, seed)
-    datasets, contests, notes = as_datasets(X, y, groups, batch), {}, []
-    for name, (data, study) in datasets.items():
-        with naming(name, datasets), thread_limit(n_jobs):
-            study, splits, origin = splitting.plan(data, study)
+    with thread_limit(n_jobs):
+        datasets = as_datasets(X, y, groups, batch, look=cv is None)
+    contests, notes, found = {}, [], []
+    for name, dataset in datasets.items():
+        data, whose = dataset.given, f"{name}: " * (len(datasets) > 1)
+        found += [whose + note for note in dataset.undeclared.notes]
+        with naming(name, datasets), thread_limit(n_jobs), dataset.undeclared.explaining():
+            study, splits, origin = splitting.plan(dataset)
             refuse_unscorable(study, splits, metric)
             plan = [Fold(outer, []) for outer in splits]
             if nested and len(entries) > 1:
@@ -96,9 +100,9 @@ def compare(
         name: describe_run(
             seed, data.sources if isinstance(data, Cohort) else [], study.matrix.values, command
         )
-        for name, (data, study) in datasets.items()
+        for name, (data, study, _) in datasets.items()
     }
-    return Comparison(entries, trials, metric, nested, notes, runs)
+    return Comparison(entries, trials, metric, nested, notes + found, runs, found)
 
 
 def _entries(models: Any) -> tuple[list[Entry], Preset]:

@@ -6,9 +6,11 @@ from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from genejury import checks
+from genejury.arrays import Floats
 from genejury.discovery import fold_tasks
 from genejury.discovery.discover_result import Discovery
 from genejury.discovery.doubts import doubtful_samples
@@ -16,7 +18,7 @@ from genejury.discovery.genes import count_perfect, gene_tables
 from genejury.discovery.methods import sized_models
 from genejury.discovery.plan import Plan, labelled_cohort, make_plan
 from genejury.discovery.provenance import describe_run
-from genejury.errors import check_choice
+from genejury.errors import InputError, check_choice
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.export import export_model
 from genejury.estimators.training import prepare_training
@@ -38,7 +40,7 @@ from genejury.threads import thread_limit
 Progress = Callable[[str, float], None]
 
 _SHUFFLES_FOR_STABILITY = 3
-_FITS_PER_FOLD = 25  # what a fold with all its yardsticks costs, in fits of a permutation
+_FITS_PER_FOLD = 150  # what a fold with all its yardsticks costs, in fits of a permutation
 
 
 def discover(
@@ -58,9 +60,13 @@ def discover(
     Parameters
     ----------
     X, y, groups, batch : a Cohort from `read`; or a (samples, genes) table and its columns.
+        Without `groups` or `batch`, one is looked for among a Cohort's sample columns and in the
+        sample names; "none" declines that.
+    max_genes : the budget: by default 25, or 5 for each class if that is more. In a bagged or
+        boosted model it is each member's.
     method : "signature", "select", "select-bagging", "select-boosting", "ensemble", or one of
         the package's classifiers. `ranker`, `estimator` and `aggregator` set the papers' methods.
-    max_genes : the budget, 25 by default. In a bagged or boosted model it is each member's.
+    equalise : where depth or detection alone predicts the class, make the samples alike in them.
     normalise, impute, kind, panel : as in `SignatureClassifier`.
     features, exclude_features, force_genes : gene names, or a file of them.
     folds, repeats, permutations, random_state : 5, 4, 199 and 0 by default.
@@ -91,6 +97,16 @@ def discover(
     return replace(found, model=_by_position(found.model, np.shape(X)[1]))
 
 
+def _try_on(model: Model, test: Cohort) -> None:
+    try:
+        validate(model, test)
+    except InputError as error:
+        raise InputError(
+            f"In the test set: {error} Options for new samples belong to genejury predict: leave "
+            "the test set out here, and then give it to predict with its labels."
+        ) from error
+
+
 def _by_position(model: Model, n_columns: int) -> Model:
     """The model of an array, whose genes x0, x1, ... are found by their column numbers."""
     columns = np.array([int(gene[1:]) for gene in model.required_genes_], dtype=np.intp)
@@ -104,14 +120,16 @@ class _Run:
         self.plan, self.cluster, self.progress = plan, cluster, progress
         self.permutations = 0 if plan.confounded else plan.settings.permutations
         sources = [*plan.cohort.sources, *(plan.test.sources if plan.test else [])]
-        self.provenance = describe_run(plan.seed, sources, plan.study.matrix.values, command)
+        self.provenance = describe_run(plan.seed, sources, plan.values, command)
         passes = (
             1
             + plan.settings.panel
             + (plan.published is not None and plan.published[0] is not plan.study)
         )
         self._fits = (passes * len(plan.splits) + 3) * _FITS_PER_FOLD
-        self._fits += self.permutations * plan.settings.folds
+        self._fits += self.permutations * len(plan.splits)
+        X = plan.cohort.X
+        self._table = pd.DataFrame(plan.study.matrix.values, X.index, X.columns, copy=False)
         self._fits_done, self._lock = 0, threading.Lock()
 
     def _advance(self, step: str, fits: int = _FITS_PER_FOLD) -> None:
@@ -124,29 +142,35 @@ class _Run:
         plan, study = self.plan, self.plan.study
         # The final fit comes first, so that a model that cannot be fitted or tested fails at once.
         estimator = clone(plan.model).fit(
-            plan.cohort.X, plan.cohort.y, study.groups, plan.cohort.batch
+            self._table, plan.cohort.y, study.groups, plan.cohort.batch
         )
         if plan.test is not None and not plan.confounded:
-            validate(export_model(estimator), plan.test)
+            _try_on(export_model(estimator), plan.test)
         self._advance("Cross-validating")
         results = self._cross_validate()
         evaluation = results.evaluations[fold_tasks.SIGNATURE]
         test = self._permute(evaluation)
-        batches = None if study.batch is None else leave_one_batch_out(plan.model, study, plan.seed)
+        batches = (
+            None
+            if study.batch is None or plan.lone_class is not None
+            else leave_one_batch_out(plan.model, study, plan.seed)
+        )
         self._advance("Describing the genes")
         training = prepare_training(plan.model._preparer(), study, np.arange(len(study.labels)))
         assert training.preparation is not None
         seed = model_seed(plan.model, plan.seed)
-        positive = None if plan.rule is None else plan.rule.positive
-        cutoff = None if plan.rule is None else plan.rule.choose(plan.model, training, plan.seed)
-        effects = gene_effects(study, training.preparation, positive)
+        positive, cutoff = plan.rule.positive, plan.rule.choose(plan.model, training, plan.seed)
+        grouped = study
+        if plan.lone_class is not None:
+            grouped = replace(study, groups=pd.factorize(plan.cohort.groups)[0])
+        effects = gene_effects(grouped, training.preparation, positive)
         ranks = plan.model._rank(training.resamples, seed)
         chosen = estimator.predictor_.genes[: 0 if plan.confounded else None]
         signature, ranking = gene_tables(
             ranks, chosen, effects, evaluation, training, plan.cohort.features
         )
-        verdict = verdict_of(test, plan.confounded)
-        model = self._export(estimator, cutoff, verdict)
+        verdict = verdict_of(test, plan.confounded, plan.lone_class)
+        model = self._export(estimator, cutoff, plan.rule.shares(training), verdict)
         predicts = verdict in ("signal", "untested") and evaluation.auc_interval[0] > 0.5
         return Discovery(
             cohort=plan.cohort,
@@ -154,6 +178,10 @@ class _Run:
             evaluation=evaluation,
             permutation=test,
             confounded=plan.confounded,
+            undeclared=plan.undeclared,
+            lone_class=plan.lone_class,
+            depth=plan.depth,
+            positive_guessed=plan.positive_guessed,
             shuffled_stability=mean_of_defined(
                 [e.stability for e in results.named("shuffled").values()]
             ),
@@ -165,13 +193,16 @@ class _Run:
             signature=signature,
             ranking=ranking,
             paired=effects.paired,
+            pooled_null=effects.pooled_null,
             n_perfect=count_perfect(training),
             comparisons=results.comparisons(),
             random_aucs=[found.auc for found in results.named("random").values()],
             size_curve=results.size_curve(),
             batches=batches,
             copies=[study.samples[rows].tolist() for rows in plan.copies],
-            doubtful=doubtful_samples(evaluation, plan.copies, training.preparation.kind, predicts),
+            doubtful=doubtful_samples(
+                evaluation, plan.values, plan.copies, training.preparation.kind, predicts
+            ),
             external=None if plan.test is None or model is None else validate(model, plan.test),
             provenance=self.provenance,
         )
@@ -179,6 +210,8 @@ class _Run:
     def _cross_validate(self) -> fold_tasks.FoldResults:
         plan, model, seed, study = self.plan, self.plan.model, self.plan.seed, self.plan.study
         tasks = [fold_tasks.signature_task(model, plan.rule, plan.covariates, seed)]
+        if plan.depth is not None:
+            tasks.append(fold_tasks.depth_task(plan.depth.measures))
         if self.permutations:
             shuffles = shuffles_of(study)
             rng = np.random.default_rng([seed, 2])
@@ -210,6 +243,7 @@ class _Run:
             return None
 
         def advance(shuffles: int) -> None:
+            """Each has been run on one repeat."""
             self._advance("Shuffling the labels", shuffles * self.plan.settings.folds)
 
         advance(0)
@@ -217,14 +251,22 @@ class _Run:
             self.plan.model, evaluation, self.permutations, self.plan.seed, self.cluster, advance
         )
 
-    def _export(self, fitted: BatchClassifier, cutoff: float | None, verdict: str) -> Model | None:
+    def _export(
+        self, fitted: BatchClassifier, cutoff: float | None, shares: Floats | None, verdict: str
+    ) -> Model | None:
         plan, members = self.plan, fitted.predictor_.committee.members
         if plan.confounded or any(isinstance(member.rule, ForeignRule) for member in members):
             return None
-        positive = None if plan.rule is None else plan.study.classes[plan.rule.positive]
+        positive = None if plan.rule.positive is None else plan.study.classes[plan.rule.positive]
         # A command may name samples, and a model must not.
         provenance = {key: value for key, value in self.provenance.items() if key != "command"}
         provenance["verdict"] = verdict
         return export_model(
-            fitted, plan.cohort, positive=positive, cutoff=cutoff, provenance=provenance
+            fitted,
+            self._table,
+            batch=plan.cohort.batch,
+            positive=positive,
+            cutoff=cutoff,
+            class_shares=shares,
+            provenance=provenance,
         )

@@ -33,20 +33,30 @@ class Discovery(Findings):
             "cutoff": self.cutoff,
             **self.rates,
         }
+        # With one individual in a class, the folds show only that its samples are alike.
+        of_folds = {
+            "pooled_auc": evaluation.pooled_auc,
+            "comparisons": _records(self.comparisons),
+            "size_curve": _records(self.size_curve),
+        }
+        groups = self.cohort.groups if study.groups is None else study.groups
         return plain(
             {
                 "verdict": self.verdict,
+                "borderline": self.is_borderline,
                 "headline": wording.headline(self),
                 "n_samples": len(study.labels),
                 "n_features": study.matrix.n_genes,
                 "classes": self.class_sizes,
-                "n_groups": None if study.groups is None else len(set(study.groups.tolist())),
+                "n_groups": None if groups is None else len(set(groups.tolist())),
                 "positive": None if self.positive is None else str(study.classes[self.positive]),
+                "positive_guessed": self.positive_guessed,
+                "undeclared": self.undeclared.to_dict(),
+                "depth": None if self.depth is None else self.depth.to_dict(),
                 "genes": self.genes,
                 "n_required_genes": 0 if self.confounded else len(self.estimator.required_genes_),
                 "auc": self.auc,
                 "auc_interval": None if self.confounded else self.auc_interval,
-                "pooled_auc": evaluation.pooled_auc,
                 "permutation_p": self.permutation_p,
                 "permutation": None if test is None else vars(test),
                 "stability": self.stability,
@@ -54,15 +64,14 @@ class Discovery(Findings):
                 **(dict.fromkeys(scores) if self.confounded else scores),
                 "paired": self.paired,
                 "n_perfect_genes": self.n_perfect,
-                "comparisons": _records(self.comparisons),
-                "size_curve": _records(self.size_curve),
+                **(of_folds if self.lone_class is None else dict.fromkeys(of_folds)),
                 "batches": _records(self.batches),
                 "external": None if self.external is None else self.external.to_dict(),
                 "copies": self.copies,
                 "doubtful_samples": _records(self.doubtful),
                 "worries": wording.worries(self),
                 "notes": self.cohort.notes,
-                "preprocessing": self.preparation.describe(),
+                "preprocessing": wording.preparation_sentences(self),
                 "settings": _described(self.settings),
                 "provenance": self.provenance,
             }
@@ -80,8 +89,9 @@ class Discovery(Findings):
             (fresh / "report.html").write_text(report, encoding="utf-8", newline="")
             write_csv(self.signature, fresh / "signature.csv")
             write_csv(self.ranking, fresh / "ranking.csv")
-            write_csv(self.predictions, fresh / "predictions.csv")
-            write_csv(self.evaluation.folds, fresh / "folds.csv")
+            if self.lone_class is None:
+                write_csv(self.predictions, fresh / "predictions.csv")
+                write_csv(self.evaluation.folds, fresh / "folds.csv")
             if self.external is not None:
                 write_csv(self.external.predictions, fresh / "test_predictions.csv")
             if self.model is not None:
@@ -107,7 +117,11 @@ class Discovery(Findings):
         return notebook_view(self)
 
     def __repr__(self) -> str:
-        sentences = [wording.headline(self), *wording.prediction_sentences(self)]
+        sentences = [
+            wording.headline(self),
+            *self.undeclared.notes,
+            *wording.prediction_sentences(self),
+        ]
         return "\n".join([*sentences, wording.signature_sentence(self)])
 
 

@@ -3,20 +3,24 @@
 import numpy as np
 import pandas as pd
 
-from genejury.arrays import Ints
+from genejury.arrays import Floats, Ints
 from genejury.errors import listed
 from genejury.evaluation.result import Evaluation
 from genejury.preprocess.outliers import flag_samples
 
 _NEARLY_EVERY = 0.8
+_MOSTLY_RIGHT = 0.8
 
 
 def doubtful_samples(
-    evaluation: Evaluation, copies: list[Ints], kind: str | None, predicts: bool
+    evaluation: Evaluation, values: Floats, copies: list[Ints], kind: str | None, predicts: bool
 ) -> pd.DataFrame:
-    """A row for each doubt. Unless the model `predicts`, its mistakes say nothing of a sample."""
+    """A row for each doubt. Unless the model `predicts`, its mistakes say nothing of a sample.
+
+    Nor do they among several classes that it often confuses, perhaps for want of genes.
+    """
     study = evaluation.study
-    outlying = flag_samples(study.matrix.values, kind)
+    outlying = flag_samples(values, kind)
     doubts = [(row, "outlier", reason) for row, reason in outlying.itertuples(index=False)]
     for rows in copies:
         for row in rows:
@@ -24,6 +28,7 @@ def doubtful_samples(
                 reason = f"is a copy of {listed(study.samples[others])}, which has another label"
                 doubts.append((row, "conflicting copy", reason))
     n_repeats = evaluation.repeats[-1] + 1
+    predicts &= len(study.classes) == 2 or evaluation.balanced_accuracy >= _MOSTLY_RIGHT
     if predicts and n_repeats > 1:
         mistakes = np.zeros(len(study.labels), dtype=int)
         for split, fold in zip(evaluation.splits, evaluation.held_out, strict=True):

@@ -28,6 +28,7 @@ _MODELS = {
     "whole_profile": "Signature normalised on the whole profile",
     "t_test": "Top genes by t-test, logistic regression",
     "random": "Random genes, logistic regression",
+    "depth": "Depth and detected genes alone",
     "published": "The given gene list, logistic regression",
     "clinical": "Covariates alone",
     "clinical_and_genes": "Covariates and the signature",
@@ -88,16 +89,13 @@ class FoldResults:
 
 
 def signature_task(
-    model: BatchClassifier, rule: CutoffRule | None, covariates: Floats | None, seed: int
+    model: BatchClassifier, rule: CutoffRule, covariates: Floats | None, seed: int
 ) -> Task:
     """The signature at its own cut-off, and what is measured against its size or its score."""
 
     def task(training: Training, split: Split) -> dict[Key, HeldOut]:
         (fold,) = fit_and_predict(model, training, split.test, seed)
-        if rule is not None:
-            fold = fold._replace(
-                at_cutoff=rule.call(fold.proba, rule.choose(model, training, seed))
-            )
+        fold = fold._replace(at_cutoff=rule.call(fold.proba, model, training, seed))
         size = max(len(fold.genes), 1)
         gene_sets = [
             yardsticks.t_test_genes(training, size),
@@ -130,6 +128,14 @@ def shuffled_task(model: BatchClassifier, labels: Ints, seed: int) -> Task:
 
 def model_task(key: Key, model: BatchClassifier, seed: int) -> Task:
     return lambda training, split: {key: fit_and_predict(model, training, split.test, seed)[0]}
+
+
+def depth_task(measures: Floats) -> Task:
+    def task(training: Training, split: Split) -> dict[Key, HeldOut]:
+        proba = yardsticks.fit_columns(measures, training, split.test)
+        return {("depth", 0): HeldOut(proba, np.empty(0, dtype=int))}
+
+    return task
 
 
 def published_task(genes: Ints) -> Task:

@@ -1,6 +1,6 @@
 """From the settings of the main job to the classifier that it fits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from genejury.estimators.boosting import SelectBoostingClassifier
 from genejury.estimators.prepared import PreparedClassifier
 from genejury.estimators.select import SelectBaggingClassifier, SelectClassifier
 from genejury.estimators.selector import EnsembleSelector
-from genejury.estimators.signature import SignatureClassifier
+from genejury.estimators.signature import SignatureClassifier, default_budget
 from genejury.evaluation.settings import METHODS, Settings
 from genejury.rankers.resolve import split_rankers
 from genejury.resampling.draws import seeded_clone
@@ -57,47 +57,64 @@ def method_name(method: Any) -> str | None:
 
 
 def build_model(
-    settings: Settings, kind: str | None, forced: list[Any], seed: int
+    settings: Settings, kind: str | None, forced: list[Any], n_classes: int, seed: int
 ) -> BatchClassifier:
-    """An unfitted classifier that prepares its own data."""
+    """An unfitted classifier that prepares its own data. `kind` is what the file declares.
+
+    An option that is given overrides a classifier object's own value, or is refused.
+    """
     name = method_name(settings.method)
+    is_recipe = name == "signature" or isinstance(settings.method, SignatureClassifier)
     for option in ("panel", "force_genes", "ranker", "estimator", "aggregator"):
         given = getattr(settings, option)
         if (
             given is not None
             and given is not False
-            and option not in _OWN_OPTIONS.get(name or "", ())
+            and option not in _OWN_OPTIONS.get("signature" if is_recipe else name or "", ())
         ):
             takers = ", ".join(m for m, options in _OWN_OPTIONS.items() if option in options)
             raise InputError(
                 f"--{option.replace('_', '-')} would have no effect with this method. "
                 f"Leave it out, or use a --method that takes it: {takers}."
             )
-    preparation: dict[str, Any] = {
-        "normalise": settings.normalise,
-        "impute": settings.impute,
-        "kind": kind,
+    model = SignatureClassifier() if name == "signature" else settings.method
+    if name is not None and not is_recipe:
+        model = _papers_model(name, settings, settings.max_genes or default_budget(n_classes))
+    model = seeded_clone(model, seed)
+    if model._preparer() is None:
+        model = PreparedClassifier(model, random_state=model.random_state)
+    given = {
+        option: getattr(settings, option)
+        for option in ("normalise", "impute", "kind", "panel")
+        if getattr(settings, option) != getattr(Settings, option)
     }
-    if name == "signature":
-        return SignatureClassifier(
-            settings.max_genes,
-            force_genes=forced or None,
-            panel=settings.panel,
-            random_state=seed,
-            **preparation,
+    model.set_params(**{"kind": model.kind or kind, **given})
+    if is_recipe:
+        budget = settings.max_genes or model.max_genes or default_budget(n_classes)
+        return model.set_params(max_genes=budget, force_genes=forced or model.force_genes)
+    if name is None and settings.max_genes is not None:
+        raise InputError(
+            f"max_genes would have no effect on this {type(settings.method).__name__}, which has "
+            "a size of its own. Set that, and leave max_genes out."
         )
-    model = seeded_clone(settings.method if name is None else _papers_model(name, settings), seed)
-    if model._preparer() is not None:
-        return model
-    return PreparedClassifier(model, random_state=model.random_state, **preparation)
+    return model
 
 
-def _papers_model(name: str, settings: Settings) -> BatchClassifier:
+def as_used(settings: Settings, model: Any, n_classes: int) -> Settings:
+    """`settings` with the values that `model` really has."""
+    budget = getattr(model, "max_genes", None)
+    if budget is None and method_name(settings.method) is not None:
+        budget = settings.max_genes or default_budget(n_classes)
+    used = {option: getattr(model, option) for option in ("normalise", "impute")}
+    return replace(settings, max_genes=budget, panel=getattr(model, "panel", False), **used)
+
+
+def _papers_model(name: str, settings: Settings, budget: int) -> BatchClassifier:
     rankers = split_rankers(settings.ranker)
     if name == "ensemble":
         options: dict[str, Any] = {"rankers": rankers or None, "aggregator": settings.aggregator}
         selector = EnsembleSelector(**{k: v for k, v in options.items() if v is not None})
-        size = FisherSizeWithin(settings.max_genes)
+        size = FisherSizeWithin(budget)
         return SelectClassifier(
             selector, size, "svm" if settings.estimator is None else settings.estimator
         )
@@ -107,12 +124,14 @@ def _papers_model(name: str, settings: Settings) -> BatchClassifier:
         )
     options = {"ranker": rankers[0] if rankers else None, "estimator": settings.estimator}
     chosen = {option: value for option, value in options.items() if value is not None}
-    return _ONE_RANKER[name](size=settings.max_genes, **chosen)
+    return _ONE_RANKER[name](size=budget, **chosen)
 
 
-def sized_models(model: BatchClassifier, budget: int, n_genes: int) -> dict[int, BatchClassifier]:
+def sized_models(
+    model: BatchClassifier, budget: int | None, n_genes: int
+) -> dict[int, BatchClassifier]:
     """The same method at several fixed sizes, all with the same preprocessing."""
-    sizes = sorted({min(size, n_genes) for size in (*_SIZES, budget)})
+    sizes = sorted({min(size, n_genes) for size in (*_SIZES, budget or 1)})
     if isinstance(model, SignatureClassifier):
         fixed = {"exact_size": True, "force_genes": None, "panel": False}
         return {size: clone(model).set_params(max_genes=size, **fixed) for size in sizes}

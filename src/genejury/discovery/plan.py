@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -10,18 +10,21 @@ import pandas as pd
 from genejury import checks
 from genejury.arrays import Floats, Ints
 from genejury.discovery.candidates import find_genes, limit_genes
-from genejury.discovery.methods import build_model
+from genejury.discovery.methods import as_used, build_model
 from genejury.discovery.set_aside import per_sample, set_aside, take_samples
 from genejury.errors import InputError, listed
 from genejury.estimators.base import BatchClassifier
 from genejury.evaluation.batches import is_confounded
-from genejury.evaluation.cutoff import CutoffRule, find_positive
+from genejury.evaluation.cutoff import CutoffRule
+from genejury.evaluation.depth import Depth, equalise_depth
 from genejury.evaluation.settings import Settings
 from genejury.evaluation.splits import plan_folds
+from genejury.evaluation.undeclared import Undeclared, is_declined, study_with_undeclared
 from genejury.evaluation.yardsticks import encode_covariates
 from genejury.io.cohort import Cohort
 from genejury.io.lists.plain import read_names
 from genejury.io.samples.columns import labels_of
+from genejury.model.labels import find_positive
 from genejury.resampling.draws import as_seed
 from genejury.resampling.folds import Split
 from genejury.resampling.study import Study, as_matrix, as_study
@@ -29,17 +32,30 @@ from genejury.resampling.study import Study, as_matrix, as_study
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`published` is a study of all genes, candidates or not, and the given list's columns."""
+    """All that is settled before the first fit.
+
+    Attributes
+    ----------
+    values : the cohort's matrix as it was read; that of `study` may be equalised for `depth`.
+    lone_class : a class whose samples all come from one individual, found without being declared.
+        No fold can then hold a group out, so `study` has none, and is `confounded`.
+    published : a study of all genes, candidates or not, and the given list's columns.
+    """
 
     cohort: Cohort
     settings: Settings
     seed: int
+    values: Floats
     study: Study
+    undeclared: Undeclared
+    lone_class: Any
+    depth: Depth | None
     splits: list[Split]
     copies: list[Ints]
     confounded: bool
     model: BatchClassifier
-    rule: CutoffRule | None
+    rule: CutoffRule
+    positive_guessed: bool
     covariates: Floats | None
     published: tuple[Study, Ints] | None
     test: Cohort | None
@@ -59,6 +75,10 @@ def labelled_cohort(X: Any, y: Any, groups: Any, batch: Any) -> Cohort:
         frame = pd.DataFrame(matrix.values, checks.sample_names(table), genes, copy=False)
         cohort = Cohort(frame, None, pd.DataFrame(index=frame.index), pd.DataFrame(index=genes))
     given = {"y": y, "groups": groups, "batch": batch}
+    for role, name in ("group", "groups"), ("batch", "batch"):
+        if is_declined(given[name]):
+            given[name], unset = None, cast("dict[str, Any]", {name: None})
+            cohort = replace(cohort, declined=cohort.declined | {role}, **unset)
     columns: dict[str, Any] = {
         name: pd.Series(checks.as_column(column, table, name), cohort.X.index)
         for name, column in given.items()
@@ -70,41 +90,80 @@ def labelled_cohort(X: Any, y: Any, groups: Any, batch: Any) -> Cohort:
 
 
 def make_plan(cohort: Cohort, settings: Settings) -> Plan:
-    seed = as_seed(settings.random_state)
     covariates = _covariate_table(cohort, settings.covariates)
-    is_training, test, notes = set_aside(cohort, settings)
+    used = [
+        *([] if covariates is None else covariates),
+        *[settings.split] * isinstance(settings.split, str),
+    ]
+    undeclared = study_with_undeclared(cohort, None, None, None, used=used)[1]
+    cohort = replace(undeclared.applied(cohort), notes=[*undeclared.notes, *cohort.notes])
+    with undeclared.explaining():
+        return _plan(cohort, settings, covariates, undeclared)
+
+
+def _plan(
+    cohort: Cohort, settings: Settings, covariates: pd.DataFrame | None, undeclared: Undeclared
+) -> Plan:
+    seed = as_seed(settings.random_state)
+    is_training, test, notes = set_aside(cohort, settings, undeclared)
     if not is_training.all():
         cohort = take_samples(cohort, is_training)
     all_genes = cohort
     cohort, forced = limit_genes(cohort, settings)
-    kind = settings.kind or cohort.kind
-    model = build_model(settings, kind, forced, seed)
-    study, splits, copies = plan_folds(
-        as_study(cohort), settings.folds, settings.repeats, seed, None, kind, cohort.groups
+    study = as_study(cohort)
+    model = build_model(settings, cohort.kind, forced, len(study.classes), seed)
+    preparer = model._preparer()
+    assert preparer is not None
+    lone_class, folds = (
+        undeclared.lone_class(study),
+        undeclared.fitting_folds(study, settings.folds),
     )
-    confounded = is_confounded(study)
+    study = replace(study, kind=preparer.kind, groups=study.groups if lone_class is None else None)
+    study, splits, copies = plan_folds(
+        study, folds, settings.repeats, seed, None, study.kind, cohort.groups
+    )
+    confounded = lone_class is not None or is_confounded(study)
     if not confounded:
-        _refuse_folds_without_pairs(study, splits, settings.folds)
+        _refuse_folds_without_pairs(study, splits, folds)
+
+    def equalised(study: Study) -> tuple[Study, Depth | None]:
+        allowed = settings.equalise and preparer.normalise != "none"
+        return (
+            (study, None) if confounded else equalise_depth(study, preparer, seed, allowed=allowed)
+        )
+
+    as_read = study
+    study, depth = equalised(as_read)
+    if depth is not None and depth.is_equalised:
+        is_censored = depth.censored is not None and preparer.impute == "auto"
+        model.set_params(kind=study.kind, impute="low" if is_censored else preparer.impute)
     published = None
     if settings.signature is not None:
         columns, absent = find_genes(all_genes, settings.signature, "--signature")
-        same_genes = all_genes.X.shape == cohort.X.shape
-        published = study if same_genes else replace(study, matrix=as_matrix(all_genes.X)), columns
+        published = study, columns
+        if all_genes.X.shape != cohort.X.shape:
+            published = equalised(replace(as_read, matrix=as_matrix(all_genes.X)))[0], columns
         if absent:
             notes.append(f"Genes of the given list that the matrix lacks: {listed(absent, 20)}.")
+    positive, positive_guessed = _positive(study, settings)
     return Plan(
-        replace(cohort, notes=[*cohort.notes, *notes]),
-        settings,
-        seed,
-        study,
-        splits,
-        copies,
-        confounded,
-        model,
-        _cutoff_rule(study, settings),
-        None if covariates is None else encode_covariates(covariates[is_training]),
-        published,
-        test,
+        cohort=replace(cohort, notes=[*cohort.notes, *notes]),
+        settings=replace(as_used(settings, model, len(study.classes)), folds=folds),
+        seed=seed,
+        values=as_read.matrix.values,
+        study=study,
+        undeclared=undeclared,
+        lone_class=lone_class,
+        depth=depth,
+        splits=splits,
+        copies=copies,
+        confounded=confounded,
+        model=model,
+        rule=CutoffRule(positive, settings.sensitivity, settings.specificity),
+        positive_guessed=positive_guessed,
+        covariates=None if covariates is None else encode_covariates(covariates[is_training]),
+        published=published,
+        test=test,
     )
 
 
@@ -125,16 +184,20 @@ def _covariate_table(cohort: Cohort, covariates: Any) -> pd.DataFrame | None:
     )
 
 
-def _cutoff_rule(study: Study, settings: Settings) -> CutoffRule | None:
-    positive = find_positive(study.classes, settings.positive)
-    if positive is not None:
-        return CutoffRule(positive, settings.sensitivity, settings.specificity)
+def _positive(study: Study, settings: Settings) -> tuple[int | None, bool]:
+    if len(study.classes) == 2:
+        return find_positive(study.classes.tolist(), settings.positive)
+    if settings.positive is not None:
+        raise InputError(
+            f"--positive names the case among two classes, but there are {len(study.classes)}: "
+            f"{listed(study.classes)}. Leave it out, or merge classes with --classes."
+        )
     if settings.sensitivity or settings.specificity or settings.prevalence:
         raise InputError(
             f"--sensitivity, --specificity and --prevalence need two classes, but there are "
             f"{len(study.classes)}. Leave them out, or merge classes with --classes."
         )
-    return None
+    return None, False
 
 
 def _refuse_folds_without_pairs(study: Study, splits: list[Split], n_folds: int) -> None:

@@ -16,6 +16,12 @@ from genejury.model.labels import find_labels
 from genejury.model.matching import as_cohort
 from genejury.model.saved import Model, Predictions, load_model
 
+_INTERVALS = {
+    "delong": "DeLong",
+    "delong_and_score": "DeLong, widened for a small class",
+    "hoeffding": "Hoeffding",
+}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Outcome:
@@ -59,6 +65,7 @@ def predict(
     gene_map: GeneMap | None = None,
     adapt: bool = False,
     fill_absent: bool = False,
+    allow_shift: bool = False,
     **reading: Any,
 ) -> Outcome:
     """What `genejury predict` does. If `X` brings labels, this is an external validation.
@@ -69,6 +76,8 @@ def predict(
     gene_map : a file, frame or dictionary that pairs the ids in `X` with the model's.
     adapt : re-standardise the genes on `X`; see `adapt_model`.
     fill_absent : give absent signature genes their training average, and mark the rows.
+    allow_shift : call samples that have moved from the training data as a whole. Without it they
+        are refused, and a validation gives only its AUC.
     """
     model = model if isinstance(model, Model) else load_model(model)
     pairs = None if gene_map is None else as_gene_map(gene_map)
@@ -84,9 +93,11 @@ def predict(
         from genejury.preprocess.adapt import adapt_model
 
         model = adapt_model(model, cohort)
-    predictions = model.predictions(cohort, fill_absent=fill_absent)
+    predictions = model.predictions(cohort, fill_absent=fill_absent, allow_shift=allow_shift)
     validation = None
-    if cohort.y is not None:
+    if cohort.y is None:
+        predictions.checked()
+    else:
         groups, batch = (c if c is None else c.to_numpy() for c in (cohort.groups, cohort.batch))
         validation = score_predictions(predictions, cohort.y.to_numpy(), groups, batch)
     return Outcome(predictions, validation, cohort.notes)
@@ -106,10 +117,15 @@ def _describe(result: Validation) -> list[str]:
     sizes = ", ".join(f"{count:,} {label}" for label, count in result.classes.items())
     lines = ["", f"External validation on {counted(result.n_scored, 'labelled sample')} ({sizes})"]
     if result.auc is not None and result.auc_interval is not None:
-        method = "DeLong" if result.auc_method == "delong" else "Hoeffding"
-        lines.append(f"  AUC {_with_interval(result.auc, result.auc_interval)}, {method}")
+        method = _INTERVALS[str(result.auc_method)]
+        within = "" if result.auc_within_batches is None else " within batches"
+        lines.append(f"  AUC{within} {_with_interval(result.auc, result.auc_interval)}, {method}")
     if result.auc_within_batches is not None:
-        lines.append(f"  AUC within batches {result.auc_within_batches:.3f}")
+        lines.append(f"  Pooled over batches, which may flatter it: {result.pooled_auc:.3f}")
+    if result.brier is None:
+        return lines
+    if result.rates_adjusted_for_batch:
+        lines.append("  The rates are adjusted for batch:")
     rates: dict[str, Rate | None] = {
         f"Sensitivity for {result.positive}": result.sensitivity,
         "Specificity": result.specificity,

@@ -12,6 +12,7 @@ from genejury.errors import InputError, counted, listed
 from genejury.evaluation.design import copies_in_design, join_copies
 from genejury.evaluation.given_split import is_for_training, refuse_shared_groups
 from genejury.evaluation.settings import Settings
+from genejury.evaluation.undeclared import Undeclared
 from genejury.io.cohort import Cohort
 from genejury.io.samples.columns import sample_column
 
@@ -29,7 +30,9 @@ def take_samples(cohort: Cohort, kept: Flags) -> Cohort:
     return replace(cohort, **{k: table[kept] for k, table in tables.items() if table is not None})
 
 
-def set_aside(cohort: Cohort, settings: Settings) -> tuple[Flags, Cohort | None, list[str]]:
+def set_aside(
+    cohort: Cohort, settings: Settings, undeclared: Undeclared
+) -> tuple[Flags, Cohort | None, list[str]]:
     """The samples to train on, the test cohort if there is one, and notes on both."""
     is_training, test = np.ones(len(cohort.X), dtype=bool), settings.test_set
     if settings.split is not None:
@@ -39,6 +42,7 @@ def set_aside(cohort: Cohort, settings: Settings) -> tuple[Flags, Cohort | None,
         return is_training, None, []
     if not isinstance(test, Cohort) or test.y is None:
         raise InputError("test_set must be a Cohort with labels: read it with genejury.read.")
+    test = undeclared.carried_to(test)
     if cohort.groups is not None and test.groups is not None:
         refuse_shared_groups(cohort.groups[is_training], test.groups)
     notes = [f"{counted(len(test.X), 'test sample')} took no part in any fitting."]

@@ -15,7 +15,7 @@ from genejury import checks
 from genejury.arrays import Flags, Floats, Ints, Labels
 from genejury.consensus.size import SizeRule, resolve_size
 from genejury.errors import InputError, check_choice, listed
-from genejury.estimators.training import prepare_training
+from genejury.estimators.training import Training, prepare_training
 from genejury.io.cohort import Cohort
 from genejury.learners.resolve import resolve_learner
 from genejury.model.committee import Committee
@@ -176,6 +176,14 @@ class BatchClassifier(ClassifierMixin, BatchEstimator):
     def _fit_batch(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Committee]:
         """One model for each resample, each as if it were fitted alone with `seed`."""
         raise NotImplementedError
+
+    def _held_out_scores(self, training: Training, labels: Ints, test: Ints, seed: int) -> Floats:
+        """(labellings, test rows, classes), from a fit under each row of the study's `labels`.
+
+        They need not be calibrated: only the order of the samples must be that of a whole fit.
+        """
+        committees = self._fit_batch(training.relabelled(labels), Ranking(), seed)
+        return np.array(training.predict(committees, test))
 
     def _rank(self, resamples: Resamples, seed: int) -> Floats:
         """(genes,) ranks for the first resample, 1 is best: the order behind the model's choice."""

@@ -7,7 +7,7 @@ from genejury.blocks import blocks
 from genejury.estimators.picking import Picker
 from genejury.learners.calibration import calibrate
 from genejury.learners.discriminant import fit_discriminants
-from genejury.model.rules import Linear
+from genejury.model.rules import Linear, softmax
 from genejury.resampling.folds import class_presence, inner_folds
 from genejury.threads import map_threads
 
@@ -20,11 +20,37 @@ def fit_signatures(
     picker: Picker, labels: Ints, groups: Ints | None, seed: int
 ) -> list[tuple[Ints, Linear]]:
     """The genes, best first, and the rule for each row of `labels`, which all hold every class."""
-    n_samples, n_genes = picker.background.values.shape
-    cells = max(n_genes, 3 * min(picker.budget, n_genes) * n_samples) * int(labels.max())
-    stacks = blocks(len(labels), _CELLS_PER_STACK // (cells * (INNER_FOLDS + 1)))
+    stacks = _stacks(picker, labels, INNER_FOLDS + 1)
     parts = map_threads(lambda some: _fit_stack(picker, labels[some], groups, seed), stacks)
     return [signature for part in parts for signature in part]
+
+
+def score_uncalibrated(picker: Picker, labels: Ints, n_classes: int, new: Floats) -> Floats:
+    """(labellings, samples, classes) for the prepared samples `new`, at a sixth of the cost.
+
+    Calibration would not change their order, or with more than two classes hardly so. In its
+    place, the scores of the training samples are given a standard deviation of 1.
+    """
+    background = picker.background
+
+    def score(some: slice) -> Floats:
+        members = labels[some, None] == np.arange(n_classes)[:, None]
+        counted = np.ones(labels[some].shape, dtype=bool)
+        picks = picker.pick(members, counted)
+        weights, intercepts = fit_discriminants(picks.values, members, counted, picks.trust)
+        genes = picks.genes[:, :, None]
+        values = (new.T[picks.genes] - background.centre[genes]) * background.scale[genes]
+        slopes = _unit_slopes((weights @ picks.values).mT)[:, None, None]
+        # Unlike BLAS, einsum sums every sample in one way, so equal samples tie.
+        return softmax(slopes * (np.einsum("fcg,fgs->fsc", weights, values) + intercepts[:, None]))
+
+    return np.concatenate(map_threads(score, _stacks(picker, labels, 1)))
+
+
+def _stacks(picker: Picker, labels: Ints, fits_each: int) -> list[slice]:
+    n_samples, n_genes = picker.background.values.shape
+    cells = max(n_genes, 3 * min(picker.budget, n_genes) * n_samples) * max(int(labels.max()), 1)
+    return blocks(len(labels), _CELLS_PER_STACK // (cells * fits_each))
 
 
 def _fit_stack(
@@ -45,7 +71,7 @@ def _fit_stack(
     np.add.at(held_out, owner, scores * ~counted[:, :, None])
     independence = 1.0 if groups is None else len(np.unique(groups)) / len(groups)
     slopes, offsets = calibrate(
-        held_out, members[final].mT, _least_slopes(scores[final]), independence
+        held_out, members[final].mT, _LEAST_SPREAD * _unit_slopes(scores[final]), independence
     )
 
     background, signatures = picker.background, []
@@ -69,6 +95,6 @@ def _inner_training(labels: Ints, groups: Ints | None, seed: int) -> Flags:
     return folds != np.arange(folds.max() + 1)[:, None]
 
 
-def _least_slopes(scores: Floats) -> Floats:
+def _unit_slopes(scores: Floats) -> Floats:
     spread = scores.std(axis=1).sum(axis=1)
-    return _LEAST_SPREAD / np.where(spread > 1e-9, spread, 1)
+    return 1 / np.where(spread > 1e-9, spread, 1)

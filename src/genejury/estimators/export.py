@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from genejury import __version__, checks
-from genejury.arrays import Labels
+from genejury.arrays import Floats, Labels
 from genejury.errors import InputError, check_number, listed
 from genejury.estimators.base import BatchClassifier
 from genejury.io.cohort import Cohort
 from genejury.io.output.text import plain
-from genejury.model.labels import find_labels
+from genejury.model.labels import find_labels, find_positive
 from genejury.model.matching import column_names, match_genes
 from genejury.model.namesakes import namesakes
 from genejury.model.predictor import Predictor
 from genejury.model.saved import Model
 from genejury.model.schema import RULES, as_classes
-from genejury.model.summary import measure_training, outline_training
+from genejury.model.summary import measure_training, outline_training, with_class_centres
 from genejury.preprocess.kind import guess_kind
 
 
@@ -30,6 +30,7 @@ def export_model(
     batch: Any = None,
     positive: Any = None,
     cutoff: float | None = None,
+    class_shares: Any = None,
     provenance: dict[str, Any] | None = None,
 ) -> Model:
     """Freeze a fitted genejury classifier.
@@ -38,9 +39,11 @@ def export_model(
     ----------
     X, batch : the training matrix (or Cohort) and its batches. They sharpen the checks on new
         samples, and never change a probability.
-    positive : the case class; of two classes, the second by default.
+    positive : the case class; of two classes, it is chosen by name as in `discover`.
     cutoff : the probability of `positive` from which a sample is called so; None calls the most
         probable class.
+    class_shares : one for each class. Probabilities are divided by them before the most probable
+        class is called, so that a small class is found as often as a large one.
     provenance : plain values to record. They are stored as given, so name no sample in them.
     """
     _check_savable(fitted)
@@ -55,6 +58,7 @@ def export_model(
         classes_=classes,
         positive=positive,
         cutoff=None if cutoff is None else check_number("cutoff", cutoff, 0, 1),
+        class_shares=None if class_shares is None else _shares(class_shares, classes),
         required_genes_=genes,
         columns=required if names is None else None,
         n_columns=fitted.n_features_in_ if names is None else None,
@@ -121,10 +125,13 @@ def _positive(positive: Any, classes: Labels, cutoff: float | None) -> Any:
         if cutoff is not None:
             raise InputError("A cut-off among more than two classes needs `positive`. Name one.")
         return None
-    place = 1 if positive is None else find_labels([positive], classes)[0]
-    if place < 0:
-        raise InputError(f"The positive class {positive!r} is not one of {listed(classes)}.")
-    return classes.tolist()[place]
+    return classes.tolist()[find_positive(classes.tolist(), positive)[0]]
+
+
+def _shares(shares: Any, classes: Labels) -> Floats:
+    if np.shape(shares) != classes.shape:
+        raise InputError(f"class_shares needs one number for each class: {listed(classes)}.")
+    return np.array([check_number("A class's share", share, 0, strict=True) for share in shares])
 
 
 def _with_training(model: Model, X: Any, batch: Any) -> Model:
@@ -136,4 +143,5 @@ def _with_training(model: Model, X: Any, batch: Any) -> Model:
     kind = model.training.kind
     if model.predictor.preparation is None:
         kind = guess_kind(checks.as_values(table.select_dtypes(["number", "bool"])))
-    return replace(model, training=measure_training(model, values, codes, kind))
+    model = replace(model, training=measure_training(model, values, codes, kind))
+    return replace(model, training=with_class_centres(model, values, codes))

@@ -8,7 +8,7 @@ import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.rankers.damped import Background, z_scores
-from genejury.rankers.ranking import top_of
+from genejury.resampling.kernels import summing_kernel
 from genejury.resampling.matrix import GeneNames
 
 _SHORTLIST = 3  # candidates for each place
@@ -73,11 +73,8 @@ class Picker:
         contrasts = _contrasts(members)
         probes = self.background.probes(contrasts, counted)
         size = int(np.clip((self._bonus > _CONSTANT / 2).sum(), 1, self.budget))
-        # Rounded, since a matrix product treats equal columns alike only to within rounding.
-        scores = self._scores(probes, counted).reshape(-1, self.names.count).round(3)
         length = max(size, _SHORTLIST * size // contrasts.shape[1])
-        shortlist = np.array(top_of(scores, scores, self.names, length))
-        shortlist = shortlist.reshape(*contrasts.shape[:2], -1)
+        shortlist = self._best(self._scores(probes, counted), length)
         genes, turns = self._take_turns(shortlist, probes, members, counted, size)
         values = self.background.standardised(genes)
         signal = self._expected_signal(genes, values, probes, counted)
@@ -91,6 +88,17 @@ class Picker:
         z = z_scores(self.background.correlations(probes), counted.sum(axis=1)[:, None, None])
         return z + self._bonus
 
+    def _best(self, scores: Floats, length: int) -> Ints:
+        """The top genes along the last axis of `scores`, which it spoils; names settle ties."""
+        count = self.names.count
+        # Rounded, since a matrix product treats equal columns alike only to within rounding.
+        scores *= -1000
+        keys = np.rint(scores, out=scores)
+        keys *= count
+        keys += self.names.places  # whole numbers that a float64 holds exactly
+        keys.partition(min(length, count) - 1)
+        return self.names.order[np.sort(keys[..., :length]).astype(np.int64) % count]
+
     def _take_turns(
         self, shortlist: Ints, probes: Floats, members: Flags, counted: Flags, size: int
     ) -> tuple[Ints, Ints]:
@@ -98,24 +106,14 @@ class Picker:
         values = self.background.standardised(shortlist)
         correlations = (values @ probes[..., None])[..., 0] * self.background.rescaling(shortlist)
         z = z_scores(correlations, counted.sum(axis=1)[:, None, None])
-        noise = _within_classes(values, members, counted)
-        noise *= np.sign(correlations)[..., None]
         bonus, places = self._bonus[shortlist], self.names.places[shortlist]
         strongest_first = np.argsort(-(z + bonus).max(axis=2), axis=1, kind="stable")
-        repeated = np.zeros_like(z)
-        fits, turns = np.arange(len(z)), np.arange(size) % z.shape[1]
-        genes = np.empty((len(z), size), np.intp)
-        for step, turn in enumerate(turns):
-            own = fits, strongest_first[:, turn]
-            worth = z[own] / np.sqrt(1 + self.recipe.redundancy * repeated[own]) + bonus[own]
-            tied = worth >= worth.max(axis=1, keepdims=True) - _TIE
-            best = np.where(tied, places[own], self.names.count).argmin(axis=1)
-            genes[:, step] = shortlist[(*own, best)]
-            bonus[shortlist == genes[:, step, None, None]] = -np.inf
-            candidates = noise[:, 0] if z.shape[1] == 1 else noise[own]  # a view where possible
-            shared = (candidates @ noise[(*own, best)][..., None])[..., 0]
-            repeated[own] += np.maximum(shared, 0) ** 2
-        return genes, turns
+        turns = np.arange(size) % z.shape[1]
+        labels = np.where(counted, members.argmax(axis=1), members.shape[1])
+        _keep_noise(values, np.sign(correlations), labels, members.shape[1])
+        order = np.ascontiguousarray(strongest_first[:, turns])
+        candidates = shortlist, places, z, bonus, values
+        return _pick_in_turn(*candidates, order, self.recipe.redundancy), turns
 
     def _expected_signal(
         self, genes: Ints, values: Floats, probes: Floats, counted: Flags
@@ -137,12 +135,66 @@ def _contrasts(members: Flags) -> Flags:
     return members[:, 1:] if members.shape[1] == 2 else members
 
 
-def _within_classes(values: Floats, members: Flags, counted: Flags) -> Floats:
-    """Take class means from (fits, contrasts, genes, samples) and scale to length 1, in place."""
-    basis = members & counted[:, None]
-    basis = (basis / np.sqrt(np.maximum(basis.sum(axis=2, keepdims=True), 1)))[:, None]
-    values *= counted[:, None, None]
-    values -= values @ basis.mT @ basis
-    length = np.sqrt(np.einsum("...s,...s->...", values, values))
-    values *= ((length > 1e-6) / np.maximum(length, 1e-6))[..., None]
-    return values
+@summing_kernel
+def _keep_noise(values: Floats, signs: Floats, labels: Ints, n_classes: int) -> None:
+    """Take class means from (fits, contrasts, genes, samples), and scale to length `signs`.
+
+    `labels` is (fits, samples), and `n_classes` marks a row that does not count.
+    """
+    n_fits, n_contrasts, n_genes, n_samples = values.shape
+    sizes, means = np.empty(n_classes + 1), np.empty(n_classes + 1)
+    for fit in range(n_fits):
+        own = labels[fit]
+        sizes[:] = 0.0
+        for s in range(n_samples):
+            sizes[own[s]] += 1
+        for contrast in range(n_contrasts):
+            for g in range(n_genes):
+                gene = values[fit, contrast, g]
+                means[:] = 0.0
+                for s in range(n_samples):
+                    means[np.uint64(own[s])] += gene[s]
+                for c in range(n_classes):
+                    means[c] /= max(sizes[c], 1.0)
+                squares = 0.0
+                for s in range(n_samples):
+                    gene[s] = (gene[s] - means[np.uint64(own[s])]) * (own[s] < n_classes)
+                    squares += gene[s] * gene[s]
+                factor = signs[fit, contrast, g] / squares**0.5 if squares > 1e-12 else 0.0
+                for s in range(n_samples):
+                    gene[s] *= factor
+
+
+@summing_kernel
+def _pick_in_turn(
+    genes: Ints, places: Ints, z: Floats, bonus: Floats, noise: Floats, order: Ints, discount: float
+) -> Ints:
+    """(fits, size) from (fits, contrasts, candidates); `order` says whose turn each step is."""
+    n_fits, n_contrasts, n_candidates, n_samples = noise.shape
+    picked = np.empty(order.shape, np.int64)
+    repeated, worth = np.empty((n_contrasts, n_candidates)), np.empty(n_candidates)
+    for fit in range(n_fits):
+        repeated[:] = 0.0
+        for step in range(order.shape[1]):
+            c, most, best = order[fit, step], -np.inf, -1
+            for g in range(n_candidates):
+                worth[g] = z[fit, c, g] / np.sqrt(1 + discount * repeated[c, g]) + bonus[fit, c, g]
+            for g in range(n_candidates):
+                most = max(most, worth[g])
+            for g in range(n_candidates):
+                if worth[g] >= most - _TIE and (
+                    best < 0 or places[fit, c, g] < places[fit, c, best]
+                ):
+                    best = g
+            picked[fit, step] = genes[fit, c, best]
+            for other in range(n_contrasts):
+                for g in range(n_candidates):
+                    if genes[fit, other, g] == picked[fit, step]:
+                        bonus[fit, other, g] = -np.inf
+            chosen = noise[fit, c, best]
+            for g in range(n_candidates):
+                candidate, shared = noise[fit, c, g], 0.0
+                for s in range(n_samples):
+                    shared += candidate[s] * chosen[s]
+                repeated[c, g] += max(shared, 0.0) ** 2
+    return picked

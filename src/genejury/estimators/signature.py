@@ -12,8 +12,9 @@ import pandas as pd
 from genejury.arrays import Floats, Ints
 from genejury.errors import InputError, check_integer, listed
 from genejury.estimators.base import BatchClassifier
-from genejury.estimators.calibrated import fit_signatures
+from genejury.estimators.calibrated import fit_signatures, score_uncalibrated
 from genejury.estimators.picking import Picker, Recipe
+from genejury.estimators.training import Training
 from genejury.learners.learner import class_shares
 from genejury.model.committee import Committee, Member
 from genejury.preprocess.learn import Preparer
@@ -22,6 +23,14 @@ from genejury.rankers.ranking import Ranking, ranks_of
 from genejury.resampling.draws import RandomState
 from genejury.resampling.matrix import GeneMatrix, GeneNames
 from genejury.resampling.resamples import Resamples
+
+_USUAL_BUDGET = 25
+_GENES_PER_CLASS = 5
+
+
+def default_budget(n_classes: int) -> int:
+    """Each class needs markers of its own."""
+    return max(_USUAL_BUDGET, _GENES_PER_CLASS * n_classes)
 
 
 class SignatureClassifier(BatchClassifier):
@@ -33,10 +42,11 @@ class SignatureClassifier(BatchClassifier):
 
     Parameters
     ----------
-    max_genes : the most genes to use. Genes that add next to nothing are left out.
+    max_genes : the most genes to use; by default 25, or 5 for each class if that is more. Genes
+        that add next to nothing are left out.
     normalise : "auto", "quotient", "total", "median" or "none".
     impute : "auto", "mean", or "low" where a gap means below detection.
-    kind : "counts", "intensities" or "logs"; None judges it from the training samples.
+    kind : "counts", "intensities", "logs" or "ct"; None judges it from the training samples.
     force_genes : names or column numbers of genes to keep, which count toward `max_genes`.
     panel : normalise on up to 5 reference genes, which count toward `max_genes`, so that the
         model reads nothing else.
@@ -56,7 +66,7 @@ class SignatureClassifier(BatchClassifier):
 
     def __init__(
         self,
-        max_genes: int = 25,
+        max_genes: int | None = None,
         normalise: str = "auto",
         impute: str = "auto",
         kind: str | None = None,
@@ -83,9 +93,14 @@ class SignatureClassifier(BatchClassifier):
             self.kind, self.normalise, self.impute, references=references, standardise=False
         )
 
+    def _budget(self, n_classes: int) -> int:
+        if self.max_genes is None:
+            return default_budget(n_classes)
+        return check_integer("max_genes", self.max_genes, 1)
+
     def _n_references(self) -> int:
         """A fifth of a panel, from 1 to 5 genes."""
-        most = check_integer("max_genes", self.max_genes, 1)
+        most = self._budget(2)
         if not self.panel or self.normalise == "none":
             return 0
         if most < 2:
@@ -94,20 +109,22 @@ class SignatureClassifier(BatchClassifier):
             )
         return int(np.clip(most // 5, 1, 5))
 
-    def _picker(self, matrix: GeneMatrix, rows: Ints) -> Picker:
-        references = self._n_references()
+    def _picker(self, resamples: Resamples) -> Picker:
+        """For the rows of the first resample."""
+        matrix, rows = resamples.matrix, resamples.rows[0]
+        budget, references = self._budget(resamples.n_classes), self._n_references()
         forced = _forced_columns(self.force_genes, matrix.genes)
-        if len(forced) > self.max_genes - references:
+        if len(forced) > budget - references:
             taken = f", {references} of them the panel's reference genes" if references else ""
             raise InputError(
-                f"{len(forced)} genes are forced into a signature of at most {self.max_genes}"
+                f"{len(forced)} genes are forced into a signature of at most {budget}"
                 f"{taken}. Force fewer genes, or allow more."
             )
         if not np.array_equal(rows, np.arange(matrix.n_samples)):
             matrix = GeneMatrix(matrix.values[rows], matrix.genes)
         recipe = replace(self._recipe, negligible=0.0) if self.exact_size else self._recipe
         background = matrix.shared(_background_finder(recipe.damping))
-        return Picker(background, matrix.genes, recipe, self.max_genes - references, forced)
+        return Picker(background, matrix.genes, recipe, budget - references, forced)
 
     def _fit_batch(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Committee]:
         alike = defaultdict(list)
@@ -127,8 +144,12 @@ class SignatureClassifier(BatchClassifier):
         if len(classes) < 2:
             return [class_shares(resamples.class_sizes[0])] * len(resamples)
         groups = None if resamples.groups is None else resamples.groups[rows]
-        signatures = fit_signatures(self._picker(resamples.matrix, rows), labels, groups, seed)
+        signatures = fit_signatures(self._picker(resamples), labels, groups, seed)
         return [Member(genes, classes, rule) for genes, rule in signatures]
+
+    def _held_out_scores(self, training: Training, labels: Ints, test: Ints, seed: int) -> Floats:
+        one, new = training.resamples, training.prepared(test)
+        return score_uncalibrated(self._picker(one), labels[:, training.rows], one.n_classes, new)
 
     def _rank(self, resamples: Resamples, seed: int) -> Floats:
         """The signature in order of picking, then the other genes by their score."""
@@ -136,7 +157,7 @@ class SignatureClassifier(BatchClassifier):
         classes, labels = _numbered(resamples.labels[:1, rows])
         members = labels[:, None] == np.arange(len(classes))[:, None]
         counted = np.ones(labels.shape, dtype=bool)
-        picker = self._picker(resamples.matrix, rows)
+        picker = self._picker(resamples)
         score = picker.scores(members, counted)[0].max(axis=0)
         picks = picker.pick(members, counted)
         genes = picks.genes[picks.kept]

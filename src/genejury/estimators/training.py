@@ -32,6 +32,12 @@ class Training:
         labels = labels if self.preparation is None else labels[:, self.rows]
         return replace(one, rows=[one.rows[0]] * len(labels), labels=labels)
 
+    def prepared(self, rows: Ints) -> Floats:
+        """All genes of `rows` of the study, as a model of this training set reads them."""
+        values = self.study.matrix.values[rows]
+        batch = None if self.study.batch is None else self.study.batch[rows]
+        return values if self.preparation is None else self.preparation.apply(values, batch)
+
     def predict(self, committees: list[Committee], rows: Ints) -> list[Floats]:
         """Each committee's probabilities for `rows` of the study."""
         # One predictor of all their members finds the columns to prepare, once.
@@ -47,7 +53,7 @@ def prepare_training(preparer: Preparer | None, study: Study, rows: Ints) -> Tra
     if preparer is None:
         return Training(study, rows, None, study.resamples([rows]))
     values = study.matrix.values
-    preparation = preparer.learn(values, rows, study.batch)
+    preparation = preparer.for_kind(study.kind).learn(values, rows, study.batch)
     prepared = np.empty((len(rows), values.shape[1]), dtype=values.dtype)
     for some in blocks(len(rows), _CELLS_PER_STEP // values.shape[1]):
         batch = None if study.batch is None else study.batch[rows[some]]

@@ -1,16 +1,21 @@
 """What batches allow a study to say."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from genejury.arrays import Labels
+from genejury.arrays import Ints, Labels
 from genejury.estimators.base import BatchClassifier
+from genejury.estimators.training import Training
 from genejury.evaluation.arrangements import shuffles_of
-from genejury.evaluation.held_out import predict_held_out
+from genejury.evaluation.held_out import HeldOut, fit_and_predict, map_trainings
 from genejury.metrics import scores
 from genejury.metrics.adjustment import batch_by_class
 from genejury.metrics.confidence import LEVEL
+from genejury.model.gaps import count_and_mean
+from genejury.preprocess.per_gene import SMALLEST_BATCH
 from genejury.resampling.folds import Split
 from genejury.resampling.shuffles import Shuffles, Units
 from genejury.resampling.study import Study
@@ -40,8 +45,28 @@ def classes_apart(study: Study) -> Labels:
     return study.classes[parts != np.bincount(parts).argmax()]
 
 
+def _with_batch(training: Training, rows: Ints) -> Training:
+    """`training` with a correction for the unseen batch that `rows` make up."""
+    study, preparation = training.study, training.preparation
+    assert study.batch is not None
+    if preparation is None or len(rows) < SMALLEST_BATCH:
+        return training
+    values = preparation.transformed(study.matrix.values[rows])
+    if preparation.impute == "low":
+        values = np.where(np.isnan(values), preparation.fill, values)
+    shifts, (count, mean) = (
+        np.zeros((study.batch.max() + 1, values.shape[1])),
+        count_and_mean(values),
+    )
+    shifts[study.batch[rows[0]]] = np.where(count > 0, mean - preparation.centre, 0)
+    return replace(training, preparation=replace(preparation, shifts=shifts))
+
+
 def leave_one_batch_out(model: BatchClassifier, study: Study, seed: int) -> pd.DataFrame:
-    """A row for each batch: its classes, and its AUC under a model of the other batches."""
+    """A row for each batch: its classes, and its AUC under a model of the other batches.
+
+    Like those, it is centred on its own mean, without its labels.
+    """
     assert study.batch is not None
     assert study.batch_names is not None
     units = np.arange(len(study.labels)) if study.groups is None else study.groups
@@ -55,7 +80,11 @@ def leave_one_batch_out(model: BatchClassifier, study: Study, seed: int) -> pd.D
             notes[number] = "the other batches lack a class"
         else:
             splits[number] = Split(train, test)
-    held_out = predict_held_out(model, study, list(splits.values()), seed)
+
+    def predict(training: Training, split: Split) -> HeldOut:
+        return fit_and_predict(model, _with_batch(training, split.test), split.test, seed)[0]
+
+    held_out = map_trainings(predict, model._preparer(), study, list(splits.values()))
     aucs = {
         number: scores.auc(study.labels[split.test], fold.proba)
         for (number, split), fold in zip(splits.items(), held_out, strict=True)

@@ -1,44 +1,19 @@
-"""Which class is the case, where to cut its probability, and the rates at that cut."""
+"""From probabilities to calls, and the rates of those calls."""
 
-import re
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from genejury.arrays import Flags, Floats, Ints, Labels
-from genejury.errors import InputError, listed
+from genejury.arrays import Flags, Floats, Ints
+from genejury.errors import InputError
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.training import Training
 from genejury.metrics import scores
+from genejury.model.labels import call_classes
 from genejury.rankers.ranking import Ranking
 from genejury.resampling.folds import inner_folds, splits_of
 
 _INNER_FOLDS = 5
-_CONTROL = re.compile(
-    r"^(no|not|non.*|neg(ative)?|false)(\W|_|$)|(?<![a-z])(non(?![a-z])|controls?|ctrl?|ctl|normals?"
-    r"|cntl|con|hc|nc|healthy|benign|wild.?type|wt|untreated|vehicle|dmso|placebo|sham|mock|baseline|unaffected"
-    r"|uninfected|adjacent|survived|alive)(?![a-z])",
-    re.IGNORECASE,
-)
-
-
-def find_positive(classes: Labels, wanted: Any) -> int | None:
-    """The case of two classes: `wanted`, else the one not named like a control, else the last."""
-    names = [str(name).strip() for name in classes]
-    if len(classes) > 2:
-        if wanted is not None:
-            raise InputError(
-                f"--positive names the case among two classes, but there are {len(classes)}: "
-                f"{listed(names)}. Leave it out, or merge classes with --classes."
-            )
-        return None
-    if wanted is None:
-        return 0 if _CONTROL.search(names[1]) and not _CONTROL.search(names[0]) else 1
-    for same in (str, lambda name: str(name).strip().casefold()):
-        if same(wanted) in map(same, classes):
-            return list(map(same, classes)).index(same(wanted))
-    raise InputError(f"--positive is '{wanted}', which is no class. Choose from: {listed(names)}.")
 
 
 def inner_proba(model: BatchClassifier, training: Training, seed: int) -> Floats:
@@ -62,20 +37,29 @@ def inner_proba(model: BatchClassifier, training: Training, seed: int) -> Floats
 
 @dataclass(frozen=True)
 class CutoffRule:
-    """A sample is called `positive` when its probability is at or above the cut-off."""
+    """A sample is called the class whose probability is highest for its share of the samples.
 
-    positive: int
+    Of two classes, that is `positive` from its own share up, unless a rate is asked for. Taking
+    the most probable class instead would seldom call a small one.
+    """
+
+    positive: int | None
     sensitivity: float | None = None
     specificity: float | None = None
 
-    def choose(self, model: BatchClassifier, training: Training, seed: int) -> float:
-        """From the training rows alone."""
+    def choose(self, model: BatchClassifier, training: Training, seed: int) -> float | None:
+        """The cut-off, from the training rows alone; None for more than two classes."""
+        if self.positive is None:
+            return None
         is_case = training.study.labels[training.rows] == self.positive
         if self.sensitivity is None and self.specificity is None:
-            # At 0.5 a rare class is hardly ever called; its own share balances the two errors.
-            share = float(is_case.mean())
-            return 0.5 if 1 / 3 <= share <= 2 / 3 else share
+            return float(is_case.mean())
         return self.meeting(is_case, inner_proba(model, training, seed)[:, self.positive])
+
+    def shares(self, training: Training) -> Floats | None:
+        """Of each class among the training rows; None where a cut-off decides."""
+        sizes = training.resamples.class_sizes[0]
+        return sizes / sizes.sum() if self.positive is None else None
 
     def meeting(self, is_case: Flags, proba: Floats) -> float:
         """The cut-off at which new samples are expected to have the wanted rate."""
@@ -84,8 +68,9 @@ class CutoffRule:
         limit = -_quantile_of_new(-proba[~is_case], float(self.specificity or 0))
         return min(limit + 1e-12, 1.0)
 
-    def call(self, proba: Floats, cutoff: float) -> Ints:
-        return np.where(proba[:, self.positive] >= cutoff, self.positive, 1 - self.positive)
+    def call(self, proba: Floats, model: BatchClassifier, training: Training, seed: int) -> Ints:
+        cutoff = self.choose(model, training, seed)
+        return call_classes(proba, self.positive, cutoff, self.shares(training))
 
 
 def _quantile_of_new(values: Floats, share: float) -> float:

@@ -13,7 +13,7 @@ from genejury.preprocess.copies import find_copies, linked_sets
 from genejury.resampling.study import Study
 
 # What is left without a last letter; without the last part; the first part; the first number.
-_PATTERNS = (
+STEM_PATTERNS = (
     r"^(.*\d)[-_. ]?[A-Za-z]+$",
     r"^(.+)[-_. ][^-_. ]+$",
     r"^([^-_. ]+)[-_. ]",
@@ -114,7 +114,7 @@ def _groups_nothing(group_values: Any) -> str:
     examples = f" ({listed(names, 3)})" if names else ""
     cause = f"Every sample has a group of its own{examples}, so the groups tie nothing together."
     leave_out = "If the samples are independent, leave out --group (in Python, groups)."
-    for pattern in _PATTERNS:
+    for pattern in STEM_PATTERNS:
         members: dict[str, list[str]] = {}
         for name in names:
             if match := re.search(pattern, name):

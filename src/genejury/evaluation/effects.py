@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse, special
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.blocks import blocks
+from genejury.evaluation.arrangements import shuffles_of
 from genejury.metrics.false_discovery import q_values
+from genejury.model.gaps import count_and_mean
 from genejury.model.preparation import Preparation
 from genejury.rankers.moderated import moderated_variance
 from genejury.rankers.moments import NEGLIGIBLE
@@ -15,6 +17,9 @@ from genejury.resampling.shuffles import Units
 from genejury.resampling.study import Study
 
 _CELLS_PER_STEP = 1 << 22
+_SMALL_STUDY = 24  # samples, or groups' classes
+_SHUFFLES = 100
+_TAIL = 2.0  # a smaller t under shuffled labels has no bearing on any q-value
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +32,10 @@ class Effects:
         classes the one that differs most.
     difference : its mean minus the rest's, on the transformed scale.
     standardised : that difference in standard deviations within a class.
-    p, q : of the moderated t, and Benjamini and Hochberg's false-discovery rate over all genes.
+    p : of the moderated t, raised where skew or ties would make that too small.
+    q : Benjamini and Hochberg's false-discovery rate over all genes.
     paired : whether these come from differences within patients.
+    pooled_null : whether the study is so small that `p` was checked against shuffled labels.
     """
 
     marked: Ints
@@ -37,6 +44,7 @@ class Effects:
     p: Floats
     q: Floats
     paired: bool
+    pooled_null: bool
 
 
 def gene_effects(study: Study, preparation: Preparation, positive: int | None) -> Effects:
@@ -50,26 +58,55 @@ def gene_effects(study: Study, preparation: Preparation, positive: int | None) -
     strata = np.unique(strata, return_inverse=True)[1]
     cases = np.arange(len(study.classes)) if positive is None else np.array([positive])
     n_samples, n_genes = study.matrix.values.shape
-    parts = np.empty((len(cases), 4, n_genes))
     averaging = _indicator(units.of_sample, len(used))[np.flatnonzero(used)]
-    for genes in blocks(n_genes, max(_CELLS_PER_STEP // n_samples, -(-n_genes // 32))):
-        values = _values(study, preparation, np.arange(genes.start, genes.stop))
-        of_units = _means(averaging, values)[1]
-        for part, case in zip(parts, cases, strict=True):
-            part[:, genes] = _contrast(of_units, units.labels[used] == case, strata[used])
-    tests = np.array([_test(*part) for part in parts])
-    best = np.nan_to_num(np.abs(tests[:, 2]), nan=-1).argmax(axis=0)
-    difference, standardised, _, p = np.take_along_axis(tests, best[None, None], axis=0)[0]
-    p = np.minimum(p * len(cases), 1)  # Bonferroni's price for taking the best class
+    spans = blocks(n_genes, max(_CELLS_PER_STEP // n_samples, -(-n_genes // 32)))
+
+    def averaged(genes: slice) -> Floats:
+        return _means(averaging, _values(study, preparation, np.arange(genes.start, genes.stop)))
+
+    def contrasts(values: Floats, labels: Ints) -> Floats:
+        return _contrasts(values, labels[used] == cases[:, None], strata[used])
+
+    parts = np.concatenate([contrasts(averaged(genes), units.labels) for genes in spans], axis=2)
+    best, difference, standardised, p = _best_class(parts)
+    if is_small := bool(used.sum() <= _SMALL_STUDY):
+        values, first = (
+            averaged(slice(0, n_genes)),
+            np.unique(units.of_sample, return_index=True)[1],
+        )
+        null = [
+            _best_class(contrasts(values, labels[first]), _TAIL)[3] for labels in _others(study)
+        ]
+        p = _no_smaller_than_by_chance(p, np.ravel(null), len(null))
     q = np.full(n_genes, np.nan)
     q[~np.isnan(p)] = q_values(p[~np.isnan(p)])
-    return Effects(cases[best], difference, standardised, p, q, paired)
+    return Effects(cases[best], difference, standardised, p, q, paired, is_small)
+
+
+def _others(study: Study) -> list[Ints]:
+    """Shuffled labels, without those that only rename the classes."""
+    shuffles, rng = shuffles_of(study), np.random.default_rng(0)
+    drawn = (shuffles.draw(rng) for _ in range(_SHUFFLES))
+    others = shuffles.all_others() if shuffles.count() <= _SHUFFLES else drawn
+    n_classes = len(study.classes)
+    return [own for own in others if len(np.unique(own * n_classes + study.labels)) > n_classes]
+
+
+def _no_smaller_than_by_chance(p: Floats, null: Floats, n_shuffles: int) -> Floats:
+    """Raise each p-value to the share of all genes that reach it under shuffled labels.
+
+    Among a few samples, a gene that is either there or not often parts the classes by chance,
+    with a t far beyond what its distribution allows.
+    """
+    reached = np.searchsorted(np.sort(null[~np.isnan(null)]), p, side="right")
+    return np.maximum(p, np.minimum(reached / max(n_shuffles * (~np.isnan(p)).sum(), 1), 1))
 
 
 def _values(study: Study, preparation: Preparation, genes: Ints) -> Floats:
     values = preparation.transformed(study.matrix.values, study.batch, genes).astype(np.float64)
     if preparation.impute == "low":  # a gap is then evidence: the gene was too faint to see
-        values = np.where(np.isnan(values), np.fmin.reduce(values), values)
+        lowest = preparation.fill[genes] if preparation.kind == "ct" else np.fmin.reduce(values)
+        values = np.where(np.isnan(values), lowest, values)
     values[:, ~preparation.usable[genes]] = np.nan
     return values
 
@@ -79,37 +116,71 @@ def _indicator(owner: Ints, n_owners: int) -> sparse.csr_array:
     return sparse.csr_array(entries, shape=(n_owners, len(owner)))
 
 
-def _means(owners: sparse.csr_array, values: Floats) -> tuple[Floats, Floats]:
-    """How many values each owner has of each gene, and their mean or NaN."""
+def _means(owners: sparse.csr_array, values: Floats) -> Floats:
+    """Each owner's mean of each gene, or NaN."""
     present = ~np.isnan(values)
     n = owners @ present.astype(np.float64)
-    return n, owners @ np.where(present, values, 0.0) / np.where(n > 0, n, np.nan)
+    return owners @ np.where(present, values, 0.0) / np.where(n > 0, n, np.nan)
 
 
-def _contrast(values: Floats, is_case: Flags, strata: Ints) -> tuple[Floats, ...]:
-    """Least squares with a mean for each stratum and one difference for the cases.
+def _contrasts(values: Floats, is_case: Flags, strata: Ints) -> Floats:
+    """Least squares with a mean for each stratum and one difference for each row of `is_case`.
 
-    Gives that difference, the inverse of its unit variance, and the residual's sum of squares
-    and degrees of freedom.
+    Gives (contrasts, 5, genes): that difference, the inverse of its unit variance, the residual's
+    sum of squares and degrees of freedom, and the difference's skewness under shuffled labels.
     """
-    cells = 2 * strata + is_case
-    n, means = _means(_indicator(cells, 2 * strata.max() + 2), values)
-    sizes = n[0::2] + n[1::2]
-    weights = n[0::2] * n[1::2] / np.maximum(sizes, 1)
-    gaps = np.where(weights > 0, means[1::2] - means[0::2], 0.0)
-    weight = weights.sum(axis=0)
-    difference = (weights * gaps).sum(axis=0) / np.where(weight > 0, weight, np.nan)
-    squares = np.nansum((values - means[cells]) ** 2, axis=0)
-    squares += (weights * (gaps - difference) ** 2).sum(axis=0)
-    return difference, weight, squares, np.maximum(sizes - 1, 0).sum(axis=0) - 1
+    sums, weight, second, third = np.zeros((4, len(is_case), values.shape[1]))
+    total, df = np.zeros((2, values.shape[1]))
+    for stratum in np.unique(strata):
+        own, cases = values[strata == stratum], is_case[:, strata == stratum].astype(np.float64)
+        n, mean = count_and_mean(own)
+        deviations = np.nan_to_num(own - mean)
+        squares, n_cases = deviations**2, cases @ ~np.isnan(own)
+        share = n_cases / np.maximum(n, 1)
+        spread, of_squares = n_cases * (1 - share), squares.sum(axis=0)
+        sums += cases @ deviations
+        weight += spread
+        total += of_squares
+        df += np.maximum(n - 1, 0)
+        # The moments of a sum over a random set of the stratum's samples.
+        second += spread * of_squares / np.maximum(n - 1, 1)
+        cubes = (squares * deviations).sum(axis=0) * n / np.maximum((n - 1) * (n - 2), 1)
+        third += spread * (1 - 2 * share) * cubes
+    difference = sums / np.where(weight > 1e-9, weight, np.nan)
+    residual = total - sums * difference
+    residual *= residual > 1e-12 * total  # what is left of a perfect fit is rounding error
+    skewness = third / np.maximum(second, 1e-200) ** 1.5
+    return np.stack(np.broadcast_arrays(difference, weight, residual, df - 1, skewness), axis=1)
 
 
-def _test(difference: Floats, weight: Floats, squares: Floats, df: Floats) -> tuple[Floats, ...]:
+def _best_class(parts: Floats, least_t: float = 0) -> tuple[Ints, Floats, Floats, Floats]:
+    """For each gene: the contrast with the smallest p, its two effects, and that p."""
+    tests = np.array([_test(part, least_t) for part in parts])
+    best = np.nan_to_num(tests[:, 2], nan=2).argmin(axis=0)
+    difference, standardised, p = np.take_along_axis(tests, best[None, None], axis=0)[0]
+    return best, difference, standardised, np.minimum(p * len(parts), 1)  # Bonferroni's price
+
+
+def _test(contrast: Floats, least_t: float) -> tuple[Floats, ...]:
+    difference, weight, squares, df, skewness = contrast
     tested = ~np.isnan(difference) & (df > 0)
     df = np.where(tested, df, 0)
     variance, prior_df = moderated_variance(np.where(tested, squares, 0.0), df)
     variance = np.maximum(variance, NEGLIGIBLE * difference**2)
     standardised = difference / np.sqrt(np.where(tested & (variance > 0), variance, np.nan))
     t = standardised * np.sqrt(weight)
-    total_df = np.clip(df + prior_df, 1, max(df.sum(), 1))
-    return difference, standardised, t, 2 * stats.t.sf(np.abs(t), total_df)
+    total_df, p = np.clip(df + prior_df, 1, max(df.sum(), 1)), np.full(len(t), np.nan)
+    some = np.abs(t) >= least_t
+    tail = special.stdtr(total_df[some], -np.abs(t[some]))
+    p[some] = 2 * _allowing_for_skew(tail, skewness[some] * np.sign(t[some]))
+    return difference, standardised, p
+
+
+def _allowing_for_skew(tail: Floats, skewness: Floats) -> Floats:
+    """The tail of a gamma distribution with that skewness (Wilson and Hilferty), if it is longer.
+
+    The mean of a small class keeps the skew of the gene. Between equal classes it cancels.
+    """
+    z, skew = -special.ndtri(np.maximum(tail, 1e-300)), np.maximum(skewness, 1e-6)
+    skewed = special.ndtr(-(6 / skew * (np.cbrt(1 + skew * z / 2) - 1) + skew / 6))
+    return np.where(skewness > 1e-6, np.maximum(tail, skewed), tail)

@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from genejury.errors import check_integer
 from genejury.evaluation.held_out import predict_held_out
 from genejury.evaluation.result import Evaluation
 from genejury.evaluation.splits import plan_folds
+from genejury.evaluation.undeclared import study_with_undeclared
 from genejury.io.cohort import Cohort
 from genejury.resampling.draws import RandomState, as_seed
-from genejury.resampling.study import as_study
 from genejury.threads import thread_limit
 
 
@@ -33,6 +34,8 @@ def evaluate(
     folds, repeats : of stratified cross-validation.
     groups : each sample's patient, say. A group never straddles a fold or an inner resample.
     batch : each sample's batch. Classes are then compared within batches.
+        Without `cv`, a group or batch that is not given is looked for in a Cohort's sample
+        columns and in the sample names; "none" declines that.
     cv : a splitter, or pairs of training and test rows, in place of `folds` and `repeats`.
     random_state : draws the folds, and seeds a model that has no seed of its own.
 
@@ -44,10 +47,13 @@ def evaluate(
     >>> result.auc > 0.98, len(result.folds)
     (True, 20)
     """
-    study, seed = as_study(X, y, groups, batch), as_seed(random_state)
+    seed = as_seed(random_state)
     with thread_limit(n_jobs):
-        kind, named = (X.kind, X.groups) if isinstance(X, Cohort) else (None, None)
-        named = named if groups is None else groups
-        study, splits, copies = plan_folds(study, folds, repeats, seed, cv, kind, named)
+        study, found = study_with_undeclared(X, y, groups, batch, look=cv is None)
+        named = X.groups if isinstance(X, Cohort) and groups is None else groups
+        folds = found.fitting_folds(study, check_integer("folds", folds, 2))
+        with found.explaining():
+            study, splits, copies = plan_folds(study, folds, repeats, seed, cv, study.kind, named)
         held_out = predict_held_out(model, study, splits, seed)
-    return Evaluation(study, splits, held_out, [study.samples[rows].tolist() for rows in copies])
+    sets = [study.samples[rows].tolist() for rows in copies]
+    return Evaluation(study, splits, held_out, sets, found.notes)

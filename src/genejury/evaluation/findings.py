@@ -9,13 +9,15 @@ import pandas as pd
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.training import Training
 from genejury.evaluation.cutoff import predictive_values
+from genejury.evaluation.depth import Depth
 from genejury.evaluation.external import Validation
 from genejury.evaluation.permutation import PermutationTest
 from genejury.evaluation.result import Evaluation
 from genejury.evaluation.settings import Settings
+from genejury.evaluation.undeclared import Undeclared
 from genejury.io.cohort import Cohort
 from genejury.metrics import scores
-from genejury.metrics.confidence import LEVEL
+from genejury.metrics.confidence import BORDERLINE, LEVEL
 from genejury.model.preparation import Preparation
 from genejury.model.saved import Model
 from genejury.resampling.study import Study
@@ -32,6 +34,10 @@ class Findings:
     cohort : the training samples and candidate genes, with notes on all that was left out.
     evaluation : the cross-validation; its calls are at each fold's own cut-off.
     permutation : None if none was asked for, or if batch and class are `confounded`.
+    undeclared : the group and the batch that were found without being given.
+    lone_class : a class that comes from a single individual, who is then `confounded` with it.
+    depth : the samples' depth and detection, and what was done where those predict the class.
+    positive_guessed : whether only the order of the two names chose the positive class.
     shuffled_stability : the stability of the same folds under shuffled labels, or NaN.
     positive, cutoff : the case's place in ``study.classes``, and the final model's cut-off for
         its probability. Both are None for more than two classes.
@@ -40,6 +46,7 @@ class Findings:
     signature : a row for each of its genes, best first.
     ranking : a row for each candidate gene, best first.
     paired : whether effects and q-values come from differences within patients.
+    pooled_null : whether the p-values were checked against shuffled labels, as in a small study.
     n_perfect : the genes that alone separate a class from the rest without error.
     comparisons : other models on the same folds: `name`, `model`, `auc`, `n_genes`, and the
         signature's AUC minus theirs as `difference`, with `low`, `high` and `p`. In the row
@@ -58,6 +65,10 @@ class Findings:
     evaluation: Evaluation
     permutation: PermutationTest | None
     confounded: bool
+    undeclared: Undeclared
+    lone_class: Any
+    depth: Depth | None
+    positive_guessed: bool
     shuffled_stability: float
     positive: int | None
     cutoff: float | None
@@ -67,6 +78,7 @@ class Findings:
     signature: pd.DataFrame
     ranking: pd.DataFrame
     paired: bool
+    pooled_null: bool
     n_perfect: int
     comparisons: pd.DataFrame
     random_aucs: list[float]
@@ -89,7 +101,13 @@ class Findings:
 
     @property
     def verdict(self) -> Verdict:
-        return verdict_of(self.permutation, self.confounded)
+        return verdict_of(self.permutation, self.confounded, self.lone_class)
+
+    @property
+    def is_borderline(self) -> bool:
+        """Whether the p-value is so near the level that other samples might well cross it."""
+        p, (low, high) = self.permutation_p, BORDERLINE
+        return self.verdict in ("signal", "no_signal") and p is not None and low <= p <= high
 
     @property
     def genes(self) -> list[Any]:
@@ -141,9 +159,9 @@ class Findings:
         return predictive_values(self.confusion, self.positive, prevalence)
 
 
-def verdict_of(test: PermutationTest | None, confounded: bool) -> Verdict:
+def verdict_of(test: PermutationTest | None, confounded: bool, lone_class: Any) -> Verdict:
     if confounded:
-        return "confounded"
+        return "confounded" if lone_class is None else "too_few"
     if test is None:
         return "untested"
     if test.smallest_p > LEVEL:

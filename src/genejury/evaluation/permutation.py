@@ -1,77 +1,66 @@
 """A permutation test of a whole procedure, preprocessing and selection included."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from genejury.arrays import Floats, Ints
 from genejury.blocks import blocks
-from genejury.errors import InputError
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.training import Training
 from genejury.evaluation.arrangements import shuffles_of
-from genejury.evaluation.held_out import HeldOut, fit_and_predict, map_trainings, predict_held_out
-from genejury.evaluation.result import Evaluation, fold_aucs, mean_of_defined
+from genejury.evaluation.held_out import map_trainings, model_seed
+from genejury.evaluation.result import Evaluation
 from genejury.evaluation.splits import make_splits
-from genejury.metrics.scores import brier
+from genejury.metrics import scores
+from genejury.metrics.confidence import LEVEL
 from genejury.resampling.cluster import map_cluster
 from genejury.resampling.folds import Split
 from genejury.resampling.shuffles import Shuffles
 from genejury.resampling.study import Study
-from genejury.threads import map_threads
 
-_SHUFFLES_PER_TASK = 50
-_ARRANGEMENTS_PER_SHUFFLE = 10
+_LABELLINGS_PER_TASK = 200
+_CLEAR_SIGNAL, _CLEAR_NOISE = 0.01, 0.5  # between these p-values, the test takes a closer look
+_CLOSER_SHUFFLES, _CLOSER_REPEATS = 999, 10
 _STREAM = 1  # keeps these draws apart from others of the same seed
 
 
 @dataclass(frozen=True, eq=False)
 class PermutationTest:
-    """The statistic, for real and shuffled labels alike, is the mean AUC of the first repeat.
+    """The statistic, for real and shuffled labels alike, is the mean AUC over all folds.
 
-    Equal AUCs are told apart by the Brier score. In a small study, many shuffles reach an AUC of 1.
+    Equal AUCs are told apart by how far the classes' probabilities lie apart. In a small study,
+    several shuffles may reach an AUC of 1.
 
     Attributes
     ----------
+    repeats : of cross-validation behind each statistic; more than planned after a closer look.
     null : the statistic of each shuffle that was run.
     smallest_p : the least that this design and this number of shuffles could give.
     design_p : the least that this design could give with any number of shuffles.
     exact : whether every arrangement of the labels was run.
     stopped_early : whether so many shuffles did as well that no more were needed.
-    within_folds : whether labels were shuffled within the folds, or the folds drawn anew.
     """
 
     observed: float
+    repeats: int
     null: Floats
     p: float
     smallest_p: float
     design_p: float
     exact: bool
     stopped_early: bool
-    within_folds: bool
-
-
-class _Statistic(NamedTuple):
-    auc: float
-    brier: float
-
-    def is_worse_than(self, other: "_Statistic") -> bool:
-        """False without an AUC, so that such a shuffle counts against a signal."""
-        if abs(self.auc - other.auc) <= 1e-12:
-            return self.brier > other.brier + 1e-6
-        return self.auc < other.auc
 
 
 @dataclass(frozen=True, eq=False)
 class _Job:
     model: BatchClassifier
     study: Study
-    splits: Sequence[Split]
+    repeats: Sequence[Sequence[Split]]
     seed: int
-    within_folds: bool
 
 
 def permutation_test(
@@ -80,93 +69,104 @@ def permutation_test(
     permutations: int,
     seed: int,
     cluster: Any = None,
-    on_done: Callable[[int], None] = lambda shuffles: None,
+    on_done: Callable[[int], None] = lambda repeats: None,
 ) -> PermutationTest:
-    """Test `model`, whose `evaluation` was on the folds that `make_splits` draws from `seed`."""
-    study = evaluation.study
-    splits = evaluation.splits[: np.count_nonzero(evaluation.repeats == 0)]
-    observed = _statistic(study.labels, splits, evaluation.held_out[: len(splits)], study.batch)
-    shuffles, within_folds = _choose_shuffles(study, splits, permutations)
-    exact = shuffles.count() <= permutations + 1
-    if exact:
-        labels: Any = list(shuffles.all_others())
-    else:
-        rng = np.random.default_rng([seed, _STREAM])
-        labels = [shuffles.draw(rng) for _ in range(permutations)]
-    job = _Job(model, study, splits, seed, within_folds)
-    tasks = [np.array(labels[some], np.int16) for some in blocks(len(labels), _SHUFFLES_PER_TASK)]
-    # Besag and Clifford (1991): stop when this many shuffles do as well; p is then above 0.1.
-    enough = np.inf if exact else max(10, (permutations + 1) // 10)
-    null: list[float] = []
-    as_good = 0
-    with closing(_statistics(job, tasks, cluster, on_done)) as statistics:
-        for statistic in statistics:
-            null.append(statistic.auc)
-            as_good += not statistic.is_worse_than(observed)
-            if as_good >= enough:
-                break
-    p = as_good / len(null) if as_good >= enough else (as_good + 1) / (len(null) + 1)
-    design_p = shuffles.smallest_p()
-    return PermutationTest(
-        observed=observed.auc,
-        null=np.array(null),
-        p=max(p, design_p),
-        smallest_p=max(design_p, 1 / (len(labels) + 1)),
-        design_p=design_p,
-        exact=exact,
-        stopped_early=len(null) < len(labels),
-        within_folds=within_folds,
+    """Test `model` on the folds of its `evaluation`, so that shuffles share their preprocessing.
+
+    Unless the answer is clear, the test is run on more repeats and more shuffles, so that the
+    seed has less say. Under 99 `permutations`, no signal could be clear, and that is left out.
+    """
+    study, shuffles = evaluation.study, shuffles_of(evaluation.study)
+    n_repeats = int(evaluation.repeats[-1]) + 1
+    n_folds, may_look_closer = (
+        len(evaluation.splits) // n_repeats,
+        1 / (permutations + 1) <= _CLEAR_SIGNAL,
     )
+    most = max(permutations, _CLOSER_SHUFFLES * may_look_closer)
+    splits = make_splits(study, n_folds, max(n_repeats, _CLOSER_REPEATS * may_look_closer), seed)
+    splits[: len(evaluation.splits)] = evaluation.splits
+    rng = np.random.default_rng([seed, _STREAM])
+    if shuffles.count() <= most + 1:
+        others = rng.permutation(list(shuffles.all_others())).reshape(-1, len(study.labels))
+    else:
+        others = np.array([shuffles.draw(rng) for _ in range(most)])
+    repeats = [splits[some] for some in blocks(len(splits), n_folds)]
+    job = _Job(model, study, repeats, model_seed(model, seed))
+    runs = _Runs(job, np.vstack([study.labels, others]).astype(np.int16), cluster, on_done)
+    test = runs.test(permutations, n_repeats, shuffles, _CLEAR_NOISE if may_look_closer else 0.1)
+    if may_look_closer and _CLEAR_SIGNAL < test.p <= _CLEAR_NOISE:
+        return runs.test(most, len(repeats), shuffles, LEVEL)
+    return test
 
 
-def _choose_shuffles(study: Study, splits: Sequence[Split], wanted: int) -> tuple[Shuffles, bool]:
-    """Within the folds, which lets shuffles share preprocessing, unless that leaves too few."""
-    folds = np.empty(len(study.labels), dtype=int)
-    for number, split in enumerate(splits):
-        folds[split.test] = number
-    overall, within = shuffles_of(study), shuffles_of(study, folds)
-    if within.count() >= min(overall.count(), _ARRANGEMENTS_PER_SHUFFLE * (wanted + 1)):
-        return within, True
-    return overall, False
+@dataclass(eq=False)
+class _Runs:
+    """The fits under each row of `labels`, the real one first. None is made twice."""
+
+    job: _Job
+    labels: Ints
+    cluster: Any
+    on_done: Callable[[int], None]
+    sums: dict[tuple[int, int, int], Floats] = field(default_factory=dict)
+
+    def test(
+        self, planned: int, n_repeats: int, shuffles: Shuffles, stop_above: float
+    ) -> PermutationTest:
+        """Stop once p is sure to be above `stop_above` (Besag and Clifford 1991)."""
+        n_labellings = min(planned + 1, len(self.labels))
+        is_all = n_labellings == shuffles.count()
+        enough = np.inf if is_all else max(10, int(stop_above * n_labellings))
+        aucs, margins = np.empty((2, 0))
+        for some in blocks(n_labellings, _LABELLINGS_PER_TASK):
+            aucs, margins = np.hstack([[aucs, margins], self._statistics(some, n_repeats)])
+            tied = np.abs(aucs - aucs[0]) <= 1e-12
+            # A shuffle without an AUC is not worse, and so counts against a signal.
+            worse = np.where(tied, margins < margins[0] - 1e-6, aucs < aucs[0])[1:]
+            if (~worse).sum() >= enough:
+                break
+        stopped = bool((~worse).sum() >= enough)
+        n_run = int(np.flatnonzero(~worse)[int(enough) - 1]) + 1 if stopped else len(worse)
+        p = enough / n_run if stopped else ((~worse).sum() + 1) / (n_run + 1)
+        design_p = shuffles.smallest_p()
+        return PermutationTest(
+            observed=float(aucs[0]),
+            repeats=n_repeats,
+            null=aucs[1 : n_run + 1],
+            p=float(max(p, design_p)),
+            smallest_p=max(design_p, 1 / n_labellings),
+            design_p=design_p,
+            exact=is_all,
+            stopped_early=n_run < n_labellings - 1,
+        )
+
+    def _statistics(self, some: slice, n_repeats: int) -> Floats:
+        """The AUCs and the margins of `some` labellings."""
+        keys = [(some.start, some.stop, repeat) for repeat in range(n_repeats)]
+        lacking = [key for key in keys if key not in self.sums]
+        tasks = [(self.labels[some], repeat) for _, _, repeat in lacking]
+        with closing(map_cluster(_run_task, self.job, tasks, self.cluster)) as results:
+            for key, sums in zip(lacking, results, strict=True):
+                self.sums[key] = sums
+                self.on_done(sums.shape[1])
+        weights, *totals = np.sum([self.sums[key] for key in keys], axis=0)
+        return totals / np.where(weights > 0, weights, np.nan)
 
 
-def _statistics(
-    job: _Job, tasks: Sequence[Ints], cluster: Any, on_done: Callable[[int], None]
-) -> Generator[_Statistic, None, None]:
-    with closing(map_cluster(_run_task, job, tasks, cluster)) as results:
-        for statistics in results:
-            on_done(len(statistics))
-            yield from statistics
+def _run_task(job: _Job, task: tuple[Ints, int]) -> Floats:
+    """(3, labellings): the sums over one repeat's folds of their weights, AUCs and margins."""
+    labels, repeat = task
+    study = job.study
 
+    def score(training: Training, split: Split) -> Floats:
+        probas = job.model._held_out_scores(training, labels, split.test, job.seed)
+        batch = None if study.batch is None else study.batch[split.test]
+        aucs, pairs = scores.stacked_aucs(labels[:, split.test], probas, batch)
+        real_pairs = scores.stacked_aucs(study.labels[None, split.test], probas[:1], batch)[1]
+        # Only the real labels are spread evenly over the folds. A fold that a shuffle leaves with
+        # fewer pairs has a noisier AUC, and counts for less.
+        weights = pairs / real_pairs if real_pairs else 0.0 * pairs
+        is_own = labels[:, split.test, None] == np.arange(probas.shape[2])
+        margins = (is_own * (probas - probas.mean(axis=1, keepdims=True))).mean(axis=1).sum(axis=1)
+        return np.array([weights, weights * np.nan_to_num(aucs), margins])
 
-def _run_task(job: _Job, labels: Ints) -> list[_Statistic]:
-    if not job.within_folds:
-        return map_threads(lambda shuffled: _on_new_folds(job, shuffled), labels.astype(np.int32))
-
-    def fit(training: Training, split: Split) -> list[HeldOut]:
-        return fit_and_predict(job.model, training, split.test, job.seed, labels)
-
-    by_fold = map_trainings(fit, job.model._preparer(), job.study, job.splits)
-    return [
-        _statistic(shuffled, job.splits, held_out, job.study.batch)
-        for shuffled, held_out in zip(labels, zip(*by_fold, strict=True), strict=True)
-    ]
-
-
-def _on_new_folds(job: _Job, labels: Ints) -> _Statistic:
-    study = replace(job.study, labels=labels)
-    try:
-        splits = make_splits(study, len(job.splits), 1, job.seed)
-    except InputError:
-        return _Statistic(np.nan, np.nan)
-    held_out = predict_held_out(job.model, study, splits, job.seed)
-    return _statistic(labels, splits, held_out, study.batch)
-
-
-def _statistic(
-    labels: Ints, splits: Sequence[Split], held_out: Sequence[HeldOut], batch: Ints | None
-) -> _Statistic:
-    probas = [fold.proba for fold in held_out]
-    tested = np.concatenate([split.test for split in splits])
-    auc = mean_of_defined(fold_aucs(labels, splits, probas, batch))
-    return _Statistic(auc, brier(labels[tested], np.concatenate(probas)))
+    return np.sum(map_trainings(score, job.model._preparer(), study, job.repeats[repeat]), axis=0)

@@ -13,10 +13,9 @@ from genejury.evaluation.held_out import HeldOut
 from genejury.evaluation.splits import fold_numbers, repeat_numbers
 from genejury.metrics import scores
 from genejury.metrics.adjustment import without_batch
-from genejury.metrics.interval import auc_interval, wavering
+from genejury.metrics.interval import auc_interval, independent_sizes, wavering
 from genejury.metrics.stability import nogueira, selection_frequencies
 from genejury.resampling.folds import Split
-from genejury.resampling.shuffles import Units
 from genejury.resampling.study import Study
 
 OTHER_SCORES = {"error_rate": -1, "balanced_accuracy": 1, "mcc": 1, "brier": -1}
@@ -57,12 +56,14 @@ class Evaluation:
     stability : Nogueira's index of the folds' gene sets.
     splits : each fold's training and test rows.
     copies : sets of samples that are copies of each other, and so never straddled a fold.
+    notes : on a group or batch that was found without being declared.
     """
 
     study: Study
     splits: list[Split]
     held_out: list[HeldOut]
     copies: list[list[Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     @cached_property
     def repeats(self) -> Ints:
@@ -93,15 +94,9 @@ class Evaluation:
         for repeat, split, proba in zip(self.repeats, self.splits, self.probas, strict=True):
             probas[repeat, split.test] = proba
         tested = ~np.isnan(probas[:, :, 0])
-        unit = Units.of(study.labels, study.groups, None).of_sample
         rows = np.flatnonzero(tested.any(axis=0))
-        _, first, weights = np.unique(unit[rows], return_index=True, return_counts=True)
-        # A patient with many samples weighs more in the AUC; Kish's size allows for that.
-        totals, squares = np.zeros((2, batch.max() + 1, len(study.classes)))
-        places = batch[rows[first]], study.labels[rows[first]]
-        np.add.at(totals, places, weights)
-        np.add.at(squares, places, weights**2)
-        sizes = totals**2 / np.maximum(squares, 1)
+        units = rows if study.groups is None else study.groups[rows]
+        sizes = independent_sizes(study.labels[rows], units, batch[rows])
         cells = batch * len(study.classes) + study.labels
         always = tested.all(axis=0)
         return auc_interval(self.auc, sizes, wavering(probas[:, always], cells[always]))
@@ -236,7 +231,8 @@ class Evaluation:
         return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
 
     def __repr__(self) -> str:
-        return (
+        summary = (
             f"Evaluation(auc={self.auc:.3f}, balanced_accuracy={self.balanced_accuracy:.3f}, "
             f"mcc={self.mcc:.3f}, stability={self.stability:.2f}, folds={len(self.splits)})"
         )
+        return "\n".join([summary, *self.notes])

@@ -15,13 +15,14 @@ class Settings:
     """`discover` takes these as keywords, and describes them."""
 
     method: Any = "signature"
-    max_genes: int = 25
+    max_genes: int | None = None
     ranker: Any = None
     estimator: Any = None
     aggregator: str | None = None
     normalise: str = "auto"
     impute: str = "auto"
     kind: str | None = None
+    equalise: bool = True
     panel: bool = False
     features: Any = None
     exclude_features: Any = None
@@ -40,7 +41,8 @@ class Settings:
     test_set: Any = None
 
     def __post_init__(self) -> None:
-        check_integer("The most genes (--max-genes)", self.max_genes, 1)
+        if self.max_genes is not None:
+            check_integer("The most genes (--max-genes)", self.max_genes, 1)
         check_integer("The number of folds", self.folds, 2)
         check_integer("The number of repeats", self.repeats, 1, MOST_REPEATS)
         check_integer("The number of permutations", self.permutations, 0, MOST_PERMUTATIONS)

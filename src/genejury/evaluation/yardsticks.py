@@ -87,17 +87,18 @@ def fit_covariates(
     from models that did not see them (pre-validation; Tibshirani and Efron 2002). Its own fit
     to those rows would crowd the covariates out.
     """
-    study, train = training.study, training.rows
-    rows = np.concatenate([train, test])
+    rows = np.concatenate([training.rows, test])
     logs = np.log(np.clip(np.concatenate([inner, outer]), 1e-6, None))
-    values = np.column_stack([covariates[rows], logs[:, 1:] - logs[:, :1]])
-    learnt, held_out = np.arange(len(train)), np.arange(len(train), len(rows))
-    resamples = Resamples(
-        GeneMatrix.of(values), [learnt] * 2, study.labels[rows], len(study.classes)
+    both = np.zeros((len(covariates), logs.shape[1] - 1))
+    both[rows] = logs[:, 1:] - logs[:, :1]
+    return fit_columns(covariates, training, test), fit_columns(
+        np.hstack([covariates, both]), training, test
     )
-    columns = [np.arange(covariates.shape[1]), np.arange(values.shape[1])]
-    alone, both = (
-        Committee.equal([member], len(study.classes)).proba(values, held_out)
-        for member in fit_members(_FOR_COVARIATES, resamples, columns)
-    )
-    return alone, both
+
+
+def fit_columns(columns: Floats, training: Training, test: Ints) -> Floats:
+    """Probabilities of `test` by logistic regression on a few (samples, columns) of the study."""
+    study, n_classes = training.study, len(training.study.classes)
+    resamples = Resamples(GeneMatrix.of(columns), [training.rows], study.labels, n_classes)
+    members = fit_members(_FOR_COVARIATES, resamples, [np.arange(columns.shape[1])])
+    return Committee.equal(members, n_classes).proba(columns, test)

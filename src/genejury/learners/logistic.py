@@ -15,6 +15,7 @@ from genejury.threads import map_threads
 _MOST_STEPS = 200
 _MOST_HALVINGS = 40
 _CELLS_AT_ONCE = 1 << 17
+_MOST_SOLVED = 500  # unknowns of several classes; the Hessian of more takes too long to solve
 
 
 @dataclass(unsafe_hash=True)
@@ -87,18 +88,39 @@ def _newton_step(
     errors = proba * (others @ targets.mT).mT - rest * targets
     gradient = (errors.mT @ design + 2 * penalty * solution)[:, :free].reshape(n_problems, -1)
     counts = targets.sum(axis=2)
-    hessian = np.empty((n_problems, free, width, free, width))
-    for a in range(free):
-        for b in range(a + 1):
-            curvature = counts * proba[:, :, a] * (rest[:, :, a] if a == b else -proba[:, :, b])
-            hessian[:, a, :, b] = hessian[:, b, :, a] = (design * curvature[:, :, None]).mT @ design
-    square = hessian.reshape(n_problems, free * width, free * width)
-    diagonal = np.einsum("pii->pi", square)
-    diagonal += np.tile(2 * penalty, free) + 1e-14 * diagonal + 1e-300
-    direction = np.linalg.solve(square, -gradient[:, :, None])[:, :, 0]
+    if free > 2 and free * width > _MOST_SOLVED:
+        problems = zip(design, counts, proba[:, :, :free], gradient, strict=True)
+        direction = np.array([_iterated_direction(*problem, penalty) for problem in problems])
+    else:
+        hessian = np.empty((n_problems, free, width, free, width))
+        for a in range(free):
+            for b in range(a + 1):
+                curvature = counts * proba[:, :, a] * (rest[:, :, a] if a == b else -proba[:, :, b])
+                block = (design * curvature[:, :, None]).mT @ design
+                hessian[:, a, :, b] = hessian[:, b, :, a] = block
+        square = hessian.reshape(n_problems, free * width, free * width)
+        diagonal = np.einsum("pii->pi", square)
+        diagonal += np.tile(2 * penalty, free) + 1e-14 * diagonal + 1e-300
+        direction = np.linalg.solve(square, -gradient[:, :, None])[:, :, 0]
     step = np.zeros_like(solution)
     step[:, :free] = direction.reshape(n_problems, free, width)
     return step, -(gradient * direction).sum(axis=1)
+
+
+def _iterated_direction(
+    design: Floats, counts: Floats, proba: Floats, gradient: Floats, penalty: Floats
+) -> Floats:
+    """Newton's direction for one problem by conjugate gradients, which need no Hessian."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    def times_hessian(flat: Floats) -> Floats:
+        vector = flat.reshape(proba.shape[1], -1)
+        change = design @ vector.T
+        change -= (proba * change).sum(axis=1, keepdims=True)
+        return ((change * proba * counts[:, None]).T @ design + 2 * penalty * vector).ravel()
+
+    hessian = LinearOperator((len(gradient),) * 2, times_hessian, dtype=np.float64)
+    return np.asarray(cg(hessian, -gradient, rtol=0.01, maxiter=len(gradient))[0])
 
 
 def _newton(design: Floats, targets: Floats, ridge: float) -> Floats:

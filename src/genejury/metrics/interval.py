@@ -1,11 +1,11 @@
-"""An interval for the true AUC of a model, from the cross-validated AUC of its recipe."""
+"""Score intervals for an AUC: of a fixed score, and of a model whose recipe was cross-validated."""
+
+from statistics import NormalDist
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import ndtr, ndtri
 
 from genejury.arrays import Floats, Ints
-from genejury.metrics.confidence import Z
+from genejury.metrics.confidence import Z, last_plausible
 from genejury.metrics.ranks import average_ranks
 
 _WAVERING_ON_NOISE = 0.5
@@ -39,29 +39,49 @@ def wavering(probas: Floats, cells: Ints) -> float:
     return float(np.clip(1 - correlations[np.triu_indices(n_repeats, 1)].mean(), 0, 1))
 
 
-def auc_interval(auc: float, sizes: Floats | Ints, wavering: float) -> tuple[float, float]:
-    """The true AUCs from which `auc` is within 1.96 standard errors, allowing for `wavering`.
+def independent_sizes(labels: Ints, units: Ints, batch: Ints) -> Floats:
+    """(batches, classes) numbers of independent samples, where those of one unit are copies.
+
+    A patient with many samples weighs more in the AUC; Kish's size allows for that.
+    """
+    n_classes = labels.max() + 1
+    cells = units.astype(np.int64) * n_classes + labels
+    _, first, weights = np.unique(cells, return_index=True, return_counts=True)
+    totals, squares = np.zeros((2, batch.max() + 1, n_classes))
+    np.add.at(totals, (batch[first], labels[first]), weights)
+    np.add.at(squares, (batch[first], labels[first]), weights**2)
+    return totals**2 / np.maximum(squares, 1)
+
+
+def score_interval(auc: float, sizes: Floats | Ints, inflation: float = 1.0) -> tuple[float, float]:
+    """The true AUCs from which `auc` is within 1.96 standard errors; NaN where there is no pair.
 
     `sizes` is (batches, classes), in independent units. As in Wilson's interval, the error is
-    that at each candidate value, so an AUC of 1 has a lower limit under 1. The two allowances
-    were set by simulation, and benchmarks/verdict.py checks them.
+    that at each candidate value, so an AUC of 1 has a lower limit under 1.
     """
     contrasts = [(cases, sizes.sum(axis=1) - cases) for cases in sizes.T.astype(float)]
     contrasts = [(cases, controls) for cases, controls in contrasts if cases @ controls]
     if np.isnan(auc) or not contrasts:
         return np.nan, np.nan
-    # Each sample both tests and trains, which on noise doubles the variance.
-    inflation = 1 + min(wavering / _WAVERING_ON_NOISE, 1) ** 2
 
-    def excess(true: float) -> float:
+    def is_plausible(true: float) -> bool:
         # The errors of several classes are taken to add up, which is the worst case.
         error = np.mean([auc_variance(true, *contrast) ** 0.5 for contrast in contrasts])
-        return abs(true - auc) - Z * inflation**0.5 * float(error)
+        return bool(abs(true - auc) <= Z * inflation**0.5 * error)
 
-    inside = float(np.clip(auc, 1e-9, 1 - 1e-9))
-    low = brentq(excess, 0, inside) if auc > 1e-9 else 0.0
-    high = brentq(excess, inside, 1) if auc < 1 - 1e-9 else 1.0
+    return last_plausible(is_plausible, auc, 0.0), last_plausible(is_plausible, auc, 1.0)
+
+
+def auc_interval(auc: float, sizes: Floats | Ints, wavering: float) -> tuple[float, float]:
+    """The `score_interval` of a cross-validated `auc`, with two allowances for `wavering`.
+
+    Both were set by simulation, and benchmarks/verdict.py checks them.
+    """
+    # Each sample both tests and trains, which on noise doubles the variance.
+    low, high = score_interval(auc, sizes, 1 + min(wavering / _WAVERING_ON_NOISE, 1) ** 2)
+    if not 0 < high < 1:
+        return low, high
     # A recipe that wavers is still learning, and the final model has more samples than a fold's.
     # Noise can look worse than chance, but no recipe is expected to be.
-    high = max(high, ndtr(ndtri(high) * (1 + 0.4 * wavering)), 0.5)
-    return float(low), float(high)
+    normal = NormalDist()
+    return low, max(high, normal.cdf(normal.inv_cdf(high) * (1 + 0.4 * wavering)), 0.5)

@@ -29,12 +29,22 @@ def auc(labels: Ints, proba: Floats, batch: Ints | None = None) -> float:
 
     With `batch`, only pairs from one batch count. NaN where there is no pair to count.
     """
-    areas = []
-    for case in [1] if proba.shape[1] == 2 else range(proba.shape[1]):
-        wins, pairs = pair_wins(labels == case, proba[:, case], batch)
-        if pairs.any():
-            areas.append(wins.sum() / pairs.sum())
-    return float(sum(areas) / len(areas)) if areas else np.nan
+    return float(stacked_aucs(labels[None], proba[None], batch)[0][0])
+
+
+def stacked_aucs(labels: Ints, probas: Floats, batch: Ints | None = None) -> tuple[Floats, Floats]:
+    """The `auc` of each row of (stack, samples) `labels`, and the pairs that it rests on."""
+    owner = np.repeat(np.arange(len(labels)), labels.shape[1])
+    strata = owner if batch is None else owner * (batch.max() + 1) + np.tile(batch, len(labels))
+    areas, n_areas, all_pairs = np.zeros((3, len(labels)))
+    for case in [1] if probas.shape[2] == 2 else range(probas.shape[2]):
+        is_case = labels.ravel() == case
+        counts = pair_wins(is_case, probas[:, :, case].ravel(), strata)
+        wins, pairs = (np.bincount(owner[is_case], count, len(labels)) for count in counts)
+        areas += wins / np.maximum(pairs, 1)
+        n_areas += pairs > 0
+        all_pairs += pairs
+    return areas / np.where(n_areas > 0, n_areas, np.nan), all_pairs
 
 
 def confusion(labels: Ints, called: Ints, n_classes: int) -> Ints:

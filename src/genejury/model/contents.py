@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 from genejury.arrays import Floats, Ints, Labels
+from genejury.model.labels import call_classes
 from genejury.model.predictor import Predictor
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingSummary:
-    """What the training samples were like, without their labels. Arrays cover the signature.
+    """What the training samples were like. Arrays cover the signature.
 
     Attributes
     ----------
-    kind : "counts", "intensities" or "logs".
+    kind : "counts", "intensities", "logs" or "ct".
     typical : each gene's usual value, as it would stand in a file.
     centre, spread : its mean and standard deviation after any transform; 0 for an unknown spread.
     far : the distance from `centre`, in standard deviations, beyond which a sample is marked.
@@ -23,6 +24,9 @@ class TrainingSummary:
     brightness : the limits of a sample's mean log ratio to `centre`, outside which it is marked
         too. Empty for a model that normalises.
     fewest_negative : the fewest negative values that any training sample had.
+    class_centres : for each class that the model calls in training, the mean z-scores of those
+        samples. No rows where that is unknown.
+    n_samples : the number of training samples, or 0 where that is unknown.
     """
 
     kind: str
@@ -33,6 +37,8 @@ class TrainingSummary:
     least_measured: float = 0.0
     brightness: Floats = field(default_factory=lambda: np.empty(0))
     fewest_negative: int = 0
+    class_centres: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    n_samples: int = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +50,8 @@ class Contents:
     classes_ : the labels, in the order of the probabilities.
     positive, cutoff : a sample is called `positive` if that class has a probability of at least
         `cutoff`. With no cut-off, the most probable class is called.
+    class_shares : if not None, each probability is divided by its class's share of the training
+        samples before the most probable class is chosen.
     required_genes_ : the names of all the genes that are read, normalisation included.
     columns, n_columns : for a model trained without names, where those genes are in a matrix and
         how wide it is; else None.
@@ -58,6 +66,7 @@ class Contents:
     classes_: Labels
     positive: Any
     cutoff: float | None
+    class_shares: Floats | None
     required_genes_: Labels
     columns: Ints | None
     n_columns: int | None
@@ -82,3 +91,15 @@ class Contents:
     def case(self) -> int | None:
         """Where the positive class is among the classes."""
         return None if self.positive is None else self.classes_.tolist().index(self.positive)
+
+    @property
+    def prepared_centre(self) -> Floats:
+        """What the classifiers read for a signature gene that is at its training average."""
+        centre, preparation = self.training.centre, self.predictor.preparation
+        if preparation is None:
+            return centre
+        return (centre - preparation.centre[self.signature]) * preparation.scale[self.signature]
+
+    def call(self, proba: Floats) -> Ints:
+        """Each sample's predicted class, as its place among the classes."""
+        return call_classes(proba, self.case, self.cutoff, self.class_shares)

@@ -10,10 +10,10 @@ from genejury.io.output.text import plain
 from genejury.io.tables.source import existing, read_text
 from genejury.model.contents import Contents
 from genejury.model.fields import DamageError, Fields
-from genejury.model.schema import decode, encode
+from genejury.model.schema import decode, encode, migrate_version_1
 
 FORMAT = "genejury-model"
-VERSION = 1
+VERSION = 2
 
 
 def write_document(model: Contents) -> str:
@@ -49,13 +49,13 @@ def _parse(text: bytes, name: str) -> Contents:
             f"{name} is in model format version {version}, which is newer than this genejury "
             f"reads (up to version {VERSION}). Update it: pip install --upgrade genejury."
         )
+    head = ("format", "version", "checksum", "provenance")
+    body = {name: value for name, value in content.items() if name not in head}
     checksum, provenance = document.take("checksum"), document.take("provenance")
     if not isinstance(provenance, dict):
         document.refuse("provenance", "an object")
-    contents = decode(document, provenance)
-    for field in ("format", "version", "checksum", "provenance"):
-        del content[field]
-    if checksum is not None and checksum != _checksum(content):
+    contents = decode(Fields(migrate_version_1(body) if version == 1 else body), provenance)
+    if checksum is not None and checksum != _checksum(body):
         raise DamageError(
             "its numbers or names have changed since it was saved (after a deliberate edit, set "
             "its checksum to null)"

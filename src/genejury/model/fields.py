@@ -90,7 +90,7 @@ class Fields:
         wanted += f" of at least {least:g}" if least > -math.inf else ""
         try:
             cells = np.array(self.take(name), dtype=object)
-            if cells.shape == (0,) and len(shape) == 2 and shape[0] == 0:
+            if cells.shape == (0,) and len(shape) == 2 and not shape[0]:
                 cells = cells.reshape(0, shape[1] or 0)
             allowed = {int, float, type(None)} if gaps else {int, float}
             fits = all(size in (None, n) for size, n in zip(shape, cells.shape, strict=True))

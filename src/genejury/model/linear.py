@@ -9,6 +9,7 @@ from genejury.arrays import Floats, Ints, Labels
 from genejury.errors import InputError, counted
 from genejury.model.contents import Contents
 from genejury.model.rules import Linear
+from genejury.model.scale import LAST_CYCLE
 
 BASELINE = "(baseline)"
 
@@ -96,16 +97,25 @@ def _meaning_of_a_gene(model: Contents) -> str:
     preparation = model.predictor.preparation
     if preparation is None:
         return "Each gene stands for its value as measured."
+    scale = preparation.file_scale
     meaning, value = "its value x", "x"
+    if scale.kind == "ct":
+        value = f"({LAST_CYCLE:g} - x)"
+    elif not scale.is_plain:
+        unlogged = f"{scale.base:.6g}^x" if scale.base else "x"
+        value = (
+            f"({unlogged} > {1.0001 * scale.floor:.6g}) * ({unlogged} - {scale.pseudocount:.6g})"
+        )
     if len(preparation.reference):
-        value = "x - b" if preparation.kind == "logs" else "x / b"
+        value += " - b" if scale.decoded_kind == "logs" else " / b"
         meaning += (
             f", where b is the sample's brightness ({preparation.normalise}) over "
             f"{counted(len(preparation.reference), 'reference gene')}"
         )
-    if preparation.kind != "logs":
-        knee = preparation.knee
-        value = f"asinh({value} / {knee:.6g}) / ln(2) {_signed(np.log2(knee / 2))}"
+    if scale.decoded_kind != "logs":
+        knee, base = preparation.knee, scale.log_base
+        offset = _signed(np.log(knee / 2) / np.log(base))
+        value = f"asinh({value} / {knee:.6g}) / ln({base:.6g}) {offset}"
     shift = ", less its batch's shift" if model.batches else ""
     if value == "x":
         return f"Each gene stands for its value as measured{shift}."

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.blocks import cached_blocks
-from genejury.model.transforms import complete, is_detected, measure_brightness, rescale
+from genejury.model.scale import Scale
+from genejury.model.transforms import complete, measure_brightness, rescale
 
-KINDS = ("counts", "intensities", "logs")
 NORMALISATIONS = ("quotient", "total", "median", "none")
 IMPUTATIONS = ("mean", "low")
 
@@ -24,7 +24,7 @@ class Preparation:
 
     Attributes
     ----------
-    kind : "counts", "intensities" or "logs"; logs are not transformed.
+    kind, base, floor, pseudocount : the `Scale` of the file's values.
     normalise : "quotient", "total", "median" or "none".
     impute : "mean", or "low" where a gap means below detection.
     knee : the normalised value under which the soft log turns linear.
@@ -40,6 +40,9 @@ class Preparation:
     """
 
     kind: str
+    base: float
+    floor: float
+    pseudocount: float
     normalise: str
     impute: str
     knee: float
@@ -55,6 +58,10 @@ class Preparation:
     scale: Floats
     notes: tuple[str, ...]
 
+    @property
+    def file_scale(self) -> Scale:
+        return Scale(self.kind, self.base, self.floor, self.pseudocount)
+
     def apply(self, values: Floats, batch: Ints | None = None) -> Floats:
         """Centred values with no gaps; a dropped gene is 0. Batch -1 is left uncorrected."""
         values = _as_floats(values)
@@ -63,7 +70,7 @@ class Preparation:
         low, high, centre = (v.astype(values.dtype) for v in (self.low, self.high, self.centre))
         scale = self.scale.astype(values.dtype)
         for genes in cached_blocks(values.shape[1], len(values)):
-            block = rescale(values[:, genes], brightness, self.kind, self.knee)
+            block = self._rescaled(values[:, genes], brightness)
             complete(
                 block, self.fill[genes], cell_shifts(self.shifts[:, genes], batch), self.impute
             )
@@ -85,14 +92,14 @@ class Preparation:
         columns = np.arange(values.shape[1]) if genes is None else np.asarray(genes, np.intp)
         result = np.empty((len(values), len(columns)), values.dtype)
         for span in cached_blocks(len(columns), len(values)):
-            block = rescale(values[:, columns[span]], brightness, self.kind, self.knee)
+            block = self._rescaled(values[:, columns[span]], brightness)
             shifts = cell_shifts(self.shifts[:, columns[span]], batch)
             result[:, span] = block if shifts is None else block - shifts
         return result
 
     def detected(self, values: Floats) -> Flags:
         """Which cells of raw `values` (any columns) hold a measurement."""
-        return is_detected(values, self.kind)
+        return self.file_scale.detected(values)
 
     def required(self, genes: ArrayLike) -> Ints:
         """The sorted columns that must be read to prepare `genes`."""
@@ -113,23 +120,29 @@ class Preparation:
         return list(self.notes)
 
     def _brightness(self, values: Floats) -> Floats:
-        return sample_brightness(values, self.reference, self.profile, self.kind, self.normalise)
+        scale = self.file_scale
+        return sample_brightness(values, self.reference, self.profile, scale, self.normalise)
+
+    def _rescaled(self, values: Floats, brightness: Floats) -> Floats:
+        scale = self.file_scale
+        decoded = scale.decoded(values)
+        return rescale(decoded, brightness, scale.decoded_kind, self.knee, scale.log_base)
 
 
 def sample_brightness(
     values: Floats,
     reference: Ints,
     profile: Floats,
-    kind: str,
+    scale: Scale,
     normalise: str,
     rows: Ints | None = None,
 ) -> Floats:
     """The brightness of each of `rows` (default: all)."""
-    rows = np.arange(len(values)) if rows is None else rows
+    rows, kind = np.arange(len(values)) if rows is None else rows, scale.decoded_kind
     brightness = np.full(len(rows), 0.0 if kind == "logs" else 1.0)
     if len(reference):
         for span in cached_blocks(len(rows), len(reference)):
-            block = values[np.ix_(rows[span], reference)]
+            block = scale.decoded(values[np.ix_(rows[span], reference)])
             brightness[span] = measure_brightness(block, profile, kind, normalise)
     return brightness
 

@@ -19,6 +19,7 @@ from genejury.model.document import read_document, write_document
 from genejury.model.labels import find_labels
 from genejury.model.matching import as_cohort, match_genes
 from genejury.model.screening import MARKS, screen
+from genejury.model.shift import Shift, find_shift
 
 _DOUBTFUL_VERDICTS = {
     "no_signal": "The run that made this model found no signal, so its predictions may be no "
@@ -34,8 +35,9 @@ class Predictions:
 
     Attributes
     ----------
-    proba : (samples, classes).
-    called : each sample's predicted class, as its place in the model's classes.
+    scores : (samples, classes), the model's output for every sample, even where it is withheld.
+    withheld : the samples that get no probabilities and no class; `marks` says why.
+    shift : how the samples have moved from the training data, if they have.
     distance : from the training data, in standard deviations of the signature genes.
     marks : for each reason to doubt a prediction, the samples that it applies to.
     prepared : (samples, required genes), as the classifiers read them.
@@ -44,23 +46,53 @@ class Predictions:
 
     model: "Model"
     samples: pd.Index
-    proba: Floats
-    called: Ints
+    scores: Floats
+    withheld: Flags
+    shift: Shift | None
     distance: Floats
     marks: dict[str, Flags]
     prepared: Floats
     matching_notes: list[str]
 
     @property
+    def proba(self) -> Floats:
+        """(samples, classes); NaN where it is withheld."""
+        return np.where(self.withheld[:, None], np.nan, self.scores)
+
+    @property
+    def called(self) -> Ints:
+        """Each sample's predicted class, as its place in the model's classes; -1 if withheld."""
+        return np.where(self.withheld, -1, self.model.call(self.scores))
+
+    @property
+    def labels(self) -> Labels:
+        """Each sample's predicted class; None if it is withheld."""
+        labels = self.model.classes_[self.called]
+        return np.where(self.withheld, np.array(None), labels) if self.withheld.any() else labels
+
+    @property
+    def refusal(self) -> str | None:
+        """Why shifted samples get no class, unless there are none or that was allowed."""
+        if self.shift is None or not self.withheld[self.shift.samples].all():
+            return None
+        return self.shift.explain(bool(self.model.batches))
+
+    def checked(self) -> "Predictions":
+        """These predictions, unless the samples have shifted."""
+        if self.refusal is not None:
+            raise InputError(self.refusal)
+        return self
+
+    @property
     def table(self) -> pd.DataFrame:
         """Columns: sample, prediction, p_<class>..., distance and marks."""
         names, flags = np.array(list(self.marks)), np.column_stack(list(self.marks.values()))
-        classes = self.model.classes_
+        classes, proba = self.model.classes_, self.proba
         return pd.DataFrame(
             {
                 "sample": self.samples.to_flat_index(),
-                "prediction": classes[self.called],
-                **{f"p_{label}": self.proba[:, place] for place, label in enumerate(classes)},
+                "prediction": self.labels,
+                **{f"p_{label}": proba[:, place] for place, label in enumerate(classes)},
                 "distance": self.distance.round(2),
                 "marks": [" ".join(names[row]) for row in flags],
             }
@@ -77,7 +109,7 @@ class Predictions:
         if len(self.model.signature) and not self.model.training.spread.any():
             marked.append("The model was saved without X, so it cannot mark far samples.")
         doubt = _DOUBTFUL_VERDICTS.get(str(self.model.provenance.get("verdict")))
-        return [*filter(None, [doubt]), *self.matching_notes, *marked]
+        return [*filter(None, [self.refusal, doubt]), *self.matching_notes, *marked]
 
     def explain(self) -> pd.DataFrame:
         """See `Model.explain`."""
@@ -90,18 +122,23 @@ class Model(Contents):
     `X` is a pandas or polars frame either way round, a Series for one sample, a Cohort or a
     path. Genes are matched by name. An array is taken only if the model was trained on one.
     `batch` names each sample's batch, and `fill_absent` gives absent signature genes their
-    training average.
+    training average. `allow_shift` calls samples that have moved from the training data as a
+    whole, which is otherwise refused.
     """
 
-    def predictions(self, X: Any, batch: Any = None, *, fill_absent: bool = False) -> Predictions:
-        """Probabilities and classes, with the marks that say which of them to doubt."""
+    def predictions(
+        self, X: Any, batch: Any = None, *, fill_absent: bool = False, allow_shift: bool = False
+    ) -> Predictions:
+        """Probabilities and classes, with marks that say which are doubtful or withheld."""
         cohort = self.as_cohort(X)
         new = match_genes(self, cohort, fill_absent)
         batch = cohort.batch if batch is None else batch
-        codes = np.full(len(new.values), -1)
+        codes, cohorts = np.full(len(new.values), -1), np.zeros(len(new.values), dtype=int)
         if batch is not None:
             batch = [batch] * len(codes) if np.isscalar(batch) else batch
-            codes = find_labels(checks.as_column(batch, cohort.X, "batch"), self.batches)
+            batch = checks.as_column(batch, cohort.X, "batch")
+            codes = find_labels(batch, self.batches)
+            cohorts = pd.factorize(batch, use_na_sentinel=False)[0]
         with np.errstate(all="ignore"):  # whatever overflows is refused below
             distance, marks = screen(self, new, codes)
             prepared = self.predictor.prepare(new.values, codes)
@@ -109,19 +146,29 @@ class Model(Contents):
             filled = new.absent[self.signature]
             prepared[:, self.signature[filled]] = self.prepared_centre[filled]
             proba = self.predictor.committee.proba(prepared)
+            shift = find_shift(self, new.values, prepared, cohorts)
         if not np.isfinite(proba).all():
             sample = new.names[np.isfinite(proba).all(axis=1).argmin()]
             raise InputError(f"Sample '{sample}' has values too large to compute with. Check them.")
-        called = self._call(proba)
-        return Predictions(self, new.names, proba, called, distance, marks, prepared, new.notes)
+        marks["shifted"] = np.zeros(len(codes), dtype=bool) if shift is None else shift.samples
+        withheld = marks["unmeasured"] | marks["shifted"] & (not allow_shift)
+        return Predictions(
+            self, new.names, proba, withheld, shift, distance, marks, prepared, new.notes
+        )
 
-    def predict_proba(self, X: Any, batch: Any = None, *, fill_absent: bool = False) -> Floats:
-        """(samples, classes), in the order of `classes_`."""
-        return self.predictions(X, batch, fill_absent=fill_absent).proba
+    def predict_proba(
+        self, X: Any, batch: Any = None, *, fill_absent: bool = False, allow_shift: bool = False
+    ) -> Floats:
+        """(samples, classes), in the order of `classes_`; NaN for a sample that is unmeasured."""
+        found = self.predictions(X, batch, fill_absent=fill_absent, allow_shift=allow_shift)
+        return found.checked().proba
 
-    def predict(self, X: Any, batch: Any = None, *, fill_absent: bool = False) -> Labels:
-        """Each sample's class, at the frozen cut-off."""
-        return self.classes_[self.predictions(X, batch, fill_absent=fill_absent).called]
+    def predict(
+        self, X: Any, batch: Any = None, *, fill_absent: bool = False, allow_shift: bool = False
+    ) -> Labels:
+        """Each sample's class, at the frozen cut-off; None for a sample that is unmeasured."""
+        found = self.predictions(X, batch, fill_absent=fill_absent, allow_shift=allow_shift)
+        return found.checked().labels
 
     def explain(self, X: Any, batch: Any = None, *, fill_absent: bool = False) -> pd.DataFrame:
         """A linear model's predictions by gene: columns sample, class, gene and contribution.
@@ -155,20 +202,6 @@ class Model(Contents):
                 "with a column for each gene, or a Series for one sample."
             )
         return as_cohort(X, self.required_genes_ if self.columns is None else [])
-
-    @property
-    def prepared_centre(self) -> Floats:
-        """What the classifiers read for a signature gene that is at its training average."""
-        centre, preparation = self.training.centre, self.predictor.preparation
-        if preparation is None:
-            return centre
-        return (centre - preparation.centre[self.signature]) * preparation.scale[self.signature]
-
-    def _call(self, proba: Floats) -> Ints:
-        if self.cutoff is None or self.case is None:
-            return proba.argmax(axis=1)
-        others = np.where(np.arange(proba.shape[1]) == self.case, -1, proba).argmax(axis=1)
-        return np.where(proba[:, self.case] >= self.cutoff, self.case, others)
 
     def __repr__(self) -> str:
         genes, required = counted(len(self.signature), "signature gene"), len(self.required_genes_)

@@ -12,8 +12,9 @@ from genejury.model.committee import VOTES, Committee, Member
 from genejury.model.contents import Contents, TrainingSummary
 from genejury.model.fields import Fields
 from genejury.model.predictor import Predictor
-from genejury.model.preparation import IMPUTATIONS, KINDS, NORMALISATIONS, Preparation
+from genejury.model.preparation import IMPUTATIONS, NORMALISATIONS, Preparation
 from genejury.model.rules import Linear, Neighbours, Rule, SupportVectors
+from genejury.model.scale import KINDS, Scale
 
 RULES: dict[type, str] = {Linear: "linear", Neighbours: "neighbours", SupportVectors: "svm"}
 
@@ -29,6 +30,7 @@ def encode(model: Contents) -> dict[str, Any]:
         "classes": model.classes_,
         "positive": model.positive,
         "cutoff": model.cutoff,
+        "class_shares": model.class_shares,
         "genes": model.genes_,
         "committee": {
             "vote": committee.vote,
@@ -80,6 +82,20 @@ def _size(label: Any) -> Any:
     return label if isinstance(label, str) else abs(label)
 
 
+def migrate_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """The fields that version 2 added, with the values under which nothing changes."""
+    added = {
+        "preparation": {"base": 0, "floor": 0, "pseudocount": 0},
+        "training": {"class_centres": [], "n_samples": 0},
+    }
+    sections = {
+        name: content[name] | new
+        for name, new in added.items()
+        if isinstance(content.get(name), dict)
+    }
+    return content | sections | {"class_shares": None}
+
+
 def decode(document: Fields, provenance: dict[str, Any]) -> Contents:
     try:
         classes = as_classes(document.take("classes"))
@@ -91,6 +107,10 @@ def decode(document: Fields, provenance: dict[str, Any]) -> Contents:
     cutoff = None if document.is_null("cutoff") else document.number("cutoff", 0, 1)
     if cutoff is not None and positive is None:
         document.refuse("positive", "given where there is a cut-off")
+
+    shares = None
+    if not document.is_null("class_shares"):
+        shares = document.array("class_shares", (len(classes),), least=_ABOVE_ZERO)
 
     required = document.texts("required_genes")
     place = {name: index for index, name in enumerate(required)}
@@ -117,6 +137,7 @@ def decode(document: Fields, provenance: dict[str, Any]) -> Contents:
         classes,
         positive,
         cutoff,
+        shares,
         np.array(required, dtype=object),
         columns,
         n_columns,
@@ -186,12 +207,15 @@ def _preparation(section: Fields, signature: Ints, n_required: int, n_batches: i
     reference = section.indices("reference", n_required)
     if normalise == "none" and len(reference):
         section.refuse("reference", "empty where nothing is normalised")
-    least = -np.inf if kind == "logs" or normalise == "total" else _ABOVE_ZERO
+    scale = Scale(kind, *map(section.number, ("base", "floor", "pseudocount")))
+    if scale.base and not (kind == "logs" and scale.base > 1 and scale.floor):
+        section.refuse("base", "0, or above 1 for logs with a floor")
+    least = -np.inf if scale.decoded_kind == "logs" or normalise == "total" else _ABOVE_ZERO
     per_gene = {name: widened(name) for name in _PER_GENE}
     if (per_gene["low"] > per_gene["high"]).any():
         section.refuse("low", "at most as large as high")
     preparation = Preparation(
-        kind=kind,
+        **vars(scale),
         normalise=normalise,
         impute=section.choice("impute", IMPUTATIONS),
         knee=section.number("knee", _ABOVE_ZERO),
@@ -216,6 +240,8 @@ def _training(section: Fields, n_genes: int) -> TrainingSummary:
         section.number("least_measured", 0, 1),
         section.array("brightness", (None,)),
         section.integer("fewest_negative", 0),
+        section.array("class_centres", (None, n_genes)),
+        section.integer("n_samples", 0),
     )
     if len(summary.brightness) not in (0, 2):
         section.refuse("brightness", "two numbers, or none")

@@ -7,19 +7,22 @@ from genejury.errors import InputError, listed
 from genejury.model.contents import Contents, TrainingSummary
 from genejury.model.gaps import row_means, row_quantiles
 from genejury.model.matching import NewSamples
+from genejury.model.scale import LARGEST_LOG
 
-LARGEST_LOG = 40.0  # log2 of 10^12, more than any instrument reports
 LARGEST_DEVIATION = 6.0  # so that one wild gene among many does not make a sample far
 
 MARKS = {
     "far": "far from the training data, so the prediction is an extrapolation",
     "another_kind": "on another scale than the training data (logged against unlogged)",
     "mostly_missing": "no value for most signature genes, or for most reference genes",
+    "unmeasured": "too few reference genes have a value to normalise on, so no class is called",
+    "shifted": "moved from the training data in a way that no mix of classes explains",
     "genes_filled": "unmeasured signature genes were given their training average",
     "batch_uncorrected": "the batch is not named or has no correction in the model",
     "adapted": "re-standardised on the cohort, so the prediction depends on the other samples",
 }
 
+_LOGGED = ("logs", "ct")
 _FEWEST_FOR_SHAPE = 5
 _FEWEST_OTHER_GENES = 50  # the model's own may all rise together, in a file of cases
 _BRIGHTER_LOGS = 10.0  # a thousand times brighter, in log2
@@ -33,7 +36,9 @@ def screen(model: Contents, new: NewSamples, batch: Ints) -> tuple[Floats, dict[
         _refuse_kind(model, new, another_kind)
     _refuse_ratios(model, new)
     measured = measured_share(model, values)
-    _refuse_unmeasured(model, new, measured)
+    unmeasured = (measured < model.training.least_measured) | (measured == 0)
+    if 2 * unmeasured.sum() > len(values):
+        _refuse_unmeasured(new, unmeasured, measured)
 
     distance = distances(model, values, batch)
     far = (distance > model.training.far) | another_kind
@@ -52,6 +57,7 @@ def screen(model: Contents, new: NewSamples, batch: Ints) -> tuple[Floats, dict[
         "far": far,
         "another_kind": another_kind,
         "mostly_missing": (2 * gaps > len(model.signature)) | sparse,
+        "unmeasured": unmeasured,
         "genes_filled": everyone & filled.any(),
         "batch_uncorrected": (batch < 0) & bool(model.batches),
         "adapted": everyone & bool(model.adapted_to),
@@ -91,17 +97,18 @@ def measured_share(model: Contents, values: Floats) -> Floats:
     return preparation.detected(values[:, preparation.reference]).mean(axis=1)
 
 
-def _typical(model: Contents) -> Floats:
+def typical_values(model: Contents) -> Floats:
+    """Of each required gene, as it would stand in a file."""
     typical = np.zeros(len(model.required_genes_))
     if (preparation := model.predictor.preparation) is not None:
-        typical[preparation.reference] = preparation.profile
+        typical[preparation.reference] = preparation.file_scale.encoded(preparation.profile)
     typical[model.signature] = model.training.typical
     return typical
 
 
 def _of_another_kind(model: Contents, values: Floats) -> Flags:
-    typical = _typical(model)
-    if model.training.kind == "logs" and len(typical):
+    typical = typical_values(model)
+    if model.training.kind in _LOGGED and len(typical):
         return _look_unlogged(values, np.abs(typical).max(), model.training)
     if not (typical > 0).any():
         return np.zeros(len(values), dtype=bool)
@@ -137,13 +144,14 @@ def _look_logged(values: Floats, typical: Floats) -> Flags:
 
 
 def _refuse_kind(model: Contents, new: NewSamples, wrong: Flags) -> None:
-    logs = model.training.kind == "logs"
+    logs = model.training.kind in _LOGGED
+    trained = "logged values" if logs else f"unlogged {model.training.kind}"
     raise InputError(
-        f"The model was trained on {'logged values' if logs else 'unlogged ' + model.training.kind}"
-        f", but the new data looks like another kind, {'unlogged' if logs else 'logs or z-scores'}"
+        f"The model was trained on {trained}, but the new data looks like another kind, "
+        f"{'unlogged' if logs else 'logs or z-scores'}"
         f": in sample {listed(new.names[wrong], 3)} the model's genes reach "
         f"{np.nanmax(new.values[wrong]):,.4g}, where training had typical values up to "
-        f"{_typical(model).max():,.4g}. Give values processed as the training data was, or use "
+        f"{typical_values(model).max():,.4g}. Give values processed as the training data was, or use "
         "--adapt for a cohort from another platform."
     )
 
@@ -154,6 +162,9 @@ def _refuse_ratios(model: Contents, new: NewSamples) -> None:
     signed = training.fewest_negative > 0 or (training.typical < training.spread / 4).any()
     # A ratio may round to 0, but unless training had negatives, so may the log of a count plus 1.
     is_log = np.less if training.fewest_negative else np.less_equal
+    preparation = model.predictor.preparation
+    if preparation is not None and preparation.base:  # logs with a pseudocount are no ratios
+        return
     if training.kind != "logs" or not signed or is_log(new.values, 0).any():
         return
     values = new.table.select_dtypes("number").to_numpy(dtype=float, na_value=np.nan)
@@ -169,11 +180,9 @@ def _refuse_ratios(model: Contents, new: NewSamples) -> None:
         )
 
 
-def _refuse_unmeasured(model: Contents, new: NewSamples, measured: Floats) -> None:
-    empty = (measured < model.training.least_measured) | (measured == 0)
-    if empty.any():
-        raise InputError(
-            f"Sample {listed(new.names[empty])} cannot be normalised: it has a value for only "
-            f"{measured[empty].max():.0%} of the model's reference genes, and the rest are "
-            "missing or zero. Give the whole profile, or leave it out with --exclude-samples."
-        )
+def _refuse_unmeasured(new: NewSamples, empty: Flags, measured: Floats) -> None:
+    raise InputError(
+        f"Sample {listed(new.names[empty])} cannot be normalised: it has a value for only "
+        f"{measured[empty].max():.0%} of the model's reference genes, and the rest are "
+        "missing or zero. Give the whole profile."
+    )

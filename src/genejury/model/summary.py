@@ -6,16 +6,18 @@ import numpy as np
 
 from genejury.arrays import Floats, Ints
 from genejury.model.contents import Contents, TrainingSummary
+from genejury.model.gaps import column_means
 from genejury.model.predictor import Predictor
 from genejury.model.preparation import Preparation
 from genejury.model.rules import Linear, Neighbours, SupportVectors
+from genejury.model.scale import LARGEST_LOG
 from genejury.model.screening import (
     LARGEST_DEVIATION,
-    LARGEST_LOG,
     distances,
     measured_share,
     signature_brightness,
 )
+from genejury.model.shift import z_scores
 
 _LEAST_MEASURED = 0.2
 _DISTANCE_MARGIN = 1.2
@@ -39,9 +41,11 @@ def outline_training(predictor: Predictor) -> TrainingSummary:
 
 
 def _untransformed(values: Floats, preparation: Preparation) -> Floats:
-    if preparation.kind == "logs":
-        return values
-    return preparation.knee * np.sinh((values - np.log2(preparation.knee / 2)) * np.log(2))
+    scale = preparation.file_scale
+    if scale.decoded_kind != "logs":
+        knee = preparation.knee
+        values = knee * np.sinh(values * np.log(scale.log_base) - np.log(knee / 2))
+    return scale.encoded(values)
 
 
 def _moments_in_rules(predictor: Predictor) -> tuple[Floats, Floats]:
@@ -65,6 +69,15 @@ def _moments(values: Floats) -> tuple[Floats, Floats]:
     mean = np.nansum(values / count, axis=0)
     # Unlike a sum of squares, this cannot overflow.
     return mean, np.hypot.reduce(np.nan_to_num(values - mean) / np.sqrt(count), axis=0, initial=0)
+
+
+def with_class_centres(model: Contents, values: Floats, batch: Ints | None) -> TrainingSummary:
+    """The model's summary, with where its classes lie among the training `values`."""
+    prepared = model.predictor.prepare(values, batch)
+    proba, z = model.predictor.committee.proba(prepared), z_scores(model, prepared)
+    called = (proba / np.maximum(proba.mean(axis=0), 1e-12)).argmax(axis=1)
+    centres = np.array([column_means(z[called == number]) for number in np.unique(called)])
+    return replace(model.training, class_centres=centres, n_samples=len(values))
 
 
 def measure_training(

@@ -8,6 +8,8 @@ import numpy as np
 from genejury.arrays import Flags, Floats
 from genejury.model.gaps import row_medians
 
+_ROOT_IS_SIZE = 1e9  # above it, the root of x^2 + 1 is x, and the square might overflow
+
 
 def is_detected(values: Floats, kind: str) -> Flags:
     """The cells that hold a measurement: not a gap and, unless on a log scale, above zero."""
@@ -36,20 +38,32 @@ def measure_brightness(reference: Floats, profile: Floats, kind: str, normalise:
     return np.where(np.isfinite(measured) & (measured > 0), measured, 1.0)
 
 
-def rescale(values: Floats, brightness: Floats, kind: str, knee: float) -> Floats:
+def rescale(values: Floats, brightness: Floats, kind: str, knee: float, base: float = 2) -> Floats:
     """Remove each sample's brightness and take a soft log, in the precision of `values`.
 
-    The soft log is log2 well above the knee and a straight line through zero below it, so that
-    zeros and negative intensities keep their order and noise near them is not blown up.
+    The soft log is the log to `base` well above the knee and a straight line through zero below
+    it, so that zeros and negative intensities keep their order and noise is not blown up.
     """
     precision = values.dtype.type
     if kind == "logs":
         return values - brightness.astype(precision)[:, None]
-    scaled = _finite_ratios(values, brightness[:, None], knee)
-    np.arcsinh(scaled, out=scaled)
-    scaled *= precision(1 / np.log(2))
-    scaled += precision(np.log2(knee / 2))
+    scaled = _arcsinh(_finite_ratios(values, brightness[:, None], knee))
+    scaled *= precision(1 / np.log(base))
+    scaled += precision(np.log2(knee / 2) / np.log2(base))
     return scaled
+
+
+def _arcsinh(values: Floats) -> Floats:
+    """Several times faster than NumPy's, which few processors can run on vectors."""
+    size = np.abs(values)
+    root = np.minimum(size, _ROOT_IS_SIZE)
+    root *= root
+    root += 1
+    np.maximum(np.sqrt(root, out=root), size, out=root)
+    with np.errstate(over="ignore"):
+        root += size
+    np.minimum(root, np.finfo(values.dtype).max, out=root)
+    return np.copysign(np.log(root, out=root), values, out=root)
 
 
 def _finite_ratios(values: Floats, brightness: Floats, knee: float) -> Floats:

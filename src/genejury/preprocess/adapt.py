@@ -14,7 +14,7 @@ from genejury.model.matching import column_names, find_columns
 from genejury.model.predictor import Predictor
 from genejury.model.preparation import Preparation
 from genejury.model.saved import Model
-from genejury.model.summary import measure_training, outline_training
+from genejury.model.summary import measure_training, outline_training, with_class_centres
 from genejury.preprocess.kind import guess_kind
 from genejury.preprocess.learn import Preparer
 
@@ -33,7 +33,10 @@ def adapt_model(model: Model, X: Any) -> Model:
     values = checks.as_values(table)
     checks.refuse_infinite(values, table)
     codes, batches = (None, []) if cohort.batch is None else pd.factorize(cohort.batch)
-    preparer = _preparer(model, cohort.kind or guess_kind(values), values.shape[1])
+    kind = cohort.kind or guess_kind(values)
+    if kind == "logs" and model.training.kind == "ct":  # no shape tells Ct values from logs
+        kind = "ct"
+    preparer = _preparer(model, kind, values.shape[1])
     learnt = preparer.learn(values, np.arange(len(values)), codes)
 
     members = model.predictor.committee.take(model.signature).members
@@ -52,11 +55,13 @@ def adapt_model(model: Model, X: Any) -> Model:
     )
     training = measure_training(adapted, values[:, required].astype(np.float64), codes, learnt.kind)
     preparation = _as_in_training(learnt, model, columns).take(required)
-    return replace(
+    adapted = replace(
         adapted,
         predictor=replace(standard, preparation=preparation),
         training=replace(training, centre=training.centre * (training.spread > 0)),
     )
+    own = values[:, required].astype(np.float64)
+    return replace(adapted, training=with_class_centres(adapted, own, codes))
 
 
 def _check_adaptable(model: Model, cohort: Cohort) -> None:

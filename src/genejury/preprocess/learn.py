@@ -1,6 +1,7 @@
 """Learn a `Preparation` from training rows, without their labels."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,21 +11,26 @@ from genejury.blocks import cached_blocks
 from genejury.errors import check_choice, check_integer, check_number
 from genejury.model.preparation import (
     IMPUTATIONS,
-    KINDS,
     NORMALISATIONS,
     Preparation,
     sample_brightness,
 )
+from genejury.model.scale import KINDS, Scale
 from genejury.model.transforms import rescale
 from genejury.preprocess.census import Census, take_census
-from genejury.preprocess.kind import guess_kind, sample_rows
+from genejury.preprocess.kind import (
+    are_logged_abundances,
+    guess_kind,
+    guess_scale,
+    kind_of_abundances,
+    sample_rows,
+)
 from genejury.preprocess.notes import write_notes
 from genejury.preprocess.per_gene import learn_per_gene
 from genejury.preprocess.reference import (
     choose_knee,
     choose_normalisation,
     choose_reference,
-    logs_differ_in_brightness,
     steadiest,
 )
 from genejury.threads import map_threads
@@ -36,13 +42,13 @@ class Preparer:
 
     Parameters
     ----------
-    kind : "counts", "intensities" or "logs"; None judges it from the training rows.
+    kind : "counts", "intensities", "logs" or "ct"; None judges it from the training rows.
     normalise : how a sample's brightness is measured: "quotient" (median ratio to the typical
         sample), "total", "median" or "none". "auto" takes quotients, totals where hardly a gene
-        is commonly detected, and none for fewer than 8 genes. Logs are normalised only if they
-        are whole profiles of abundances that clearly differ in brightness.
+        is commonly detected, and none for fewer than 8 genes, for features in mixed units, and
+        for ratios, z-scores and proportions.
     impute : a gap becomes the gene's "mean" or its "low"est value. "auto" takes the lowest where
-        faint genes have the most gaps.
+        faint genes have the most gaps, and for Ct values.
     clip : the standard deviations at which values are clipped, or None.
     references : normalise on this many steady genes only, for a targeted panel; "auto" then
         normalises logs too.
@@ -66,6 +72,10 @@ class Preparer:
         if self.references is not None:
             check_integer("The number of reference genes", self.references, 1)
 
+    def for_kind(self, kind: str | None) -> "Preparer":
+        """These options, with the `kind` that a file declares unless they name one."""
+        return replace(self, kind=self.kind or kind)
+
     def learn(self, values: Floats, rows: ArrayLike, batch: Ints | None = None) -> Preparation:
         """Learn from `rows` (indices or flags) of a float matrix; no other row is read.
 
@@ -73,21 +83,24 @@ class Preparer:
         """
         rows = np.arange(len(values))[np.asarray(rows)]
         batch = None if batch is None else np.asarray(batch)[rows]
-        kind = self.kind or guess_kind(values, rows)
+        scale, kind, values, rows = self._decode(values, rows)
         census = take_census(values, rows, kind)
         normalise, reference, profile = self._normalisation(values, rows, census, kind)
-        brightness = sample_brightness(values, reference, profile, kind, normalise, rows)
+        brightness = sample_brightness(values, reference, profile, Scale(kind), normalise, rows)
         knee = 1.0
         if kind != "logs":
             few = sample_rows(values.shape[1], np.argsort(brightness, kind="stable"))
             knee = choose_knee(values[rows[few]] / brightness[few, None], kind)
-        impute = self.impute
+        impute, limit = self.impute, None
         if impute == "auto":
-            impute = "low" if census.gaps_go_with_faintness() else "mean"
+            impute = "low" if scale.kind == "ct" or census.gaps_go_with_faintness() else "mean"
+        if scale.kind == "ct":  # a non-detect came a cycle after the latest that was seen
+            limit = float(np.fmin.reduce(values - brightness[:, None], axis=None, initial=np.inf))
+            limit = limit - 1 if np.isfinite(limit) else 0.0
 
         def learn_block(genes: slice) -> dict[str, Floats]:
-            scaled = rescale(values[rows, genes], brightness, kind, knee)
-            return learn_per_gene(scaled, batch, impute, self.clip)
+            scaled = rescale(values[rows, genes], brightness, kind, knee, scale.log_base)
+            return learn_per_gene(scaled, batch, impute, self.clip, limit)
 
         parts = map_threads(learn_block, cached_blocks(values.shape[1], len(rows)))
         per_gene = {name: np.concatenate([p[name] for p in parts], axis=-1) for name in parts[0]}
@@ -97,12 +110,31 @@ class Preparer:
         usable = census.usable & (per_gene["spread"] > rounding)
         per_gene["spread"][~usable] = 1.0
         per_gene["scale"] = usable / (per_gene["spread"] if self.standardise else 1.0)
-        learnt = Preparation(
-            kind, normalise, impute, knee, reference, profile, usable, notes=(), **per_gene
-        )
+        steps = {"normalise": normalise, "impute": impute, "knee": knee, "usable": usable}
+        fields: dict[str, Any] = vars(scale) | steps | per_gene
+        learnt = Preparation(reference=reference, profile=profile, notes=(), **fields)
         return replace(
             learnt, notes=write_notes(learnt, census, batch, self.clip, self.standardise)
         )
+
+    def scale_of(self, values: Floats, rows: Ints) -> Scale:
+        """A pseudocount matters only to normalising, so without that it stays."""
+        kind = self.kind or guess_kind(values, rows)
+        return Scale(kind) if self.normalise == "none" else guess_scale(values, rows, kind)
+
+    def size_factor_rule(self, values: Floats, rows: Ints) -> tuple[str, Ints, Floats]:
+        """The `normalise`, `reference` and `profile` that `learn` would arrive at."""
+        _, kind, values, rows = self._decode(values, rows)
+        return self._normalisation(values, rows, take_census(values, rows, kind), kind)
+
+    def _decode(self, values: Floats, rows: Ints) -> tuple[Scale, str, Floats, Ints]:
+        """The file's scale; then the kind, values and rows to learn from."""
+        scale = self.scale_of(values, rows)
+        if scale.is_plain:
+            return scale, scale.kind, values, rows
+        values = scale.decoded(values[rows])
+        kind = "logs" if scale.kind == "ct" else kind_of_abundances(values)
+        return scale, kind, values, np.arange(len(rows))
 
     def _normalisation(
         self, values: Floats, rows: Ints, census: Census, kind: str
@@ -110,9 +142,9 @@ class Preparer:
         """The method, its reference columns and their typical values."""
         method = self.normalise
         if method == "auto":
-            wanted = kind != "logs" or self.references is not None
-            wanted = wanted or logs_differ_in_brightness(values, rows, census)
-            method = choose_normalisation(census) if wanted else "none"
+            wanted = kind != "logs" or self.kind == "ct" or self.references is not None
+            wanted = wanted or are_logged_abundances(values, rows)
+            method = choose_normalisation(values, rows, census, kind) if wanted else "none"
         if self.references is None or method == "none":
             return method, *choose_reference(values, rows, census, kind, method)
         pool, profile = choose_reference(values, rows, census, kind, "quotient")

@@ -5,6 +5,7 @@ import numpy as np
 from genejury.arrays import Ints
 from genejury.errors import counted
 from genejury.model.preparation import Preparation
+from genejury.model.scale import LAST_CYCLE
 from genejury.preprocess.census import Census
 from genejury.preprocess.per_gene import SMALLEST_BATCH
 
@@ -39,7 +40,7 @@ def write_notes(
 def _normalised(preparation: Preparation) -> str:
     if not len(preparation.reference):
         return "Samples were not normalised."
-    logs = preparation.kind == "logs"
+    logs = preparation.file_scale.decoded_kind == "logs"
     statistic = _STATISTICS[preparation.normalise].format(
         comparison="difference from" if logs else "ratio to",
         total="mean" if logs else "total",
@@ -50,10 +51,22 @@ def _normalised(preparation: Preparation) -> str:
 
 
 def _transformed(preparation: Preparation) -> str:
-    if preparation.kind == "logs":
+    if preparation.kind == "ct":
+        return (
+            f"The values were taken as Ct values and subtracted from {LAST_CYCLE:g}, so that "
+            "higher means more expressed."
+        )
+    if preparation.file_scale.decoded_kind == "logs":
         return "The values were taken as logged, or in no need of a log, and not transformed."
+    taken = preparation.kind
+    raised = f"a {'pseudocount' if preparation.pseudocount else 'floor'} of {preparation.floor:.3g}"
+    log = {2.0: "log2", 10.0: "log10"}.get(preparation.file_scale.log_base, "natural log")
+    if preparation.base:
+        taken = f"the {log} of abundances with {raised}, turned back into abundances from 0,"
+    elif preparation.floor:
+        taken += f" with {raised}, which stands for 0,"
     return (
-        f"The values were taken as {preparation.kind} and put on a log2 scale that turns linear "
+        f"The values were taken as {taken} and put on a {log} scale that turns linear "
         f"below {preparation.knee:.3g} (an inverse hyperbolic sine)."
     )
 
@@ -78,6 +91,8 @@ def _filled(preparation: Preparation, census: Census) -> str:
         "low": "taken as below detection and given the gene's lowest training value",
         "mean": "given the gene's training mean",
     }[preparation.impute]
+    if preparation.kind == "ct" and preparation.impute == "low":
+        how = "taken as non-detects, and placed one cycle after the latest that was measured"
     return f"Missing values ({share:.2g}% of those kept) were {how}."
 
 

@@ -109,6 +109,8 @@ def _level(values: Floats, totals: Floats, detected: Floats) -> Iterator[_Flag]:
         spread = np.median(
             np.nanstd(values[sample_rows(values.shape[1], rows)], axis=1, dtype=float)
         )
+    if not spread > 0:  # most samples are flat, as where few genes have another copy number
+        return
     typical = np.median(means)
     for place in np.flatnonzero(_stand_out(means, spread) | _stand_out(-means, spread)):
         yield rows[place], f"has a mean value of {means[place]:.3g}, where {typical:.3g} is typical"

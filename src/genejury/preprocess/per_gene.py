@@ -11,11 +11,16 @@ SMALLEST_BATCH = 3  # centring fewer samples would erase them
 
 
 def learn_per_gene(
-    scaled: Floats, batch: Ints | None, impute: str, clip: float | None
+    scaled: Floats, batch: Ints | None, impute: str, clip: float | None, limit: float | None = None
 ) -> dict[str, Floats]:
-    """The per-gene fields of a `Preparation` for one block of training values, which it spoils."""
+    """The per-gene fields of a `Preparation` for one block of training values, which it spoils.
+
+    `limit` is the value of a non-detect, where all genes have the same.
+    """
     if impute == "low":
         fill = np.nan_to_num(np.fmin.reduce(scaled, axis=0).astype(np.float64))
+        fill = fill if limit is None else np.full_like(fill, limit)
+        censored = np.isnan(scaled).any(axis=0)
         complete(scaled, fill, None, impute)
     else:
         fill = column_means(scaled)
@@ -25,6 +30,8 @@ def learn_per_gene(
     centre, spread = _mean_and_spread(scaled)
     largest = float(np.finfo(np.float32).max)
     low, high = np.full_like(centre, -largest), np.full_like(centre, largest)
+    if impute == "low":  # no measured value may come out below a non-detect
+        low[censored] = scaled.min(axis=0)[censored]
     # Outliers widen the first limits, so they are drawn again from the clipped values.
     for reach in () if clip is None else (clip, clip):
         low = np.maximum(low, centre - reach * spread)

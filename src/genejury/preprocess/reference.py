@@ -5,7 +5,6 @@ import numpy as np
 from genejury.arrays import Floats, Ints
 from genejury.blocks import cached_blocks, evenly
 from genejury.model.gaps import column_means, row_medians
-from genejury.model.screening import LARGEST_LOG
 from genejury.model.transforms import is_detected
 from genejury.preprocess.census import Census
 from genejury.preprocess.kind import ordered_quantiles
@@ -13,38 +12,38 @@ from genejury.preprocess.kind import ordered_quantiles
 FEWEST_GENES = 8  # among fewer, brightness cannot be told from signal
 _MOST_REFERENCES = 1000
 _COMMON = 0.8
-_WHOLE_PROFILE = 1000  # genes; those of a targeted panel may well move together
-_LEAST_ABUNDANCE = 3.0  # ratios, z-scores, proportions and genotypes lie below it
-_UNEVEN = 1 / 3  # of a typical gene's spread
+SMALL_PANEL = 100  # genes; among so few, a handful that differ move the size factor
+_MOST_HARMED = 0.1  # of the genes
+_SAMPLES_JUDGED, _GENES_JUDGED = 200, 300
 _COUNT_KNEE = 10.0  # below it, sampling noise outweighs biological variation
 _NOISE_KNEE = 6.0  # in median sizes of the negative values, which show the background noise
 
 
-def choose_normalisation(census: Census) -> str:
-    """Quotients where enough genes are commonly detected, else totals."""
+def choose_normalisation(values: Floats, rows: Ints, census: Census, kind: str) -> str:
+    """Quotients where enough genes are commonly detected, else totals; none for mixed units."""
     if census.usable.sum() < FEWEST_GENES:
         return "none"
-    return "quotient" if len(_common_genes(census)) >= FEWEST_GENES else "total"
+    if len(_common_genes(census)) < FEWEST_GENES:
+        return "total"
+    return "quotient" if _share_a_size_factor(values, rows, census, kind) else "none"
 
 
-def logs_differ_in_brightness(values: Floats, rows: Ints, census: Census) -> bool:
-    """Whether whole profiles of logged abundances rise and fall as one, as if never normalised."""
-    genes = _common_genes(census)
-    level = census.level[genes]
-    if len(genes) < _WHOLE_PROFILE:
-        return False
-    if np.median(level) < _LEAST_ABUNDANCE or level.max() > LARGEST_LOG:
-        return False
-    # The brighter half, since faint genes may sit on a floor that no offset moves.
-    genes = evenly(genes[np.argsort(level, kind="stable")[len(genes) // 2 :]], _WHOLE_PROFILE)
-    deviations = values[np.ix_(rows, genes)] - census.level[genes]
-    offsets = np.nan_to_num(row_medians(deviations))
-    offsets -= offsets.mean()
-    if offsets.std() <= _UNEVEN * np.median(np.nanstd(deviations, axis=0)):
-        return False
-    # Loading moves all genes alike. Biology leaves some behind, even where it moves most.
-    slopes = offsets @ np.nan_to_num(deviations) / (offsets @ offsets)
-    return bool(np.quantile(slopes, 0.2) > 0.5)
+def _share_a_size_factor(values: Floats, rows: Ints, census: Census, kind: str) -> bool:
+    """Dividing by a factor that the genes share steadies them all.
+
+    A feature with units of its own, such as sodium beside CRP, takes on the factor's variance
+    instead, and with it whatever difference between the classes moved the others.
+    """
+    common = _common_genes(census)
+    genes = evenly(common[np.argsort(census.level[common], kind="stable")], _GENES_JUDGED)
+    block = values[np.ix_(evenly(rows, _SAMPLES_JUDGED), genes)].astype(np.float64)
+    logs = block if kind == "logs" else np.log(np.where(block > 0, block, np.nan))
+    logs -= column_means(logs)
+    normalised = logs - row_medians(logs)[:, None]
+    normalised -= column_means(normalised)
+    tolerated = 1.25 if census.usable.sum() < SMALL_PANEL else 2.0
+    harmed = column_means(normalised**2) > tolerated * column_means(logs**2)
+    return bool(harmed.mean() <= _MOST_HARMED)
 
 
 def choose_reference(
@@ -80,6 +79,8 @@ def choose_knee(normalised: Floats, kind: str) -> float:
     negative, positive = cells[cells < 0], cells[cells > 0]
     if not len(positive):
         return 1.0
+    if kind != "counts" and len(positive) > 0.999 * len(cells):
+        return float(positive[0] / 8)  # nothing shows a background, so this is the plain log
     faint, typical, bright = ordered_quantiles(positive, [0.25, 0.5, 0.8])
     if len(negative) > 0.01 * len(cells):
         return float(np.clip(-_NOISE_KNEE * negative[len(negative) // 2], faint, bright))

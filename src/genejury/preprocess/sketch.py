@@ -27,7 +27,7 @@ class Sketch:
 
 def draw_sketch(values: Floats, kind: str | None = None) -> Sketch:
     """Choose bright genes that vary, by their values alone: column order does not matter."""
-    kind = kind or guess_kind(values)
+    kind = "logs" if kind == "ct" else kind or guess_kind(values)
     raw = values.take(_choose_genes(values, kind), axis=1)
     brightness = np.full(len(raw), 0.0 if kind == "logs" else 1.0)
     if raw.shape[1] >= FEWEST_GENES:

@@ -43,10 +43,14 @@ class Background:
 
     def standardised(self, genes: Ints) -> Floats:
         """(*genes.shape, samples) of float64."""
-        columns = self.values.T[genes].astype(np.float64, order="C")
-        columns -= self.centre[genes, None]
-        columns *= self.scale[genes, None]
-        return columns
+        is_read, places = np.zeros(len(self.scale), dtype=bool), np.empty(len(self.scale), np.intp)
+        is_read[genes] = True  # many fits share genes, and reading a column is slow
+        read = np.flatnonzero(is_read)
+        places[read] = np.arange(len(read))
+        columns = self.values.take(read, axis=1).T.astype(np.float64, order="C")
+        columns -= self.centre[read, None]
+        columns *= self.scale[read, None]
+        return columns.take(places[genes], axis=0)
 
     def probes(self, members: Flags, counted: Flags) -> Floats:
         """Sample weights whose product with a gene, times `damped_scale`, is their correlation.
@@ -81,7 +85,8 @@ class Background:
 def z_scores(correlations: Floats, n_samples: Ints) -> Floats:
     """The normal deviates that are as rare as these correlations (Wallace's approximation)."""
     z = np.square(correlations)
-    np.log1p(-np.minimum(z, 0.9999, out=z), out=z)
+    np.subtract(1, np.minimum(z, 0.9999, out=z), out=z)
+    np.log(z, out=z)  # several times faster than log1p, and as exact for any z that matters
     z *= (2.5 - np.maximum(n_samples, 3)).astype(z.dtype)
     return np.sqrt(z, out=z)
 

@@ -23,11 +23,19 @@ Statistic = Callable[[Floats, Floats, Floats], Floats]
 """Takes each class's size, mean and sum of squared deviations, as (resamples, classes, genes)."""
 
 
-def map_moments(resamples: Resamples, statistic: Statistic, n_outputs: int = 1) -> Floats:
-    """(outputs, resamples, genes) of `statistic`, block by block."""
+def map_moments(
+    resamples: Resamples, statistic: Statistic, n_outputs: int = 1, *, fill_rare: bool = False
+) -> Floats:
+    """(outputs, resamples, genes) of `statistic`, block by block.
+
+    With `fill_rare`, a gene that most of a resample lacks has its mean in place of each gap. Its
+    few values would otherwise often part the classes by chance, and outscore any real gene.
+    """
     values, counts, labels = resamples.matrix.values, resamples.counts, resamples.labels
     results = np.empty((n_outputs, len(resamples), values.shape[1]))
     steps = blocks(len(resamples), _CLASS_ROWS_PER_CALL // resamples.n_classes)
+
+    class_sizes = resamples.class_sizes.astype(np.float64)
 
     def fill(genes: slice) -> None:
         block, start, width = values, genes.start, genes.stop - genes.start
@@ -36,6 +44,8 @@ def map_moments(resamples: Resamples, statistic: Statistic, n_outputs: int = 1) 
             block.flags.writeable = False
         for some in steps:
             moments = _moments(block, start, width, counts[some], labels[some], resamples.n_classes)
+            if fill_rare:
+                _fill_rare_genes(*moments, class_sizes[some])
             results[:, some, genes] = statistic(*moments)
 
     width = _GENES_READ_OFTEN if len(resamples) > 2 else _GENES_READ_ONCE
@@ -144,6 +154,30 @@ def _add_rows(
 
 
 @kernel
+def _fill_rare_genes(size: Floats, mean: Floats, squares: Floats, class_sizes: Floats) -> None:
+    n_resamples, n_classes, n_genes = size.shape
+    measured = np.empty(n_genes)
+    for r in range(n_resamples):
+        measured[:] = 0.0
+        total = 0.0
+        for c in range(n_classes):
+            total += class_sizes[r, c]
+            for g in range(n_genes):
+                measured[g] += size[r, c, g]
+        for g in range(n_genes):
+            if 2 * measured[g] >= total or measured[g] == 0:
+                continue
+            centre = 0.0
+            for c in range(n_classes):
+                centre += size[r, c, g] * mean[r, c, g] / measured[g]
+            for c in range(n_classes):
+                share = size[r, c, g] / max(class_sizes[r, c], 1.0)
+                step = (mean[r, c, g] - centre) * (share > 0)
+                squares[r, c, g] += size[r, c, g] * (1 - share) * step * step
+                mean[r, c, g], size[r, c, g] = share * step, class_sizes[r, c]
+
+
+@kernel
 def variance_parts(size: Floats, mean: Floats, squares: Floats) -> Floats:
     """The sums of squares between and within classes, then their degrees of freedom."""
     n_resamples, n_classes, n_genes = size.shape
@@ -186,7 +220,7 @@ def _f_ratio(size: Floats, mean: Floats, squares: Floats) -> Floats:
 
 def anova(resamples: Resamples) -> Floats:
     """The F statistic of a one-way analysis of variance."""
-    return map_moments(resamples, _f_ratio)[0]
+    return map_moments(resamples, _f_ratio, fill_rare=True)[0]
 
 
 def total_squares(resamples: Resamples) -> Floats:
@@ -247,7 +281,7 @@ def signal_to_noise(resamples: Resamples) -> Floats:
         scores = _two_class_signal_to_noise(*against_rest(size, mean, squares))
         return scores.reshape(-1, *size.shape[::2]).max(axis=0)
 
-    return map_moments(resamples, best)[0]
+    return map_moments(resamples, best, fill_rare=True)[0]
 
 
 def _inverse_fisher(size: Floats, mean: Floats, squares: Floats) -> Floats:

@@ -15,7 +15,10 @@ _FEWEST_FOR_VECTORS = 4
 
 
 def roc(resamples: Resamples) -> Floats:
-    """max(AUC, 1 - AUC) of the class that the gene best tells from the rest; ties count half."""
+    """max(AUC, 1 - AUC) of the class that the gene best tells from the rest; ties count half.
+
+    Gaps are left out, unless most of a resample lacks the gene: then they tie with every value.
+    """
     scores = np.empty((len(resamples), resamples.matrix.n_genes))
     n_scored = n_contrasts(resamples.n_classes)
     steps = [
@@ -45,6 +48,10 @@ def _areas(rows: Ints, ends_level: Flags, n_present: Ints, lanes: Ints) -> Float
         arrivals = np.int32(running[level + 1, at] - running[level, at])
         return float(arrivals) * float(np.int32(running[level + 1, lane] + running[level, lane]))
 
+    totals = np.zeros(n_channels * n_lanes)
+    for row in range(n_samples):
+        for lane in range(len(totals)):
+            totals[lane] += weights[row, lane]
     for g in range(len(rows)):
         n_levels = accumulate(rows[g], ends_level[g], n_present[g], weights, scratch, running)
         for channel in range(1, n_channels):
@@ -65,5 +72,8 @@ def _areas(rows: Ints, ends_level: Flags, n_present: Ints, lanes: Ints) -> Float
                 pairs = cases * (running[n_levels, lane] - cases)
                 if pairs > 0:
                     lead = abs(twice_rank_sum[lane] - cases * cases - pairs)
+                    if 2 * running[n_levels, lane] < totals[lane]:
+                        in_class = totals[start + np.uint64(lane)]
+                        pairs = in_class * (totals[lane] - in_class)
                     areas[lane, g] = max(areas[lane, g], (pairs + lead) / (2 * pairs))
     return areas

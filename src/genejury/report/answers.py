@@ -43,7 +43,8 @@ def title(found: Findings) -> str:
 
 def answers(found: Findings) -> list[Answer]:
     """All but what should worry the reader, which is `concerns`."""
-    signal = Answer("Is there a signal?", _VERDICTS[found.verdict], [wording.headline(found)])
+    short = _VERDICTS[found.verdict] + " (borderline)" * found.is_borderline
+    signal = Answer("Is there a signal?", short, [wording.headline(found), *found.undeclared.notes])
     if found.confounded:
         return [
             signal,
@@ -97,6 +98,8 @@ def _stability(found: Findings) -> Answer:
 def concerns(found: Findings) -> list[str]:
     """The worries, and the limits of any such study."""
     said = wording.worries(found)
+    if found.lone_class is not None:
+        return ["No analysis can mend this: measure several individuals of each class.", *said]
     if found.confounded:
         return ["No analysis can mend this: measure each class in the same batches.", *said]
     if found.verdict == "untested":

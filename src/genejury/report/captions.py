@@ -34,7 +34,8 @@ class Caption(NamedTuple):
 def _lacking(found: Findings, name: str) -> str:
     """Why there is no such figure; empty if there is one."""
     if found.confounded and name != "pca":
-        return "batch and class are confounded, so no genes and no AUC are put forward"
+        cause = "batch" if found.lone_class is None else "individual"
+        return f"{cause} and class are confounded, so no genes and no AUC are put forward"
     if name == "permutation" and found.permutation is None:
         return "the permutation test was left out"
     if name == "size_curve" and len(found.size_curve) < 2:

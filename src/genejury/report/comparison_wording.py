@@ -15,7 +15,11 @@ PUBLISHED_CAVEAT = (
 
 
 def headline(result: ComparisonTables) -> list[str]:
-    """The nested score, and the best model's own."""
+    """The nested score and the best model's own; then any group or batch that was found."""
+    return [*_scores(result), *result.undeclared]
+
+
+def _scores(result: ComparisonTables) -> list[str]:
     metric, best = METRIC_NAMES[result.metric], result.summary.iloc[0]
     size = counted(round(best["n_genes"]), "gene")
     own = f"{best['model']!r}, {metric} {best[result.metric]:.3f} with {size}"

@@ -14,7 +14,7 @@ from genejury.learners.knn import KNN
 from genejury.learners.logistic import Logistic
 from genejury.learners.resolve import LEARNERS
 from genejury.rankers.names import RANKERS
-from genejury.report.wording import data_sentence, in_words
+from genejury.report.wording import data_sentence, in_words, preparation_sentences
 
 
 def methods_paragraph(found: Findings) -> str:
@@ -23,17 +23,45 @@ def methods_paragraph(found: Findings) -> str:
         f"We analysed {data_sentence(found).removesuffix('.')}, with genejury {version} "
         f"(seed {found.provenance['seed']})."
     )
+    if found.lone_class is not None:
+        return (
+            f"{opening} All samples of {found.lone_class} came from one individual, so no "
+            "signature and no AUC were reported."
+        )
     if found.confounded:
         return (
             f"{opening} Class followed batch so closely that the two could not be told apart, so "
             "no signature and no AUC were reported."
         )
-    steps = (_preparation, _model, _validation, _permutation, _yardsticks, _genes, _test_set)
+    steps = (
+        _design,
+        _preparation,
+        _model,
+        _validation,
+        _permutation,
+        _yardsticks,
+        _genes,
+        _test_set,
+    )
     return " ".join([opening, *filter(None, (step(found) for step in steps))])
 
 
+def _design(found: Findings) -> str:
+    said = [
+        f"{own.source} defined the {role}."
+        for role, own in (("groups", found.undeclared.group), ("batches", found.undeclared.batch))
+        if own is not None
+    ]
+    if found.depth is not None and found.depth.is_equalised:
+        said.append(
+            "Depth and detection differed between the classes, so the samples were made alike in "
+            "them before any model was fitted."
+        )
+    return " ".join(said)
+
+
 def _preparation(found: Findings) -> str:
-    notes = " ".join(found.preparation.describe())
+    notes = " ".join(preparation_sentences(found))
     return notes.replace("probabilistic quotients", "probabilistic quotients; Dieterle et al. 2006")
 
 
@@ -149,8 +177,8 @@ def _validation(found: Findings) -> str:
 
 def _cutoff(found: Findings) -> str:
     if found.positive is None:
-        return "Each sample was given its most probable class."
-    rule = "0.5, or that class's share of the training samples if outside one third to two thirds"
+        return "Each sample was given the class with the highest probability for its share."
+    rule = "that class's share of the training samples"
     for rate in ("sensitivity", "specificity"):
         if (wanted := getattr(found.settings, rate)) is not None:
             rule = f"chosen on inner folds for a {rate} of {100 * wanted:g}%"
@@ -164,17 +192,14 @@ def _permutation(found: Findings) -> str:
     if (test := found.permutation) is None:
         return "No permutation test was run."
     shuffles = counted(len(test.null), "permutation")
-    within = ["folds"] * test.within_folds + ["batches"] * (found.study.batch is not None)
-    how = f" within {in_words(within)}" if within else ""
+    how = " within batches" * (found.study.batch is not None)
     how += ", respecting groups" if found.study.groups is not None else ""
-    how += "" if test.within_folds else ", with the folds drawn anew"
-    planned = f"{found.settings.permutations:,}"
     return (
         "Significance was tested by rerunning the procedure under "
         f"{f'all {len(test.null):,} other arrangements' if test.exact else shuffles} of the labels"
-        f"{how}, with the first repeat's mean AUC as the statistic and the Brier score to settle "
-        "ties"
-        + f"; a sequential rule stopped short of {planned} (Besag and Clifford 1991)"
+        f"{how}, with the mean AUC over {counted(test.repeats, 'repeat')} of cross-validation as "
+        "the statistic"
+        + "; a sequential rule stopped the permutations (Besag and Clifford 1991)"
         * test.stopped_early
         + "."
     )
@@ -192,6 +217,8 @@ def _yardsticks(found: Findings) -> str:
         f"On the same folds, ridge logistic regression was fitted to {in_words(lists)}; "
         "differences in AUC were judged by the corrected resampled t-test (Nadeau and Bengio 2003)."
     )
+    if "depth" in names:
+        said += " Depth and the number of detected genes were modelled alone."
     if "clinical" in names:
         said += (
             " Covariates were modelled alone and with the signature's pre-validated score "
@@ -212,7 +239,9 @@ def _genes(found: Findings) -> str:
     return (
         "Stability was measured over the folds' gene sets (Nogueira et al. 2018). Each gene was "
         f"tested by a moderated t-test (Smyth 2004){within}{several * (found.positive is None)}, "
-        "and q-values are over all tested genes (Benjamini and Hochberg 1995)."
+        "whose p-value was raised to allow for skew"
+        + " and to no less than its rate under permuted labels" * found.pooled_null
+        + ", and q-values are over all tested genes (Benjamini and Hochberg 1995)."
     )
 
 
@@ -221,6 +250,8 @@ def _test_set(found: Findings) -> str:
         return ""
     interval = {
         "delong": ", with the AUC's interval from its placement values (DeLong et al. 1988)",
+        "delong_and_score": ", with an interval for the AUC that holds both DeLong's (DeLong et "
+        "al. 1988) and the score interval",
         "hoeffding": ", with the AUC's interval from Hoeffding's bound",
     }.get(test.auc_method or "", "")
     return f"The frozen model was tested on {counted(test.n_scored, 'untouched sample')}{interval}."

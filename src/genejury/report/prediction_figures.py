@@ -19,6 +19,7 @@ _RIVALS = {
     "whole_profile": "Whole-profile model",
     "t_test": "Top genes by t-test",
     "random": "Random genes",
+    "depth": "Depth alone",
     "published": "The given list",
     "clinical": "Covariates alone",
     "clinical_and_genes": "Covariates and genes",
@@ -136,7 +137,7 @@ def plot_permutation(result: Findings) -> Plate:
         (counted(len(test.null), "shuffle"), {"color": GREY, "lw": 7}),
         (f"Real labels, p = {wording.p_text(test.p)}", {"color": ORANGE}),
     ]
-    plate, axes = plain_axes("Mean AUC of the first repeat", "Shuffles", key)
+    plate, axes = plain_axes(f"Mean AUC over {counted(test.repeats, 'repeat')}", "Shuffles", key)
     counts, edges = np.histogram(test.null[~np.isnan(test.null)], 40, (0, 1))
     top = 1.08 * max(counts.max(), 4)
     axes.fill_between(edges, [*counts, 0], step="post", color=GREY, lw=0)

@@ -6,12 +6,14 @@ from genejury.errors import counted, listed
 from genejury.evaluation.batches import classes_apart
 from genejury.evaluation.findings import Findings
 from genejury.metrics.confidence import LEVEL
+from genejury.model.scale import LAST_CYCLE
 from genejury.preprocess.outliers import suspect_classes
 
 _MANY_PERFECT = 10
 _UNSTABLE = 0.4
 _SMALL_CLASS = 10
 _POOLED_LEAD = 0.05
+_GENES_PER_CLASS, _GOOD_RECALL = 2, 0.9
 
 
 def in_words(names: list[str]) -> str:
@@ -30,12 +32,19 @@ def p_text(p: float) -> str:
 
 def unit_words(found: Findings) -> str:
     """The scale of effects and of plotted values."""
+    if found.preparation.kind == "ct":
+        return f"in cycles before {LAST_CYCLE:g}"
     return "in the file's units" if found.preparation.kind == "logs" else "on a log2 scale"
 
 
 def headline(found: Findings) -> str:
     """Whether there is a signal, none, or too few samples to tell."""
     test = found.permutation
+    if found.lone_class is not None:
+        return (
+            f"Too few samples to tell whether there is a signal: all of {found.lone_class} come "
+            "from one individual, and count as one observation however many they are."
+        )
     if found.confounded:
         return (
             "No signature: batch and class cannot be told apart (they are confounded), so any "
@@ -50,14 +59,31 @@ def headline(found: Findings) -> str:
             f"Too few {lacking} to tell whether there is a signal: p = {p_text(test.p)}, and "
             f"{smallest}."
         )
+    figures = f"(permutation p = {p_text(test.p)}; {smallest})."
     if found.verdict == "signal":
+        doubt = ", but the evidence is borderline" * found.is_borderline
+        return f"There is a signal{doubt}: the genes predict the class better than chance {figures}"
+    if found.is_borderline:
         return (
-            "There is a signal: the genes predict the class better than chance (permutation p = "
-            f"{p_text(test.p)}; {smallest})."
+            "No signal was found, but the evidence is borderline: shuffled labels seldom do as "
+            f"well {figures}"
         )
+    return f"No signal was found: shuffled labels can be predicted about as well {figures}"
+
+
+def preparation_sentences(found: Findings) -> list[str]:
+    """What was done to the values."""
+    return [*filter(None, [_equalising(found)]), *found.preparation.describe()]
+
+
+def _equalising(found: Findings) -> str:
+    if (depth := found.depth) is None or not depth.is_equalised:
+        return ""
+    if depth.reads is not None:
+        return f"Reads were dropped at random until no sample had over about {depth.reads:,.0f}."
     return (
-        "No signal was found: shuffled labels can be predicted about as well (permutation p = "
-        f"{p_text(test.p)}; {smallest})."
+        "All samples were given one detection limit, which turned the faintest "
+        f"{depth.censored:.0%} of the measured values into non-detects."
     )
 
 
@@ -79,6 +105,8 @@ def data_sentence(found: Findings) -> str:
 def prediction_sentences(found: Findings) -> list[str]:
     """How well the procedure predicts."""
     evaluation, (low, high) = found.evaluation, found.auc_interval
+    if found.lone_class is not None:
+        return ["No AUC is given: no model can be tested on a new individual of every class."]
     if found.confounded:
         return ["No AUC is given: there are too few pairs of different classes within a batch."]
     first = f"Cross-validated AUC {found.auc:.3f} (95% interval {low:.2f} to {high:.2f})"
@@ -93,9 +121,10 @@ def prediction_sentences(found: Findings) -> list[str]:
     case, rates = found.study.classes[found.positive], found.rates
     ppv, npv = ("undefined" if np.isnan(rates[k]) else f"{rates[k]:.0%}" for k in ("ppv", "npv"))
     whose = "a" if found.settings.prevalence else "this study's"
+    guess = "a guess, which --positive settles; " * found.positive_guessed
     return [
         *sentences,
-        f"With {case} as the positive class (cut-off {found.cutoff:.3g}): sensitivity "
+        f"With {case} as the positive class ({guess}cut-off {found.cutoff:.3g}): sensitivity "
         f"{rates['sensitivity']:.0%}, specificity {rates['specificity']:.0%}."
         + batch_handling(found),
         f"At {whose} prevalence of {100 * rates['prevalence']:.3g}% {case}: positive predictive "
@@ -136,6 +165,9 @@ def comparison_sentences(found: Findings) -> list[str]:
     """One for each other model on the same folds."""
     sentences = []
     for row in found.comparisons.dropna(subset="auc").itertuples():
+        if row.name == "depth" and found.depth is not None and found.depth.is_equalised:
+            sentences.append(f"{row.model}, before the samples were made alike: AUC {row.auc:.3f}.")
+            continue
         lead = "the genes add" if row.name == "clinical_and_genes" else "the signature's lead is"
         limits = "" if np.isnan(row.low) else f" (95% interval {row.low:+.3f} to {row.high:+.3f})"
         sentences.append(f"{row.model}: AUC {row.auc:.3f}; {lead} {row.difference:+.3f}{limits}.")
@@ -160,24 +192,66 @@ def external_sentences(found: Findings) -> list[str]:
     said = []
     if test.auc is not None and test.auc_interval is not None:
         low, high = test.auc_interval
-        within = test.auc_within_batches
         said.append(
             f"AUC {test.auc:.3f} (95% interval {low:.2f} to {high:.2f}) on "
             f"{counted(test.n_scored, 'sample')}"
-            + ("." if within is None else f", and {within:.3f} within batches.")
+            + (
+                "."
+                if test.auc_within_batches is None
+                else f" within batches, {test.pooled_auc:.3f} pooled."
+            )
         )
+    if test.brier is None:
+        return [
+            *said,
+            *test.notes,
+            *["--adapt and --allow-shift are options of genejury predict."] * test.shifted,
+        ]
     right = ", ".join(f"{rate.right} of {rate.n} {name}" for name, rate in test.recall.items())
+    right += ", adjusted for batch" * test.rates_adjusted_for_batch
     return [*said, f"Called right: {right}. Brier score {test.brier:.3f}.", *test.notes]
 
 
 def worries(found: Findings) -> list[str]:
     """What a reviewer would ask about, the gravest first."""
-    return [*_of_design(found), *_of_scores(found), *_of_genes(found), *_of_samples(found)]
+    return [
+        *_of_depth(found),
+        *_of_design(found),
+        *_of_scores(found),
+        *_of_genes(found),
+        *_of_samples(found),
+    ]
+
+
+def _of_depth(found: Findings) -> list[str]:
+    if (depth := found.depth) is None or not depth.predicts_class:
+        return []
+    auc = found.comparisons.set_index("name").loc["depth", "auc"]
+    cause = (
+        "Sequencing depth or brightness, and the number of detected genes, differ between the "
+        f"classes (p = {p_text(depth.p)}; AUC {auc:.2f} from these alone)."
+    )
+    if depth.is_equalised:
+        return [
+            f"{cause} {_equalising(found)} The verdict, the scores and the genes rest on what is "
+            "left. --no-equalise keeps the values as they are."
+        ]
+    if not found.settings.equalise or found.settings.normalise == "none":
+        return [f"{cause} The samples were not made alike, so any signal may be that alone."]
+    return [
+        f"{cause} The samples were normalised, and their detection limits do not differ. Biology "
+        "can cause this too, but check that the classes were not processed apart."
+    ]
 
 
 def _of_design(found: Findings) -> list[str]:
     said = []
-    if found.confounded and len(found.class_sizes) > 2 and len(apart := classes_apart(found.study)):
+    if (
+        found.batches is not None
+        and found.confounded
+        and len(found.class_sizes) > 2
+        and len(apart := classes_apart(found.study))
+    ):
         said.append(
             f"No batch holds {listed(apart)} beside the other classes. To compare those that do "
             "share batches, keep them alone with --classes."
@@ -189,8 +263,8 @@ def _of_design(found: Findings) -> list[str]:
         )
     if found.verdict == "signal" and found.auc_interval[0] < 0.5:
         said.append(
-            "The evidence is thin: the permutation test rests on the first repeat, and the "
-            "interval of the AUC over all repeats includes 0.5."
+            "The study is too small to say how well the genes predict: the interval of the AUC "
+            "includes 0.5."
         )
     if found.verdict == "no_signal" and found.auc_interval[1] >= 0.75:
         said.append(
@@ -223,7 +297,7 @@ def _of_scores(found: Findings) -> list[str]:
             f"The AUC on the test samples, {test.auc:.2f}, is below the cross-validated interval. "
             "Quote it too: new samples may be more like these."
         )
-    rivals = found.comparisons[found.comparisons["name"] != "clinical_and_genes"]
+    rivals = found.comparisons[~found.comparisons["name"].isin(["clinical_and_genes", "depth"])]
     for row in rivals[rivals["high"] < 0].itertuples():
         said.append(f"Another model did clearly better. {row.model}: AUC {row.auc:.2f}.")
     return said
@@ -246,6 +320,17 @@ def _of_genes(found: Findings) -> list[str]:
         said.append(
             "The gene list changes much from fold to fold: rely on the genes that most folds "
             "select."
+        )
+    n_classes, budget = len(found.class_sizes), found.settings.max_genes
+    if (
+        n_classes > 2
+        and budget is not None
+        and budget < _GENES_PER_CLASS * n_classes
+        and np.mean(list(found.recalls.values())) < _GOOD_RECALL
+    ):
+        said.append(
+            f"{counted(budget, 'gene')} may be too few to tell {n_classes} classes apart. Try a "
+            "larger --max-genes before you doubt the labels."
         )
     others = found.comparisons.set_index("name")
     if others.loc["random", "auc"] >= found.auc - 0.02:

@@ -24,6 +24,10 @@ class Sharing:
             self._results[compute] = compute(self)
         return self._results[compute]
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle starts afresh."""
+        return {**vars(self), "_results": {}}
+
 
 @dataclass(eq=False)
 class GeneNames:

@@ -27,7 +27,10 @@ def class_targets(resamples: Resamples) -> Labels:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`labels` and `batch` number each sample's place in `classes` and `batch_names`."""
+    """`labels` and `batch` number each sample's place in `classes` and `batch_names`.
+
+    `kind` is that of the values, where their file declares it.
+    """
 
     matrix: GeneMatrix
     samples: pd.Index
@@ -36,6 +39,7 @@ class Study:
     groups: Ints | None = None
     batch: Ints | None = None
     batch_names: Labels | None = None
+    kind: str | None = None
 
     @property
     def genes(self) -> pd.Index:
@@ -61,11 +65,12 @@ def as_study(
     X: Any, y: Any = None, groups: Any = None, batch: Any = None, *, values: Floats | None = None
 ) -> Study:
     """Check a caller's input. A Cohort as `X` supplies whatever else is not given."""
+    kind = None
     if isinstance(X, Cohort):
         y = X.y if y is None else y
         groups = X.groups if groups is None else groups
         batch = X.batch if batch is None else batch
-        X = X.X
+        X, kind = X.X, X.kind
     matrix = as_matrix(X, values)
     table = X if isinstance(X, pd.DataFrame) else matrix.values
     samples = checks.sample_names(table)
@@ -76,4 +81,4 @@ def as_study(
     if batch is not None:
         column = checks.as_column(batch, table, "batch")
         batch_names, batch = checks.encode(column, "The batch", samples)
-    return Study(matrix, samples, classes, labels, groups, batch, batch_names)
+    return Study(matrix, samples, classes, labels, groups, batch, batch_names, kind)

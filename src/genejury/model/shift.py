@@ -1,0 +1,128 @@
+"""Find new samples that have moved as a whole, in a way that no mix of classes explains.
+
+Such samples may keep their order, and so their AUC, while every one of them gets the same call.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from genejury.arrays import Flags, Floats, Ints
+from genejury.model.contents import Contents
+from genejury.model.gaps import count_and_mean, row_means
+from genejury.model.screening import LARGEST_DEVIATION, measured_share, typical_values
+
+FEWEST_IN_COHORT = 5  # fewer samples are judged one by one, and marked if they are far
+
+_TOLERATED = 0.5  # standard deviations, on average over the signature
+_STANDARD_ERRORS = 3.0
+_FEWEST_GENES = 5
+_BASE_RATIOS = np.array([math.log(2), math.log10(2), math.log10(math.e)])
+_BASE_TOLERANCE = 0.1
+_MIXING_STEPS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Shift:
+    """The `samples` that moved: by `size` standard deviations, or None for another log base."""
+
+    samples: Flags
+    size: float | None
+
+    def explain(self, has_batches: bool) -> str:
+        """The cause and the remedy."""
+        some = f"{self.samples.sum():,} of the {len(self.samples):,} new samples"
+        if self.size is None:
+            cause = (
+                f"{some} look like logs to another base than the training data (log2, ln or "
+                "log10). Convert them to that base, or use"
+            )
+        else:
+            cause = (
+                f"{some} lie {self.size:.1f} standard deviations from the training data, on "
+                "average over the signature, in a way that no mix of classes explains. "
+                + (
+                    "Name their batch with --batch if the model knows it, or use"
+                    if has_batches
+                    else "Use"
+                )
+            )
+        return (
+            f"No class can be called: {cause} --adapt (adapt=True in genejury.predict) to "
+            "re-standardise the genes on this cohort. --allow-shift (allow_shift=True) makes the "
+            "calls all the same."
+        )
+
+
+def find_shift(model: Contents, values: Floats, prepared: Floats, cohorts: Ints) -> Shift | None:
+    """`values` are the required genes as given, and `cohorts` numbers samples measured together."""
+    other_base = _of_another_base(model, values)
+    if 2 * other_base.sum() >= len(values):
+        return Shift(other_base, None)
+    if not len(model.training.class_centres):
+        return None
+    z = z_scores(model, prepared)
+    z[measured_share(model, values) < model.training.least_measured] = np.nan
+    z[:, np.isnan(values[:, model.signature]).all(axis=0)] = np.nan
+    sizes = np.array([_unexplained(model, z[cohorts == c]) for c in range(cohorts.max() + 1)])
+    return Shift(sizes[cohorts] > 0, float(sizes.max())) if sizes.any() else None
+
+
+def z_scores(model: Contents, prepared: Floats) -> Floats:
+    """The signature as the classifiers read it, in standard deviations from the training mean."""
+    preparation, spread = model.predictor.preparation, model.training.spread
+    if preparation is not None:
+        spread = spread * preparation.scale[model.signature]
+    z = (prepared[:, model.signature] - model.prepared_centre) / np.where(
+        spread > 0, spread, np.nan
+    )
+    return z.clip(-LARGEST_DEVIATION, LARGEST_DEVIATION)
+
+
+def _unexplained(model: Contents, z: Floats) -> float:
+    """How far the samples' mean lies from any mix of the classes; 0 if chance may explain it."""
+    count, mean = count_and_mean(z)
+    seen = count >= FEWEST_IN_COHORT
+    if not seen.any():
+        return 0.0
+    centres, mean = model.training.class_centres[:, seen], mean[seen]
+    size = float(np.sqrt(np.mean((mean - _nearest_mix(centres, mean)) ** 2)))
+    # Genes that move as one stray further than independent ones; this allows for the worst.
+    chance = np.sqrt(np.mean(1 / count[seen]) + 1 / max(model.training.n_samples, 1))
+    return size if size > max(_TOLERATED, _STANDARD_ERRORS * chance) else 0.0
+
+
+def _nearest_mix(centres: Floats, point: Floats) -> Floats:
+    """The nearest weighted mean of `centres`, by Frank and Wolfe's steps."""
+    mix = centres[0]
+    for _ in range(_MIXING_STEPS):
+        step = centres[(centres @ (point - mix)).argmax()] - mix
+        if (gain := step @ (point - mix)) < 1e-6:
+            break
+        mix = mix + min(gain / (step @ step), 1) * step
+    return mix
+
+
+def _of_another_base(model: Contents, values: Floats) -> Flags:
+    """Another base multiplies both the level and the differences between genes by one number.
+
+    A sample that is only brighter or dimmer changes its level alone.
+    """
+    typical, spread = typical_values(model), model.training.spread
+    none = np.zeros(len(values), dtype=bool)
+    if model.training.kind != "logs" or len(typical) < _FEWEST_GENES:
+        return none
+    if np.abs(typical.mean()) <= 3 * np.median(spread):  # ratios have no level to go by
+        return none
+    usual = np.where(np.isnan(values), np.nan, typical)
+    level = row_means(values) / row_means(usual)
+    usual -= row_means(usual)[:, None]
+    slope = row_means(values * usual) / row_means(usual**2)
+    ratios = np.r_[_BASE_RATIOS, 1 / _BASE_RATIOS]
+    at_level = np.abs(level[:, None] / ratios - 1) < _BASE_TOLERANCE
+    in_step = np.abs(slope[:, None] - ratios) < np.abs(slope[:, None] - 1)
+    # Genes that all have one level show no slope, and then the level alone must do.
+    in_step |= np.std(typical) < np.median(spread)
+    enough = np.count_nonzero(~np.isnan(values), axis=1) >= _FEWEST_GENES
+    return (at_level & in_step).any(axis=1) & enough
