@@ -1,15 +1,18 @@
 """Small, lopsided and oddly named studies in the main job."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from cohorts import QUICK, planted
+from sklearn.ensemble import VotingClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
 
 import genejury as gj
 from genejury.evaluation.arrangements import shuffles_of
-from genejury.evaluation.cutoff import find_positive
 from genejury.resampling.study import as_study
 
 ROWS = np.arange(40)
@@ -74,7 +77,7 @@ def test_a_model_that_has_learnt_the_batches_is_a_worry():
 def test_a_signal_whose_interval_includes_chance_is_a_worry():
     found = gj.discover(planted(effect=0), repeats=1, permutations=19)
     lucky = replace(found, permutation=replace(found.permutation, p=0.05))
-    assert "evidence is thin" in lucky.summary()["worries"][0]
+    assert "interval of the AUC includes 0.5" in lucky.summary()["worries"][0]
 
 
 def test_the_classes_of_small_batches_meet_in_the_folds():
@@ -152,11 +155,6 @@ def test_one_huge_value_marks_its_sample():
     assert "sample03" in set(gj.discover(X, cohort.y, **QUICK).doubtful["sample"])
 
 
-def test_healthy_controls_are_not_the_case():
-    assert find_positive(np.array(["AD", "HC"]), None) == 0
-    assert find_positive(np.array(["HCC", "normal"]), None) == 0
-
-
 def test_folds_that_all_agree_give_a_difference_no_interval():
     row = gj.discover(planted(effect=6), **QUICK).comparisons.set_index("name").loc["t_test"]
     assert row["difference"] == 0
@@ -193,3 +191,57 @@ def test_over_a_hundred_classes_raise_no_warning(monkeypatch):
     X, y = np.random.default_rng(0).normal(size=(204, 2)), np.arange(204) % 102
     found = gj.discover(X, y, method="select", max_genes=1, folds=2, **QUICK)
     assert found.signature.filter(like="detected_").shape == (1, 102)
+
+
+def test_a_held_out_batch_is_centred_like_the_others():
+    cohort, batch = planted(n=60), np.arange(60) // 20
+    found = gj.discover(
+        cohort.X - 8 * (batch == 2)[:, None], cohort.y, batch=batch, normalise="none", **QUICK
+    )
+    assert (found.batches["auc"] > 0.95).all()
+
+
+def test_a_model_that_knows_only_the_site_validates_as_chance():
+    def study(n, seed):
+        cohort = planted(n=n, effect=0, seed=seed)
+        site = (cohort.y == "case").to_numpy() ^ (np.arange(n) % 10 < 2)
+        return cohort.X + 4 * np.outer(site, np.arange(120) < 10), cohort.y, site
+
+    model, (X, y, site) = gj.discover(*study(80, 0)[:2], **QUICK).model, study(400, 1)
+    found = gj.validate(model, X, y, batch=site)
+    assert found.pooled_auc == gj.validate(model, X, y).auc > 0.75
+    assert found.auc_interval[0] < 0.5 < found.auc_interval[1]
+    assert found.sensitivity.value + found.specificity.value == pytest.approx(1, abs=0.05)
+    assert found.brier > gj.validate(model, X, y).brier
+    assert gj.validate(model, X, y, batch=y).auc is None
+
+
+def test_options_reach_a_classifier_object_or_are_refused():
+    found = gj.discover(planted(), method=gj.SignatureClassifier(), max_genes=2, **QUICK)
+    assert (len(found.genes), found.settings.max_genes) == (2, 2)
+    assert gj.discover(planted(), method=gj.SignatureClassifier(3), **QUICK).settings.max_genes == 3
+    with pytest.raises(gj.InputError, match="max_genes would have no effect"):
+        gj.discover(planted(), method=gj.SelectClassifier(), max_genes=2, **QUICK)
+
+
+def test_a_discovery_can_be_pickled():
+    found = gj.discover(planted(), repeats=1, permutations=19)
+    assert pickle.loads(pickle.dumps(found)).summary() == found.summary()
+
+
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_a_search_keeps_the_groups_and_batches(in_pipeline):
+    cohort, batch, model = planted(effect=1), ROWS // 20, gj.SignatureClassifier(5, random_state=0)
+    search = GridSearchCV(model, {"max_genes": [5]}, cv=2)
+    design = {"groups": ROWS // 4, "batch": batch, "folds": 2, "repeats": 1}
+    plain, searched = (
+        gj.evaluate(one, shifted(cohort.X, batch), cohort.y, **design)
+        for one in (model, Pipeline([("search", search)]) if in_pipeline else search)
+    )
+    np.testing.assert_allclose(np.vstack(searched.probas), np.vstack(plain.probas), atol=1e-9)
+
+
+def test_a_wrapper_that_cannot_pass_on_the_groups_says_so():
+    vote = VotingClassifier([("own", gj.SignatureClassifier())], voting="soft")
+    with pytest.warns(UserWarning, match="VotingClassifier cannot pass groups"):
+        gj.evaluate(vote, planted(), groups=ROWS // 4, folds=2, repeats=1)

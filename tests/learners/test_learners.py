@@ -129,3 +129,11 @@ def test_a_member_without_genes_gives_the_class_shares():
     resamples = as_study(np.eye(4), [0, 1, 1, 1]).resamples()
     (member,) = fit_members(gj.KNN(), resamples, [np.empty(0, dtype=int)])
     assert_allclose(member.proba(np.empty((1, 0)), 2), [[0.25, 0.75]])
+
+
+def test_conjugate_gradients_reach_the_solution_of_the_whole_hessian(monkeypatch):
+    X, y = made_up(80, 30, 6)
+    model = gj.SelectClassifier("anova", 20, "logistic")
+    solved = model.fit(X, y).predict_proba(X)
+    monkeypatch.setattr("genejury.learners.logistic._MOST_SOLVED", 0)
+    np.testing.assert_allclose(model.fit(X, y).predict_proba(X), solved, atol=1e-7)

@@ -6,7 +6,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_auc_score
 
 from genejury.metrics.calibration import calibration_table, wilson_interval
-from genejury.metrics.delong import delong
+from genejury.metrics.delong import FEWEST_FOR_DELONG, delong
 from genejury.model.rules import softmax
 
 CASES = reference_json("delong.json")
@@ -27,8 +27,32 @@ def test_areas_match_proc(name):
     for side, proba in scores.items():
         area = delong(labels, proba)
         assert (area.auc, area.variance) == near((case[side]["auc"], case[side]["variance"]))
-        if area.auc < 1:
-            assert area.interval == near(case[side]["ci95"])
+        low, high = case[side]["ci95"]
+        if np.bincount(labels).min() >= FEWEST_FOR_DELONG:
+            assert area.interval == near((low, high))
+        assert area.interval[0] - 1e-10 <= low <= high <= area.interval[1] + 1e-10
+
+
+def test_the_grouped_variance_is_obuchowskis():
+    rng, labels, groups = np.random.default_rng(0), np.arange(40) % 5 < 2, np.arange(40) // 3
+    score = rng.normal(size=40) + labels
+    wins = score[labels, None] > score[~labels]
+    cases = np.bincount(groups[labels], wins.mean(axis=1) - wins.mean(), 14) / labels.sum()
+    others = np.bincount(groups[~labels], wins.mean(axis=0) - wins.mean(), 14) / (~labels).sum()
+    m, n = len(set(groups[labels])), len(set(groups[~labels]))
+    expected = m / (m - 1) * cases @ cases + n / (n - 1) * others @ others
+    expected += 2 * 14 / 13 * cases @ others
+    assert delong(labels.astype(int), two_classes(score), groups).variance == near(expected)
+
+
+@pytest.mark.parametrize(("n_cases", "n_batches"), [(3, 1), (10, 1), (40, 4)])
+def test_the_interval_covers_with_few_cases_and_within_batches(n_cases, n_batches):
+    rng, labels = np.random.default_rng(0), np.repeat([1, 0], [n_cases, 40])
+    batch = np.arange(len(labels)) % n_batches
+    scores = rng.normal(size=(150, len(labels))) + 2**0.5 * norm.ppf(0.75) * labels + 3 * batch
+    limits = np.array([delong(labels, two_classes(s), batch=batch).interval for s in scores])
+    assert np.mean((limits[:, 0] <= 0.75) & (limits[:, 1] >= 0.75)) >= 0.91
+    assert np.median(np.diff(limits)) < 1.05 / n_cases**0.35
 
 
 def test_no_interval_is_without_width():
@@ -44,7 +68,7 @@ def test_no_interval_is_without_width():
 
 
 def test_the_variance_of_several_classes_is_that_seen_over_many_cohorts():
-    rng, labels = np.random.default_rng(0), np.repeat([0, 1, 2], [30, 15, 20])
+    rng, labels = np.random.default_rng(0), np.repeat([0, 1, 2], [25, 20, 20])
     probas = softmax(np.eye(3)[labels] + rng.normal(size=(1500, 65, 3)))
     areas = [delong(labels, proba) for proba in probas]
     assert areas[0].auc == near(roc_auc_score(labels, probas[0], multi_class="ovr"))

@@ -71,11 +71,17 @@ def test_too_few_reference_genes_are_refused():
 
 @pytest.mark.parametrize("gap", [np.nan, 0])
 @pytest.mark.parametrize("name", ["recipe", "totals"])
-def test_a_sample_without_its_reference_genes_is_refused(name, gap):
+def test_a_sample_without_its_reference_genes_gets_no_call_and_stops_no_other(name, gap):
     holed = NEW.copy()
     holed.loc["patient-1-3", ~X.columns.isin(exported(name).genes_)] = gap
     with pytest.raises(InputError, match="'patient-1-3' cannot be normalised"):
-        exported(name).predict(holed)
+        exported(name).predict(holed.loc[["patient-1-3"]])
+    is_whole, model = holed.index != "patient-1-3", exported(name)
+    assert marked(model, holed, "unmeasured") == list(~is_whole)
+    assert model.predict(holed)[3] is None
+    assert np.isnan(model.predict_proba(holed)[3]).all()
+    close(model.predict_proba(holed)[is_whole], model.predict_proba(NEW[is_whole]))
+    assert gj.validate(model, holed, counts(len(NEW), seed=1)[1]).n_scored == len(NEW) - 1
 
 
 @pytest.mark.parametrize("with_training", [True, False])
@@ -91,7 +97,9 @@ def test_logs_are_refused_for_counts_but_brightness_is_not(name, with_training):
     assert marked(model, pd.concat([logs[:1], NEW[1:3]]), "another_kind") == [True, False, False]
 
 
-@pytest.mark.parametrize("estimator", [gj.SignatureClassifier(8), gj.SelectClassifier("anova", 8)])
+@pytest.mark.parametrize(
+    "estimator", [gj.SignatureClassifier(8, normalise="none"), gj.SelectClassifier("anova", 8)]
+)
 def test_counts_are_refused_for_logs_and_brighter_logs_are_marked(estimator):
     model = gj.export_model(estimator.fit(np.log2(X + 1), Y), np.log2(X + 1))
     for other in NEW, NEW.iloc[0]:

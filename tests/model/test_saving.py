@@ -42,7 +42,7 @@ def test_a_loaded_model_predicts_as_the_fitted_one_together_and_alone(name, n_cl
 
 
 @pytest.mark.parametrize("name", ["recipe", "knn", "logistic", "svm"])
-def test_version_1_files_predict_what_they_did_when_they_were_written(name):
+def test_version_1_files_predict_what_they_did_when_they_were_written(name, path):
     def table(file):
         return pd.read_csv(FIXTURES / "models" / file, index_col=0)
 
@@ -51,6 +51,9 @@ def test_version_1_files_predict_what_they_did_when_they_were_written(name):
     batch = new.pop("batch")
     close(model.predict_proba(new, batch), expected.filter(like="p_"))
     assert model.predict(new, batch).tolist() == expected["prediction"].tolist()
+    model.save(path)
+    assert '"version": 2' in path.read_text()
+    close(gj.load_model(path).predict_proba(new, batch), expected.filter(like="p_"))
 
 
 @pytest.mark.parametrize("labels", [[0, 1], [1.0, 2.0], [False, True], ["é", "癌"], ["1", "01"]])
@@ -117,7 +120,7 @@ def test_a_foreign_estimator_cannot_be_saved(foreign, path):
 def test_saving_refuses_bad_options_and_replaces_a_file_only_by_force(path):
     with pytest.raises(InputError, match="not fitted"):
         gj.save_model(gj.SignatureClassifier(), path)
-    with pytest.raises(InputError, match="'sick' is not one of 'healthy', 'tumour'"):
+    with pytest.raises(InputError, match=r"'sick', which is no class.*'healthy', 'tumour'"):
         gj.save_model(fitted("knn"), path, positive="sick")
     with pytest.raises(InputError, match="needs `positive`"):
         gj.save_model(fitted("knn", 3, 0.05), path, cutoff=0.3)
@@ -175,7 +178,7 @@ def test_every_change_is_refused_and_without_a_checksum_none_breaks_prediction(n
 @pytest.mark.parametrize(
     ("trail", "value", "message"),
     [
-        (["version"], 2, "version 2, which is newer"),
+        (["version"], 3, "version 3, which is newer"),
         (["committee", "members", 0, "genes", 0], 99, r"members\[0\].genes must be"),
         (["committee", "members", 0, "rule", "weights", 0], [1.0], r"weights must be 2 x \d"),
         (["committee", "members", 0, "rule", "intercept", 0], "1", "intercept must be"),

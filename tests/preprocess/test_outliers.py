@@ -77,3 +77,11 @@ def test_names_of_controls_blanks_and_pools_are_suspect():
     plain = ["control", "normal", "Liverpool", "LIVERPOOL", "blanket", "SqCC", "SQC", "SqC", 1]
     plain += ["buffer", "solvent control", "Poole"]
     assert suspect_classes(plain + odd + odd) == odd
+
+
+def test_a_few_altered_copy_numbers_make_no_outlier():
+    rng = np.random.default_rng(0)
+    values = np.zeros((60, 100))
+    for row in range(0, 60, 4):
+        values[row, rng.integers(0, 100, 3)] = rng.choice([-2, -1, 1, 2], 3)
+    assert flag_samples(values).empty

@@ -90,21 +90,6 @@ def test_logs_that_were_never_normalised_are():
     assert false["auto"] < 5
 
 
-@pytest.mark.parametrize(
-    "values",
-    [
-        loaded(),
-        loaded(raised=0.3),
-        loaded(raised=0.7),
-        loaded(level=0, loading=1),
-        loaded(genes=700, loading=1),
-    ],
-    ids=["normalised", "many raised", "most raised", "ratios", "a panel"],
-)
-def test_other_logs_are_not_normalised(values):
-    assert Preparer().learn(values, np.arange(N)).normalise == "none"
-
-
 @pytest.mark.parametrize("kind", KINDS)
 def test_column_order_does_not_matter(kind):
     values = study(kind)
@@ -118,7 +103,7 @@ def test_the_required_columns_are_enough(kind):
     values = study(kind)
     preparation = Preparer().learn(values, TRAIN, BATCH)
     columns = preparation.required([3, 700])[::-1]
-    assert len(columns) == 2 if kind == "logs" else 100 < len(columns) <= 1002
+    assert 100 < len(columns) <= 1002
     kept = preparation.take(columns).apply(values[:, columns], BATCH)
     assert_allclose(kept, preparation.apply(values, BATCH)[:, columns], rtol=0, atol=1e-12)
 
@@ -132,7 +117,11 @@ def test_unclipped_logs_are_prepared_as_by_scikit_learn():
     values = study("logs")
     filled = SimpleImputer().fit(values[TRAIN]).transform(values)
     expected = StandardScaler().fit(filled[TRAIN]).transform(filled)
-    assert_allclose(Preparer(clip=None).learn(values, TRAIN).apply(values), expected, atol=1e-10)
+    assert_allclose(
+        Preparer(normalise="none", clip=None).learn(values, TRAIN).apply(values),
+        expected,
+        atol=1e-10,
+    )
 
 
 def test_bright_values_become_log2_after_median_of_ratios():

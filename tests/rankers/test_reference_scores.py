@@ -159,3 +159,17 @@ def test_unpicked_genes_score_prazniks_relevance():
 def test_mrmr_follows_the_definition_to_the_last_gene(form, split, n_samples, n_classes):
     X, y = oracles.made_up(n_samples, 24, n_classes)
     assert picks(X, y, gj.MRMR(None, form, split)) == oracles.mrmr_order(X, y, 24, form, split)
+
+
+@pytest.mark.parametrize("name", ["roc", "signal_to_noise", "anova"])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_gene_that_most_samples_lack_cannot_win_by_chance(name, n_classes):
+    rng, y = np.random.default_rng(0), np.arange(60) % n_classes
+    X = rng.normal(size=(60, 300)) + 1.5 * np.outer(y == 1, np.arange(300) < 5)
+    X[:, 100:][rng.permuted(np.tile(np.arange(60)[:, None], 200), axis=0) >= 4] = np.nan
+    assert (np.argsort(gj.rank_genes(X, y, name))[:7] < 100).all()
+    if name != "roc":
+        filled = np.where(np.isnan(X), np.nanmean(X, axis=0), X)
+        np.testing.assert_allclose(
+            gj.score_genes(X, y, name), gj.score_genes(filled, y, name), atol=1e-7
+        )

@@ -62,9 +62,10 @@ def test_confusion_has_true_classes_in_rows():
 def test_components_are_scikit_learns():
     result = cases.result("signal")
     found = views.principal_components(result)
-    reference = PCA(2, svd_solver="full").fit(result.cohort.X)
+    values = result.preparation.transformed(result.cohort.X.to_numpy())
+    reference = PCA(2, svd_solver="full").fit(values)
     assert found.shares == pytest.approx(reference.explained_variance_ratio_)
-    expected = reference.transform(result.cohort.X)[found.rows]
+    expected = reference.transform(values)[found.rows]
     assert np.abs(found.scores) == pytest.approx(np.abs(expected), abs=1e-6)
 
 

@@ -95,7 +95,7 @@ def test_a_poor_test_or_a_better_rival_is_a_worry():
     ("name", "said", "unsaid"),
     [
         ("signal", ["2 repeats of", "5-fold", "at most 8", "19 permutations"], ["batch", "group"]),
-        ("no_signal", ["stopped short of 99", "Besag"], ["99 permutations"]),
+        ("no_signal", ["stopped the permutations", "Besag"], ["999 permutations"]),
         ("too_few", ["3-fold", "other arrangements"], ["Besag"]),
         ("four_classes", ["each class against the rest", "F-test"], ["cut-off"]),
         ("designed", ["sensitivity of 90%", "one batch", "pre-validated", "24 untouched"], []),

@@ -74,6 +74,9 @@ def compare(
             "--prepare/--no-prepare",
         ),
     ] = None,
+    equalise: Annotated[
+        bool, _protocol("With --prepare, make samples alike in depth if it predicts the class.")
+    ] = True,
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -105,6 +108,7 @@ def compare(
             split=split,
             nested=nested,
             prepare=preset is None if prepare is None else prepare,
+            equalise=equalise,
             random_state=seed,
             n_jobs=jobs,
             cluster=scheduler,

@@ -106,7 +106,9 @@ class Splitting:
             else:
                 folds, repeats, kept, origin = 3, 1, slice(2, 3), "a third held out at random"
         named = data.groups if isinstance(data, Cohort) else None
-        study, splits, copies = plan_folds(study, folds, repeats, self.seed, cv, study.kind, named)
+        study, splits, copies = plan_folds(
+            study, folds, repeats, self.seed, cv, named, by_likeness=undeclared.by_likeness
+        )
         if copies:
             pairs = listed(" = ".join(map(str, study.samples[rows])) for rows in copies)
             origin += f". No model was tested on a copy of a sample that it had seen: {pairs}"

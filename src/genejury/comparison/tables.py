@@ -67,7 +67,7 @@ class ComparisonTables:
     evaluations : by data set and model, what `evaluate` gives.
     notes : what a reader needs to know of how the study was run.
     provenance : for each data set, the command, seed, versions and input checksums.
-    undeclared : sentences on each group or batch that was found without being given.
+    adjustments : sentences on a group or batch that was found, and on samples made alike in depth.
     """
 
     entries: list[Entry]
@@ -76,7 +76,7 @@ class ComparisonTables:
     is_nested: bool
     notes: list[str]
     provenance: dict[str, dict[str, Any]]
-    undeclared: list[str]
+    adjustments: list[str]
 
     @cached_property
     def evaluations(self) -> dict[str, dict[str, Evaluation]]:

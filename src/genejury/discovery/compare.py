@@ -1,6 +1,7 @@
 """Compare models on the same folds, and say what picking the best is really worth."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from genejury.comparison.contest import METRICS, Contest, Fold, nest, run_contests
@@ -11,6 +12,7 @@ from genejury.comparison.tables import Trial
 from genejury.discovery.compare_result import Comparison
 from genejury.discovery.provenance import describe_run
 from genejury.errors import InputError, check_choice, check_integer
+from genejury.evaluation.depth import equalise_depth
 from genejury.io.cohort import Cohort
 from genejury.preprocess.learn import Preparer
 from genejury.resampling.draws import RandomState, as_seed
@@ -35,6 +37,7 @@ def compare(
     nested: bool = True,
     inner_folds: int = 3,
     prepare: bool | Preparer = False,
+    equalise: bool = True,
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -54,6 +57,8 @@ def compare(
         and test it. The best model's own score is flattered by being picked; this one is not.
     prepare : normalise, transform, fill and correct for batch, as learnt in each training fold,
         for the models that do not do so themselves.
+    equalise : with `prepare`, make the samples alike in depth and detection where those alone
+        predict the class, as `discover` does.
     progress : called with the work done and the work in all.
     cluster : a Dask scheduler's address or a Client, to run blocks of folds on.
     command : recorded with the results, as the way to repeat them.
@@ -82,7 +87,16 @@ def compare(
             plan = [Fold(outer, []) for outer in splits]
             if nested and len(entries) > 1:
                 plan = nest(study, splits, inner_folds, seed)
-        preparer = _preparer(prepare, data)
+            preparer = _preparer(prepare, data)
+            if preparer is not None and equalise and preparer.normalise != "none":
+                study, depth = equalise_depth(study, preparer)
+                if depth is not None and depth.is_equalised:
+                    impute = depth.imputation(preparer.impute)
+                    preparer = replace(preparer, kind=study.kind, impute=impute)
+                    found.append(
+                        f"{whose}Depth and detection differ between the classes. {depth.treatment} "
+                        "--no-equalise keeps the values as they are."
+                    )
         contests[name] = Contest(
             study, plan, [entry.model for entry in entries], metric, preparer, seed
         )
@@ -102,7 +116,7 @@ def compare(
         )
         for name, (data, study, _) in datasets.items()
     }
-    return Comparison(entries, trials, metric, nested, notes + found, runs, found)
+    return Comparison(entries, trials, metric, nested, notes, runs, found)
 
 
 def _entries(models: Any) -> tuple[list[Entry], Preset]:

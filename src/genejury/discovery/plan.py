@@ -120,7 +120,13 @@ def _plan(
     )
     study = replace(study, kind=preparer.kind, groups=study.groups if lone_class is None else None)
     study, splits, copies = plan_folds(
-        study, folds, settings.repeats, seed, None, study.kind, cohort.groups
+        study,
+        folds,
+        settings.repeats,
+        seed,
+        None,
+        cohort.groups,
+        by_likeness=undeclared.by_likeness,
     )
     confounded = lone_class is not None or is_confounded(study)
     if not confounded:
@@ -128,15 +134,12 @@ def _plan(
 
     def equalised(study: Study) -> tuple[Study, Depth | None]:
         allowed = settings.equalise and preparer.normalise != "none"
-        return (
-            (study, None) if confounded else equalise_depth(study, preparer, seed, allowed=allowed)
-        )
+        return (study, None) if confounded else equalise_depth(study, preparer, allowed=allowed)
 
     as_read = study
     study, depth = equalised(as_read)
     if depth is not None and depth.is_equalised:
-        is_censored = depth.censored is not None and preparer.impute == "auto"
-        model.set_params(kind=study.kind, impute="low" if is_censored else preparer.impute)
+        model.set_params(kind=study.kind, impute=depth.imputation(preparer.impute))
     published = None
     if settings.signature is not None:
         columns, absent = find_genes(all_genes, settings.signature, "--signature")

@@ -60,12 +60,28 @@ class Depth:
     def is_equalised(self) -> bool:
         return self.reads is not None or self.censored is not None
 
+    @property
+    def treatment(self) -> str:
+        """What was done, as a sentence; empty if nothing was."""
+        if self.reads is not None:
+            return f"Reads were dropped at random until no sample had over about {self.reads:,.0f}."
+        if self.censored is None:
+            return ""
+        return (
+            "All samples were given one detection limit, which turned the faintest "
+            f"{self.censored:.0%} of the measured values into non-detects."
+        )
+
+    def imputation(self, asked: str) -> str:
+        """A value that a detection limit took is a low one."""
+        return "low" if self.censored is not None and asked == "auto" else asked
+
     def to_dict(self) -> dict[str, float | None]:
         return {"p": self.p, "thinned_to": self.reads, "censored": self.censored}
 
 
 def equalise_depth(
-    study: Study, preparer: Preparer, seed: int, *, allowed: bool = True
+    study: Study, preparer: Preparer, *, allowed: bool = True
 ) -> tuple[Study, Depth | None]:
     """The study with its samples made alike if need be; None for values that have no depth."""
     values, everyone = study.matrix.values, np.arange(len(study.labels))
@@ -89,7 +105,7 @@ def equalise_depth(
         return study, depth
     equal = None
     if units is not None:
-        equal, depth = _thinned(decoded, units, study.labels, depth, seed)
+        equal, depth = _thinned(decoded, units, study.labels, depth)
         equal = None if equal is None else scale.encoded(equal)
     elif 1 - detected.mean() > _RARELY_UNDETECTED and (is_logged or np.nanmin(decoded) >= 0):
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -148,7 +164,7 @@ def _lowest_class(measure: Floats, labels: Ints) -> float:
 
 
 def _thinned(
-    decoded: Floats, units: Floats, labels: Ints, depth: Depth, seed: int
+    decoded: Floats, units: Floats, labels: Ints, depth: Depth
 ) -> tuple[Floats | None, Depth]:
     """Keep each read with the chance that brings its sample down to the shallowest class."""
     levels = depth.measures[:, 0]
@@ -161,7 +177,7 @@ def _thinned(
     thinned = np.empty_like(decoded)
 
     def thin(rows: slice) -> None:
-        rng = np.random.default_rng([seed, 3, rows.start])
+        rng = np.random.default_rng([3, rows.start])  # fixed, so that no seed moves the genes
         reads = np.rint(np.nan_to_num(decoded[rows]) / units[rows, None]).astype(np.int64)
         kept = rng.binomial(reads, chances[rows, None]) * unit
         thinned[rows] = np.where(np.isnan(decoded[rows]), np.nan, kept)

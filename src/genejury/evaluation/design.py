@@ -26,16 +26,18 @@ _LARGEST_VALUE = 1e100  # sums of squares must not overflow
 
 
 def settle_design(
-    study: Study, kind: str | None = None, group_values: Any = None
+    study: Study, kind: str | None = None, group_values: Any = None, *, by_likeness: bool = False
 ) -> tuple[Study, list[Ints]]:
     """The study with copies of a sample joined in its groups, and the sets of copies as rows.
 
     `group_values` is the group column as given, from which an error can suggest a pattern.
+    Groups that were found `by_likeness` cannot explain why their samples are alike.
     """
     if study.groups is not None and len(np.unique(study.groups)) == len(study.groups):
         raise InputError(_groups_nothing(group_values))
     refuse_unusable(study.matrix.values)
-    copies = copies_in_design(study.matrix.values, kind, study.labels, study.groups, study.batch)
+    groups = None if by_likeness else study.groups
+    copies = copies_in_design(study.matrix.values, kind, study.labels, groups, study.batch)
     settled = study
     if copies:
         settled = replace(study, groups=join_copies(study.groups, copies, len(study.labels)))

@@ -53,7 +53,9 @@ def evaluate(
         named = X.groups if isinstance(X, Cohort) and groups is None else groups
         folds = found.fitting_folds(study, check_integer("folds", folds, 2))
         with found.explaining():
-            study, splits, copies = plan_folds(study, folds, repeats, seed, cv, study.kind, named)
+            study, splits, copies = plan_folds(
+                study, folds, repeats, seed, cv, named, by_likeness=found.by_likeness
+            )
         held_out = predict_held_out(model, study, splits, seed)
     sets = [study.samples[rows].tolist() for rows in copies]
     return Evaluation(study, splits, held_out, sets, found.notes)

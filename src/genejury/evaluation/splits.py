@@ -19,14 +19,15 @@ def plan_folds(
     repeats: int,
     seed: int,
     cv: Any = None,
-    kind: str | None = None,
     group_values: Any = None,
+    *,
+    by_likeness: bool = False,
 ) -> tuple[Study, list[Split], list[Ints]]:
     """The study with copies of a sample tied together, its splits, and the sets of copies.
 
     Where the splits of `cv` part two copies, the one that would be trained on is left out.
     """
-    settled, copies = settle_design(study, kind, group_values)
+    settled, copies = settle_design(study, study.kind, group_values, by_likeness=by_likeness)
     if cv is None:
         return settled, make_splits(settled, folds, repeats, seed), copies
     splits = _given_splits(study, cv)

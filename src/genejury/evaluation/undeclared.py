@@ -105,6 +105,10 @@ class Undeclared:
             )
         return said
 
+    @property
+    def by_likeness(self) -> bool:
+        return self.group is not None and not self.group.is_named
+
     def to_dict(self) -> dict[str, str | None]:
         """The column behind the group and the batch, or "sample names"."""
         return {role: own and (own.column or "sample names") for role, own in vars(self).items()}

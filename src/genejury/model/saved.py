@@ -146,12 +146,13 @@ class Model(Contents):
             filled = new.absent[self.signature]
             prepared[:, self.signature[filled]] = self.prepared_centre[filled]
             proba = self.predictor.committee.proba(prepared)
-            shift = find_shift(self, new.values, prepared, cohorts)
+            shift = find_shift(self, new.values, prepared, self.call(proba), cohorts)
         if not np.isfinite(proba).all():
             sample = new.names[np.isfinite(proba).all(axis=1).argmin()]
             raise InputError(f"Sample '{sample}' has values too large to compute with. Check them.")
         marks["shifted"] = np.zeros(len(codes), dtype=bool) if shift is None else shift.samples
-        withheld = marks["unmeasured"] | marks["shifted"] & (not allow_shift)
+        refused = shift is not None and shift.spoils_calls and not allow_shift
+        withheld = marks["unmeasured"] | marks["shifted"] & refused
         return Predictions(
             self, new.names, proba, withheld, shift, distance, marks, prepared, new.notes
         )

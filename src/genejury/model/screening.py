@@ -151,8 +151,8 @@ def _refuse_kind(model: Contents, new: NewSamples, wrong: Flags) -> None:
         f"{'unlogged' if logs else 'logs or z-scores'}"
         f": in sample {listed(new.names[wrong], 3)} the model's genes reach "
         f"{np.nanmax(new.values[wrong]):,.4g}, where training had typical values up to "
-        f"{typical_values(model).max():,.4g}. Give values processed as the training data was, or use "
-        "--adapt for a cohort from another platform."
+        f"{typical_values(model).max():,.4g}. Give values processed as the training data was, or "
+        "use --adapt for a cohort from another platform."
     )
 
 

@@ -16,6 +16,8 @@ from genejury.model.screening import LARGEST_DEVIATION, measured_share, typical_
 FEWEST_IN_COHORT = 5  # fewer samples are judged one by one, and marked if they are far
 
 _TOLERATED = 0.5  # standard deviations, on average over the signature
+_LARGE = 1.0
+_ONE_SIDED = 0.8  # of the calls
 _STANDARD_ERRORS = 3.0
 _FEWEST_GENES = 5
 _BASE_RATIOS = np.array([math.log(2), math.log10(2), math.log10(math.e)])
@@ -25,10 +27,14 @@ _MIXING_STEPS = 200
 
 @dataclass(frozen=True, eq=False)
 class Shift:
-    """The `samples` that moved: by `size` standard deviations, or None for another log base."""
+    """The `samples` that moved: by `size` standard deviations, or None for another log base.
+
+    `spoils_calls` unless the shift is moderate, and still leaves the samples in several classes.
+    """
 
     samples: Flags
     size: float | None
+    spoils_calls: bool
 
     def explain(self, has_batches: bool) -> str:
         """The cause and the remedy."""
@@ -55,18 +61,24 @@ class Shift:
         )
 
 
-def find_shift(model: Contents, values: Floats, prepared: Floats, cohorts: Ints) -> Shift | None:
+def find_shift(
+    model: Contents, values: Floats, prepared: Floats, called: Ints, cohorts: Ints
+) -> Shift | None:
     """`values` are the required genes as given, and `cohorts` numbers samples measured together."""
     other_base = _of_another_base(model, values)
     if 2 * other_base.sum() >= len(values):
-        return Shift(other_base, None)
+        return Shift(other_base, None, spoils_calls=True)
     if not len(model.training.class_centres):
         return None
     z = z_scores(model, prepared)
     z[measured_share(model, values) < model.training.least_measured] = np.nan
     z[:, np.isnan(values[:, model.signature]).all(axis=0)] = np.nan
     sizes = np.array([_unexplained(model, z[cohorts == c]) for c in range(cohorts.max() + 1)])
-    return Shift(sizes[cohorts] > 0, float(sizes.max())) if sizes.any() else None
+    if not sizes.any():
+        return None
+    calls = [called[cohorts == moved] for moved in np.flatnonzero(sizes)]
+    is_one_sided = any(np.bincount(own).max() >= _ONE_SIDED * len(own) for own in calls)
+    return Shift(sizes[cohorts] > 0, float(sizes.max()), is_one_sided or sizes.max() > _LARGE)
 
 
 def z_scores(model: Contents, prepared: Floats) -> Floats:

@@ -64,7 +64,12 @@ def guess_scale(values: Floats, rows: Ints, kind: str) -> Scale:
     n_next = np.count_nonzero(above == above[0]) if len(above) else np.inf
     piled = on_floor.sum() > max(_ON_FLOOR * len(cells), 10) and on_floor.any(axis=0).sum() > 2
     if kind != "logs":
-        is_raised = piled and floor > 0 and on_floor.sum() > 1.5 * n_next
+        # Counts with so many ones would have zeros too.
+        is_raised = (
+            piled
+            and floor > 0
+            and (on_floor.sum() > 1.5 * n_next or (kind, floor) == ("counts", 1))
+        )
         return _with_floor(kind, 0.0, floor) if is_raised else Scale(kind)
     if not piled or top == -floor or _is_bounded(cells) or top - floor > LARGEST_LOG:
         return Scale(kind)

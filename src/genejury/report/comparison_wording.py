@@ -15,8 +15,8 @@ PUBLISHED_CAVEAT = (
 
 
 def headline(result: ComparisonTables) -> list[str]:
-    """The nested score and the best model's own; then any group or batch that was found."""
-    return [*_scores(result), *result.undeclared]
+    """The nested score and the best model's own; then what was adjusted without being asked."""
+    return [*_scores(result), *result.adjustments]
 
 
 def _scores(result: ComparisonTables) -> list[str]:

@@ -73,18 +73,8 @@ def headline(found: Findings) -> str:
 
 def preparation_sentences(found: Findings) -> list[str]:
     """What was done to the values."""
-    return [*filter(None, [_equalising(found)]), *found.preparation.describe()]
-
-
-def _equalising(found: Findings) -> str:
-    if (depth := found.depth) is None or not depth.is_equalised:
-        return ""
-    if depth.reads is not None:
-        return f"Reads were dropped at random until no sample had over about {depth.reads:,.0f}."
-    return (
-        "All samples were given one detection limit, which turned the faintest "
-        f"{depth.censored:.0%} of the measured values into non-detects."
-    )
+    equalising = found.depth.treatment if found.depth else ""
+    return [*filter(None, [equalising]), *found.preparation.describe()]
 
 
 def data_sentence(found: Findings) -> str:
@@ -233,7 +223,7 @@ def _of_depth(found: Findings) -> list[str]:
     )
     if depth.is_equalised:
         return [
-            f"{cause} {_equalising(found)} The verdict, the scores and the genes rest on what is "
+            f"{cause} {depth.treatment} The verdict, the scores and the genes rest on what is "
             "left. --no-equalise keeps the values as they are."
         ]
     if not found.settings.equalise or found.settings.normalise == "none":
