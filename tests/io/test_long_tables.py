@@ -136,3 +136,9 @@ def test_quantstudio_gives_the_mean_of_replicate_wells(write, tmp_path):
     same(gj.read(tmp_path / "a.xlsx"), TRUTH)
     with pytest.raises(gj.InputError, match="Average technical replicates"):
         gj.read(tmp_path / "a.xlsx", layer="CT")
+
+
+def test_a_clinical_variable_that_was_melted_with_the_genes_is_no_gene(read):
+    table = long(gene="variable", truth=TRUTH.assign(BMI=np.arange(20, 26)))
+    same(read(table), TRUTH)
+    assert "BMI" in read(table, include_columns="BMI").X

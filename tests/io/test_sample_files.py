@@ -12,14 +12,16 @@ import genejury as gj
 TRUTH = pd.DataFrame(
     np.random.default_rng(0).poisson(200, (3, 4)), ["a1", "a2", "b1"], ["TP53", "7", "MYC", "AGE"]
 )
-STAR_TOTALS = "".join(f"N_{what}\t9\t9\t9\n" for what in ("unmapped", "noFeature"))
+STAR_TOTALS = "".join(f"N_{what} 9 9 9\n" for what in ("unmapped", "noFeature"))
 # Where a sample's file is, what precedes its genes, a gene's line, and what follows them.
 PROGRAMS = {
-    "salmon": ("{}/quant.sf", "Name\tLength\tEffectiveLength\tTPM\tNumReads\n", "{}\t9\t8\t1.5\t{}", ""),
-    "kallisto": ("{}/abundance.tsv", "target_id\tlength\teff_length\test_counts\ttpm\n", "{}\t9\t8\t{}\t1.5", ""),
-    "RSEM": ("{}.genes.results", "gene_id\ttranscript_id(s)\tlength\texpected_count\tTPM\tFPKM\n", "{}\tt1,t2\t9\t{}\t1.5\t2.5", ""),
-    "STAR": ("{}_ReadsPerGene.out.tab", STAR_TOTALS, "{}\t{}\t3\t4", ""),
-    "HTSeq": ("{}.counts.txt.gz", "", "{}\t{}", "__no_feature\t9\n"),
+    "salmon": ("{}/quant.sf", "Name Length EffectiveLength TPM NumReads\n", "{} 9 8 1.5 {}", ""),
+    "kallisto": ("{}/abundance.tsv", "target_id length est_counts tpm\n", "{} 9 {} 1.5", ""),
+    "RSEM": (
+        "{}.genes.results", "gene_id transcript_id(s) expected_count TPM\n", "{} t1,t2 {} 1.5", "",
+    ),
+    "STAR": ("{}_ReadsPerGene.out.tab", STAR_TOTALS, "{} {} 3 4", ""),
+    "HTSeq": ("{}.counts.txt.gz", "", "{} {}", "__no_feature 9\n"),
     "NanoString": (
         "{}.RCC",
         "<Header>\n</Header>\n<Sample_Attributes>\nID,x\n</Sample_Attributes>\n<Code_Summary>\n"
@@ -34,6 +36,7 @@ def save(folder, program, truth=TRUTH):
     name, head, line, foot = PROGRAMS[program]
     for sample, counts in truth.iterrows():
         text = head + "".join(line.format(*pair) + "\n" for pair in counts.items()) + foot
+        text = text.replace(" ", "\t")
         path = folder / name.format(sample)
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(gzip.compress(text.encode()) if name.endswith("gz") else text.encode())

@@ -151,3 +151,11 @@ def test_abundant_metabolites_are_whole_at_three_digits(read):
     values = significant(np.c_[LDH, LDH[::-1], ABUNDANCES[:, 2:] / 3000], 3)
     names = ["Ala", "Gln", *(f"PC aa C{i}:1" if i % 5 else f"Ac-{'x' * i}" for i in range(98))]
     assert list(read(with_columns(genes(values, names), 0, dx=LABELS)).X) == names
+
+
+@pytest.mark.parametrize(("name", "is_gene"), [("QXB7", True), ("coded dx", False)])
+def test_a_count_that_equals_the_label_is_a_gene_if_named_like_one(read, name, is_gene):
+    cohort = read(with_columns(genes(COUNTS), 40, **{name: [0, 1] * 10}).assign(dx=LABELS))
+    assert (name in cohort.X) == is_gene
+    assert any("one value for each class" in note and name in note for note in cohort.notes)
+    assert "The first gene is 'QX', and the last is 'KH2'." in cohort.notes

@@ -15,7 +15,7 @@ from genejury.errors import InputError, check_choice, counted, listed
 from genejury.io.annotation import annotate, best_name_first
 from genejury.io.cohort import Cohort
 from genejury.io.formats.attributes import GAPS
-from genejury.io.layout.label_copies import copies_of_label
+from genejury.io.layout.label_copies import set_aside_copies
 from genejury.io.lists.plain import read_names
 from genejury.io.matrix import Matrix
 from genejury.io.names import distinct, find_name, repeated, turned_into_dates
@@ -88,7 +88,8 @@ def read(
     genes_in : "rows" or "columns", where the file does not show it.
     id_column : the column that names the matrix's rows.
     data_columns, include_columns, exclude_columns : the only columns that are data; columns that
-        are data though they look like annotation; and the reverse. ``*`` is a wildcard.
+        are data though they look like annotation; and the reverse. ``*`` is a wildcard, and
+        ``FIRST:LAST`` a range.
     layer : an Excel sheet, an AnnData layer or "raw", an R object or assay, or a quantity.
     decimal : "point" or "comma", where the numbers do not show it.
     missing : further spellings of a missing value, such as ``"<LOD"``.
@@ -237,7 +238,8 @@ def _classes(
     labels, y = take_classes(labels, classes, matrix.notes, new_samples=new_samples)
     known = (y != "").to_numpy()
     if matrix.tabular:
-        _set_aside_copies(matrix, request, known, [labels, y][: 1 + (classes is not None)])
+        for labelling in [labels, y][: 1 + (classes is not None)]:
+            set_aside_copies(matrix, request, known, pd.factorize(labelling[known])[0])
     if keep_unlabelled:
         return y.where(known)
     unlabelled = (labels == "").to_numpy()
@@ -245,19 +247,6 @@ def _classes(
     others = listed(labels[~known & ~unlabelled].unique())
     matrix.drop_samples(~known[~unlabelled], f"of classes not in --classes ({others})")
     return y[known]
-
-
-def _set_aside_copies(
-    matrix: Matrix, request: Request, known: np.ndarray, labellings: list[pd.Series]
-) -> None:
-    for labels in labellings:
-        codes = pd.factorize(labels[known])[0]
-        copies = copies_of_label(matrix.values, matrix.sample_at[known], matrix.gene_at, codes)
-        if copies.any():
-            genes = matrix.features.index.tolist()
-            copies &= ~matrix.features.index.isin(request.known_genes)
-            copies &= ~request.chosen("include_columns", genes, strict=False)
-            matrix.set_aside(copies, "numeric variable", "with one value for each class")
 
 
 def _cohort(
@@ -271,6 +260,7 @@ def _cohort(
     genes = pd.Index(matrix.features.index.tolist(), name="gene")
     values = matrix.block()
     _check_finite(values, names, genes)
+    matrix.notes.append(f"The first gene is {genes[0]!r}, and the last is {genes[-1]!r}.")
     y, groups, batch = (
         None if part is None else pd.Series(part.tolist(), names, name=part.name) for part in design
     )

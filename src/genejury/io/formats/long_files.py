@@ -65,7 +65,7 @@ def _split_at_once(data: bytes, start: int, separator: str, width: int) -> list[
     """The columns as text; None unless every line has all its fields and no more."""
     from pyarrow import csv
 
-    if separator == " " or data.find(b"\n#", start) >= 0:
+    if separator == " " or (b"#" in data and data.find(b"\n#", start) >= 0):
         return None
     names = list(map(str, range(width)))
     threads = allowed_threads() >= pa.cpu_count()

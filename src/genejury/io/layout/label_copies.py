@@ -3,12 +3,48 @@
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.io.layout.doubtful import sampled
+from genejury.errors import listed
+from genejury.io.layout.doubtful import Genes, are_whole, sampled
+from genejury.io.matrix import Matrix
+from genejury.io.request import Request
+from genejury.io.vocabulary import LOOKS_LIKE_GENE, matching
 
 _SURE_COPY = 12  # with fewer samples, one of many genes can follow the classes by chance
 
 
-def copies_of_label(values: Floats, rows: Ints, genes: Ints, classes: Ints) -> Flags:
+def set_aside_copies(matrix: Matrix, request: Request, known: Flags, classes: Ints) -> None:
+    """`classes` are those of the `known` samples.
+
+    A rare gene's counts can equal the label by chance. So an accession stays, and so does a count
+    that stands among the genes and is named like them.
+    """
+    rows = matrix.sample_at[known]
+    copies = _copies(matrix.values, rows, matrix.gene_at, classes)
+    if not copies.any():
+        return
+    names = matrix.features.index.tolist()
+    copies &= ~matrix.features.index.isin(request.known_genes)
+    copies &= ~request.chosen("include_columns", names, strict=False)
+    real = copies & matching(names, LOOKS_LIKE_GENE)
+    if are_whole(sampled(matrix.values, rows, matrix.gene_at)).all():
+        genes = Genes(names, matrix.values, rows, np.flatnonzero(~copies))
+        inner = np.flatnonzero(copies & ~_at_ends(copies))
+        real[[j for j in inner if not genes.are_named_unlike(j)]] = True
+    note = (
+        f"Kept as genes, though they have one value for each class: "
+        f"{listed(matrix.features.index[real])}. If one is the label, name it in --exclude-columns."
+    )
+    if real.any() and note not in matrix.notes:
+        matrix.notes.append(note)
+    matrix.set_aside(copies & ~real, "numeric variable", "with one value for each class")
+
+
+def _at_ends(flags: Flags) -> Flags:
+    run = np.logical_and.accumulate
+    return np.asarray(run(flags) | run(flags[::-1])[::-1])
+
+
+def _copies(values: Floats, rows: Ints, genes: Ints, classes: Ints) -> Flags:
     """Which `genes` have one value for each class, and are not constant.
 
     A real gene varies within a class, however well it separates them. Among genotypes or other
@@ -32,8 +68,7 @@ def copies_of_label(values: Floats, rows: Ints, genes: Ints, classes: Ints) -> F
     if copies.any() and (
         len(rows) < _SURE_COPY or _is_discrete(sampled(values, rows, genes[~copies]))
     ):
-        run = np.logical_and.accumulate
-        copies = run(copies) | run(copies[::-1])[::-1]
+        copies = _at_ends(copies)
     return copies
 
 

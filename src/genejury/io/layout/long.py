@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from genejury.arrays import Flags, Floats, Ints
 from genejury.errors import InputError, counted, listed
 from genejury.io.formats.tools import LONG_TOOLS, LongTool
-from genejury.io.layout.doubtful import sounds_clinical
+from genejury.io.layout.doubtful import Screen, sounds_clinical
 from genejury.io.layout.non_detects import mark_as_ct
 from genejury.io.layout.quantities import choice_note, choose, is_measure
 from genejury.io.matrix import Matrix
@@ -161,6 +161,8 @@ class _Long:
             f"{tool.name if tool else form} (long table)", keys, quantities[quantity]
         )
         matrix.notes.insert(1, choice_note(quantity, quantities))
+        if not tool:
+            self._set_aside_clinical(matrix)
         if tool and tool.zero_is_missing:
             matrix.take_as_intensities()
         if tool and tool.controls:
@@ -169,6 +171,15 @@ class _Long:
                 controls = matching(matrix.features.iloc[:, k].tolist(), pattern)
                 matrix.drop_genes(controls, "assay", "marked as a control")
         return matrix
+
+    def _set_aside_clinical(self, matrix: Matrix) -> None:
+        """Melting a table makes genes of its age and stage."""
+        names = matrix.features.index.tolist()
+        none, values = np.zeros(len(names), bool), matrix.values[:, matrix.gene_at]
+        kept = self.request.chosen("include_columns", names, strict=False)
+        kept |= matrix.features.index.isin(self.request.known_genes)
+        found = Screen(names, values, matrix.sample_at, none, none, kept).clinical
+        matrix.set_aside(found, "variable", "with a clinical name, unless in --include-columns")
 
     def _keys(self, genes: list[int]) -> tuple[int, int] | None:
         """The columns that name the samples and the genes: of each kind, the most detailed."""
