@@ -203,6 +203,7 @@ TWICE = np.repeat(SAMPLES, 2).tolist()
     [
         (tsv({"gene": IDS}, block("{}_signal", VALUES), block("{}_ratio", ZEROS / 2)), "signal"),
         (tsv({"gene": IDS}, block("{}.foo", VALUES), block("{}.bar", TALLIES)), "foo"),
+        (tsv({"gene": IDS}, block("{} Light", VALUES), block("{} HEAVY")), "Light"),
         (lines(*two_rows(TWICE, ["foo", "bar"] * 4), *body(PAIRED)), "foo"),
         (lines(*two_rows(TWICE, ["foo", "bar"] * 4, merged=True), *body(PAIRED)), "foo"),
         (lines(*two_rows(["foo"] * 4 + ["bar"] * 4, SAMPLES * 2), *body(VALUES, ZEROS)), "foo"),
@@ -234,4 +235,16 @@ def test_a_tally_before_the_samples_is_no_sample(write):
 
 def test_genes_are_named_by_the_id_that_does_not_repeat(write):
     text = tsv({"symbol": ["A", "B", "C"] * 8, "probe_id": IDS}, block("{}", VALUES))
+    same(gj.read(write(text)), TRUTH)
+
+
+def test_a_quantity_is_one_whatever_its_letter_case(write):
+    text = tsv({"gene": IDS}, block("{}_count", VALUES), block("{}_TPM", ZEROS / 7))
+    same(gj.read(write(text.replace("ctl_1_count", "ctl_1_COUNT"))), TRUTH)
+
+
+def test_a_title_that_names_a_quantity_does_not_turn_the_table(write):
+    text = ",,Normalized counts\n" + TRUTH.assign(site="x")[["site", *IDS]].to_csv(
+        index_label="sample"
+    )
     same(gj.read(write(text)), TRUTH)

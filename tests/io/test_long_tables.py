@@ -142,3 +142,14 @@ def test_a_clinical_variable_that_was_melted_with_the_genes_is_no_gene(read):
     table = long(gene="variable", truth=TRUTH.assign(BMI=np.arange(20, 26)))
     same(read(table), TRUTH)
     assert "BMI" in read(table, include_columns="BMI").X
+
+
+def test_rows_that_name_nothing_are_left_out_with_a_note(write):
+    cohort = gj.read(write(long().to_csv(index=False) + ",,,\nTotal,,7500,\n"), label="dx")
+    same(cohort, TRUTH)
+    assert "Left out 1 row with no sample or no gene." in cohort.notes
+
+
+def test_a_column_of_samples_is_found_by_the_grid_that_it_forms_with_the_genes(read):
+    table = long("injection", "protein", "intensity").assign(peptides=np.arange(30) % 7)
+    same(read(table, label="dx"), TRUTH)

@@ -72,22 +72,22 @@ def load(path: Path, request: Request, sheet: Sheet | None) -> Loaded:
         declared = attributes.read_arff(path.name, data, request.spelling)
         matrix = _from_declared(declared, request, sheet)
     else:
-        head = Lines.opening(path.name, data)
-        form = f"{_SEPARATED[head.separator]}-separated text"
-        matrix = _from_text(head, data, form, request, sheet)
+        matrix = _from_text(Lines.opening(path.name, data), data, None, request, sheet)
     if request.layer and not (matrix.quantity or matrix.format.startswith("AnnData")):
         matrix.notes.append(f"--layer does not apply to {matrix.format}, and was not used.")
     return Loaded(matrix, sheet, sources)
 
 
 def _from_text(
-    head: Lines, data: bytes, form: str, request: Request, sheet: Sheet | None
+    head: Lines, data: bytes, form: str | None, request: Request, sheet: Sheet | None
 ) -> Matrix:
     """The first lines, `head`, show the format: a long table has too many to list them all."""
 
     def whole() -> Lines:
-        separator = head.separator if form == "Excel" else None
-        return replace(Lines.of(head.name, data, separator), unit=head.unit)
+        return head if head.data is data else Lines.of(head.name, data)
+
+    def form_of(lines: Lines) -> str:
+        return form or f"{_SEPARATED[lines.separator]}-separated text"
 
     if geo.is_series(head):
         return geo.read_series(whole(), request.spelling)
@@ -97,7 +97,7 @@ def _from_text(
         return per_sample.read_rcc(whole(), request.lone_sample)
     if read := assays.reader_of(head):
         return read(whole(), request)
-    if matrix := long_files.read_text(head, data, form, request, sheet):
+    if matrix := long_files.read_text(head, data, form_of(head), request, sheet):
         return matrix
     lines = whole()
     outline = find_outline(lines)
@@ -105,7 +105,7 @@ def _from_text(
         lines = lines.padded(len(outline.header), 1 + max(map(max, split.values())))
         outline = find_outline(lines)
     outline = per_sample.with_header(lines, outline, request.lone_sample)
-    return _from_wide(parse(lines, outline, request.spelling), form, request, sheet)
+    return _from_wide(parse(lines, outline, request.spelling), form_of(lines), request, sheet)
 
 
 def from_grid(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix:

@@ -90,10 +90,14 @@ class Matrix:
             self.values[at] = np.where(zeros, np.nan, cells)
             self.notes.append(f"Here 0 means missing ({counted(int(zeros.sum()), 'value')}).")
 
+    def check_faults(self) -> None:
+        """Call this once the samples are chosen."""
+        if rows := self.faults.keys() & set(self.sample_at.tolist()):
+            raise InputError(self.faults[min(rows)])
+        self.faults = {}
+
     def block(self) -> Floats:
         """The chosen values as one C-contiguous array: a view where they lie so already."""
-        for row in self.faults.keys() & set(self.sample_at.tolist()):
-            raise InputError(self.faults[row])
         rows, columns = _as_slice(self.sample_at), _as_slice(self.gene_at)
         if isinstance(rows, slice) and isinstance(columns, slice):
             view = self.values[rows, columns]

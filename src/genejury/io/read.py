@@ -152,6 +152,7 @@ def read(
     for condition in conditions:
         roster.keep_where(matrix, *condition)
     if summed_by:
+        matrix.check_faults()
         patients.append(sum_cells(matrix, summed_by, design))
         roster.drop_named_samples(matrix, _names(exclude_samples))
     make_dense(matrix)
@@ -258,6 +259,7 @@ def _cohort(
 ) -> Cohort:
     names = pd.Index(matrix.samples.index.tolist(), name="sample")
     genes = pd.Index(matrix.features.index.tolist(), name="gene")
+    matrix.check_faults()
     values = matrix.block()
     _check_finite(values, names, genes)
     matrix.notes.append(f"The first gene is {genes[0]!r}, and the last is {genes[-1]!r}.")

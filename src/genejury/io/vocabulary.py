@@ -36,18 +36,23 @@ NON_DETECT = re.compile(r"(?i)undet(ermined|\.)?|no[ _]?(c[tqp]|amp(lification)?
 # The words in the name of a quantity: what is measured, what is said of a measurement, and how.
 MEASURES = (
     "counts?|reads|tpm|[fr]pkm|cpm|intensit(?:y|ies)|abundances?|area|height|signal|quantity|"
-    "expression|expr|lfq|ibaq|ratio|beta|npx|conc(?:entration)?"
+    "expression|expr|lfq|ibaq|ratio|avg.beta|beta.?values?|npx|conc(?:entration)?"
 )
 STATISTICS = (
     "p.?val(?:ue)?|q.?val(?:ue)?|detection|peptides|psms|score|coverage|stde?v|stderr|"
-    "n?beads|length"
+    "sd|n?beads|length|retention.time"
 )
-QUALIFIERS = "raw|norm(?:ali[sz]ed)?|log(?:2|10)?|peak|spectral|unique|expected|read|avg|scaled"
+QUALIFIERS = (
+    "raw|norm(?:ali[sz]ed)?|log(?:2|10)?|peak|spectral|unique|total|expected|read|avg|mean|scaled|"
+    "(?:un)?methylated|light|heavy"
+)
 
 LOOKS_LIKE_GENE = (
     r"^ENS[A-Z]*[GTP]\d{6}|_at$|^cg\d{8}$|^ILMN_\d|^A_\d\d_P|^[NX][MR]_\d|^hsa-|^C\w+orf\d|_rRNA$"
 )
-LOOKS_LIKE_SAMPLE = r"(?i)^(GSM|[SED]RR)\d+|^TCGA[-.]|^GTEX[-.]|\.(bam|cel)$|^(sample|patient).?\d"
+LOOKS_LIKE_SAMPLE = re.compile(
+    r"(?i)^(GSM|[SED]RR)\d+|^TCGA[-.]|^GTEX[-.]|\.(bam|cel|raw|mzx?ml)$|^(sample|patient).?\d"
+)
 
 # What is recorded of a sample. No gene goes by any of these words.
 CLINICAL = _words(

@@ -93,9 +93,11 @@ def read_export(grid: Grid, form: str, request: Request, sheet: Sheet | None) ->
     elif not tool and (split := split_by_header_rows(grid, request)):
         if re.search(f"(?m)^({PROGENESIS.mark})$", _titles(grid.header)):
             tool, found.about = PROGENESIS, [("Condition", spread(r)) for r in grid.upper_rows[1:2]]
+        elif len(split) == 1:  # only a title
+            return None
     elif not tool:
         return None
-    if any(find_name(grid.header, name) for name in request.wanted) and tool is PERSEUS:
+    if any(find_name(grid.header, name) for name in request.wanted) and tool in (None, PERSEUS):
         return None  # turned, with the samples in rows
     if split:
         in_order = bool(tool and tool.quantities)
@@ -105,8 +107,11 @@ def read_export(grid: Grid, form: str, request: Request, sheet: Sheet | None) ->
         if tool and tool.titles_stay and not sheet:
             samples = {j: grid.header[j] for j in samples}
         found.samples = {j: name or request.lone_sample for j, name in samples.items()}
+        taken = {j for columns in split.values() for j in columns}
         found.shown = [
-            j for j, t in enumerate(grid.header) if _WORTH_KEEPING.fullmatch(squeezed(t))
+            j
+            for j, title in enumerate(grid.header)
+            if j not in taken and (not tool or _WORTH_KEEPING.fullmatch(squeezed(title)))
         ]
     if tool and request.id_column is None:
         _name_genes(grid, tool, found)

@@ -56,7 +56,12 @@ def read_text(
     check_memory(f"{name}, a long table,", 3 * len(data))
     width, start = len(outline.header), outline.body[0][0]
     columns = _split_at_once(data, start, head.separator, width)
-    columns = columns or _split_each(Lines.of(name, data, head.separator), start, width, roles.tool)
+    try:
+        columns = columns or _split_each(head, data, start, width, pad=bool(roles.tool))
+    except InputError:
+        if roles.named:
+            raise
+        return None  # it may be a wide table, whose reader judges its lines
     table = pa.table(columns, names=outline.header)
     return pivot(table, name, form, roles, request, sheet)
 
@@ -81,10 +86,11 @@ def _split_at_once(data: bytes, start: int, separator: str, width: int) -> list[
     return list(table.columns)
 
 
-def _split_each(lines: Lines, start: int, width: int, tool: object) -> list[Any]:
+def _split_each(head: Lines, data: bytes, start: int, width: int, *, pad: bool) -> list[Any]:
     """Instruments leave out a line's last empty cells; in other files a short line is a fault."""
+    lines = Lines.of(head.name, data, head.separator)
     spans = without_remarks(lines, [span for span in lines.spans if span[0] >= start], width)
-    rows = (fields_of_width(lines, span, width, pad=bool(tool)) for span in spans)
+    rows = (fields_of_width(lines, span, width, pad=pad) for span in spans)
     return [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
 
 

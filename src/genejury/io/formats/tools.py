@@ -145,6 +145,7 @@ class LongTool:
     quantities: dict[tuple[str, ...], tuple[str, ...]]
     zero_is_missing: bool = False
     controls: tuple[str, str] | None = None
+    is_ct: bool = False
 
 
 LONG_TOOLS = (
@@ -190,5 +191,6 @@ LONG_TOOLS = (
             )
         },
         zero_is_missing=True,
+        is_ct=True,
     ),
 )

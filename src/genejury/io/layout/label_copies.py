@@ -28,7 +28,7 @@ def set_aside_copies(matrix: Matrix, request: Request, known: Flags, classes: In
     real = copies & matching(names, LOOKS_LIKE_GENE)
     if are_whole(sampled(matrix.values, rows, matrix.gene_at)).all():
         genes = Genes(names, matrix.values, rows, np.flatnonzero(~copies))
-        inner = np.flatnonzero(copies & ~_at_ends(copies))
+        inner = np.flatnonzero(copies & ~_at_ends(copies)).tolist()
         real[[j for j in inner if not genes.are_named_unlike(j)]] = True
     note = (
         f"Kept as genes, though they have one value for each class: "

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import permutations
+from itertools import filterfalse, permutations
 from typing import Any
 
 import numpy as np
@@ -41,8 +41,10 @@ from genejury.io.vocabulary import (
 from genejury.threads import map_threads
 
 MOST_COLUMNS = 300
+_MOST_QUANTITIES = 8
 _FIRST_ROWS = 20_000  # nearly every column that varies within a sample does so early
-_MEASURED = re.compile(r"assay|marker|variable|taxon|taxa|species|lipid|cytokine|detector")
+_RUNS = re.compile(r"replicate(name)?|(original)?run|rawfile")
+_MEASURED = re.compile(r"molecule|assay|marker|variable|taxon|taxa|species|lipid|cytokine|detector")
 
 
 @dataclass
@@ -81,25 +83,25 @@ def find_roles(header: list[str], rows: list[list[str]], request: Request) -> Ro
     if roles := tool_roles(header):
         filled = {j: g for j, g in roles.quantities.items() if any(row[j] for row in rows)}
         return replace(roles, quantities=filled or roles.quantities)
-    if request.genes_in:
-        return None
     keys = list(map(squeezed, header))
     asked = {j for name in request.wanted for j in find_name(header, name)}
     numeric = [
         j for j, title in enumerate(header) if not names_ids(title) and _are_numbers(rows, j)
     ]
-    samples = [j for j, key in enumerate(keys) if SAMPLE_ID.fullmatch(key)]
+    samples = [j for j, key in enumerate(keys) if SAMPLE_ID.fullmatch(key) or _RUNS.fullmatch(key)]
     genes = [j for j, key in enumerate(keys) if GENE_ID.fullmatch(key) or _MEASURED.fullmatch(key)]
     genes = [j for j in genes if j not in asked]
     values = [j for j in numeric if keys[j] and j not in asked and not sounds_clinical(header[j])]
     values = values or [j for j in numeric if keys[j] and j not in asked]
+    if request.genes_in == "columns" or (request.genes_in and len(values) > 1):
+        return None
     if samples and genes and values:
         return Roles(samples, dict.fromkeys(values, genes))
     others = [j for j in range(len(header)) if j not in numeric and j not in asked]
-    if len(values) == 1 and len(others) >= 2:
+    if 1 <= len(values) <= (_MOST_QUANTITIES if genes else 1) and len(others) >= 2:
         genes = genes or [j for j in others if j not in samples and not sounds_clinical(header[j])]
         samples = samples or [j for j in range(len(header)) if j in others or names_ids(header[j])]
-        return Roles(samples, {values[0]: genes}, named=False)
+        return Roles(samples, dict.fromkeys(values, genes), named=False)
     return None
 
 
@@ -136,41 +138,61 @@ class _Long:
         self, table: Any, name: str, roles: Roles, request: Request, sheet: Sheet | None
     ) -> None:
         self.table, self.name, self.roles = table, name, roles
-        self.request, self.sheet = request, sheet
+        self.request, self.sheet, self.notes = request, sheet, list[str]()
         self.header: list[str] = table.column_names
-        self.coded = cache(lambda j: _Coded.of(table.column(j)))
-        self.layer = request.layer or next(iter(request.data_columns), None)
+        self.coded = cache(lambda j: _Coded.of(self.table.column(j)))
 
     def matrix(self, form: str) -> Matrix | None:
         tool, quantities = self.roles.tool, {self.header[j]: j for j in self.roles.quantities}
-        quantity = choose(quantities, self.layer, self.name, in_order=True) if tool else ""
-        keys = self._keys(self.roles.quantities[quantities[quantity or next(iter(quantities))]])
-        if keys is None:
+        layer = self.request.layer or next(iter(self.request.data_columns), None)
+        quantity = choose(quantities, layer if tool else None, self.name, in_order=True)
+        if not (keys := self._keys(self.roles.quantities[quantities[quantity]])):
             return None
-        samples, genes = map(self.coded, keys)
+        self._drop_nameless(keys, quantities[quantity])
         if not tool:
-            varying = [q for q, j in quantities.items() if self._varies_within(j, samples, genes)]
-            if len(varying) > max(8, len(genes.levels)) or not (varying or len(quantities) == 1):
+            if len(quantities) > 1:
+                quantities = {q: j for q, j in quantities.items() if self._varies(j, keys)}
+            if not 0 < len(quantities) <= max(_MOST_QUANTITIES, len(self.coded(keys[1]).levels)):
                 return None  # samples in rows, with a column such as "compound" that describes them
-            varying = varying or list(quantities)
-            measures = [q for q in varying if is_measure(q) or squeezed(q) == "value"]
-            offered = varying if self.layer or not measures else measures
-            quantity = choose(offered, self.layer, self.name, long=True)
-            quantities = {q: quantities[q] for q in varying}
+            measures = [q for q in quantities if is_measure(q) or squeezed(q) == "value"]
+            quantity = choose(
+                quantities if layer else measures or quantities, layer, self.name, long=True
+            )
+        self.notes += [
+            f"Pivoted a long table, with samples named by {self.header[keys[0]]!r} and genes by "
+            f"{self.header[keys[1]]!r}.",
+            choice_note(quantity, quantities),
+        ]
         matrix = self._fill(
             f"{tool.name if tool else form} (long table)", keys, quantities[quantity]
         )
-        matrix.notes.insert(1, choice_note(quantity, quantities))
         if not tool:
             self._set_aside_clinical(matrix)
-        if tool and tool.zero_is_missing:
+        elif tool.zero_is_missing:
             matrix.take_as_intensities()
-        if tool and tool.controls:
+        elif tool.controls:
             title, pattern = tool.controls
             for k in find_name(list(matrix.features), title):
                 controls = matching(matrix.features.iloc[:, k].tolist(), pattern)
                 matrix.drop_genes(controls, "assay", "marked as a control")
         return matrix
+
+    def _drop_nameless(self, keys: tuple[int, int], j: int) -> None:
+        """Empty wells, blank rows and totals name no sample, or no gene."""
+        blank = [
+            key.codes == key.levels.index("") for key in map(self.coded, keys) if "" in key.levels
+        ]
+        if not blank:
+            return
+        nameless = np.any(blank, axis=0)
+        if nameless.all():
+            titles = listed(self.header[k] for k in keys)
+            raise InputError(f"No row of {self.name} has both of {titles}. Fill those columns in.")
+        cells = self.table.column(j).filter(nameless).to_pylist()
+        if lost := sum(bool(as_text(cell)) for cell in cells):
+            self.notes.append(f"Left out {counted(lost, 'row')} with no sample or no gene.")
+        self.table = self.table.filter(~nameless)
+        self.coded.cache_clear()
 
     def _set_aside_clinical(self, matrix: Matrix) -> None:
         """Melting a table makes genes of its age and stage."""
@@ -183,12 +205,13 @@ class _Long:
 
     def _keys(self, genes: list[int]) -> tuple[int, int] | None:
         """The columns that name the samples and the genes: of each kind, the most detailed."""
-        request, rows = self.request, self.table.num_rows
+        request, rows, samples = self.request, self.table.num_rows, self.roles.samples
         if request.id_column is not None:
-            genes = find_name(self.header, request.id_column)[:1]
-        if not genes:
+            asked = find_name(self.header, request.id_column)[:1]
+            is_sample = self.roles.named and set(asked) <= set(samples)
+            samples, genes = (asked, genes) if is_sample else (samples, asked)
+        if not (samples and genes):
             return None
-        samples = self.roles.samples
         map_threads(self.coded, list({*samples, *genes}))
 
         def size(j: int) -> int:
@@ -205,10 +228,9 @@ class _Long:
         pairs = [
             (sample, gene)
             for sample, gene in permutations({*samples, *genes}, 2)
-            if sample in samples and gene in genes and min(size(sample), size(gene)) > 1
+            if sample in samples and gene in genes and size(sample) > 2 and size(gene) > 1
             if rows / 1.2 < size(sample) * size(gene) <= 2 * rows
-            if not _is_constant(self.coded(gene), self.coded(sample))
-            if not _is_constant(self.coded(sample), self.coded(gene))
+            if len(pd.unique(_cells(self.coded(sample), self.coded(gene)))) > rows / 1.2
         ]
         pairs.sort(key=lambda pair: (-self._evidence(*pair), pair))
         if pairs and pairs[0][::-1] in pairs and self._evidence(*pairs[0]) <= 0:
@@ -234,10 +256,10 @@ class _Long:
 
         return float(as_samples(sample) - as_samples(gene))
 
-    def _varies_within(self, j: int, *keys: _Coded) -> bool:
-        return all(
-            len(key.levels) == self.table.num_rows or self._per(j, key) is None for key in keys
-        )
+    def _varies(self, j: int, keys: tuple[int, int]) -> bool:
+        """Whether a column varies within samples and within genes, as far as they repeat."""
+        repeating = (k for k in map(self.coded, keys) if len(k.levels) < self.table.num_rows)
+        return all(self._per(j, key) is None for key in repeating)
 
     def _per(self, j: int, key: _Coded, rows: Flags | None = None) -> list[str] | None:
         """A column's cell for each level of `key`, if it has but one in the given rows."""
@@ -252,85 +274,64 @@ class _Long:
 
     def _fill(self, form: str, keys: tuple[int, int], j: int) -> Matrix:
         samples, genes = map(self.coded, keys)
-        shape = len(samples.levels), len(genes.levels)
+        tool, shape = self.roles.tool, (len(samples.levels), len(genes.levels))
         check_matrix(self.name, *shape)
         numbers, non_detects = self._numbers(j, samples, genes)
-        cell = samples.codes.astype(np.int64) * shape[1] + genes.codes
-        gaps = np.isnan(numbers)
-        if self.roles.tool and self.roles.tool.zero_is_missing:
-            gaps |= numbers == 0
-        values = np.full(shape, np.nan)
-        if gaps.any():  # a repeat with no value yields to one with a value
-            values.ravel()[cell[gaps]] = numbers[gaps]
-            values.ravel()[cell[~gaps]] = numbers[~gaps]
-        else:
-            values.ravel()[cell] = numbers
-        named = None
-        if "" in samples.levels or "" in genes.levels:
-            named = _are_named(samples) & _are_named(genes)
-        clashes = (values.ravel()[cell] != numbers) & ~gaps
-        clashes = np.flatnonzero(clashes if named is None else clashes & named)
-        faults = {}
-        for i in clashes[np.unique(samples.codes[clashes], return_index=True)[1]].tolist():
-            faults[int(samples.codes[i])] = (
-                f"{self._place(i, samples, genes)} has more than one {self.header[j]!r}: "
-                f"{as_text(numbers[i])} and {as_text(values.ravel()[cell[i]])}. Average technical "
-                "replicates first, give different samples different names, or leave the sample out "
-                "with --exclude-samples."
+        cells, values = _cells(samples, genes), np.empty(shape[0] * shape[1])
+        values[cells] = numbers
+        empty = np.isnan(numbers) | (numbers == 0 if tool and tool.zero_is_missing else False)
+        if empty.any():  # a repeat with no value yields to one with a value
+            values[cells[~empty]] = numbers[~empty]
+        clashes = np.flatnonzero((values[cells] != numbers) & ~empty)
+        faults = {
+            int(samples.codes[i]): f"{self._place(i, samples, genes)} has more than one "
+            f"{self.header[j]!r}: {as_text(numbers[i])} and {as_text(values[cells[i]])}. Average "
+            "technical replicates first, give different samples different names, or leave the "
+            "sample out with --exclude-samples."
+            for i in clashes[np.unique(samples.codes[clashes], return_index=True)[1]].tolist()
+        }
+        absent = np.ones(len(values), bool)
+        absent[cells] = False
+        if absent.any():
+            values[absent] = np.nan
+            pairs = counted(int(absent.sum()), "pair")
+            self.notes.append(
+                f"The table has no row for {pairs} of sample and gene: missing, not 0."
             )
-        sound = named
-        if faults:
-            sound = ~np.isin(samples.codes, list(faults)) & (True if named is None else named)
-        tables = [self._constants(key, {*keys, j}, sound) for key in (samples, genes)]
-        tables[0].index.name = self.header[keys[0]]
-        tables[1] = tables[1].drop(
-            columns=tables[0].columns if shape[1] > 1 else [], errors="ignore"
-        )
-        self._check_wanted(tables[0], keys)
-        matrix = Matrix.whole(form, values, *tables)
+        sound = ~np.isin(samples.codes, list(faults)) if faults else None
+        about, features = (self._constants(key, {*keys, j}, sound) for key in (samples, genes))
+        about.index.name = self.header[keys[0]]
+        self._check_wanted(about, keys)
+        features = features.loc[:, ~features.columns.isin(about.columns)]
+        matrix = Matrix.whole(form, values.reshape(shape), about, features)
         matrix.genes_in, matrix.quantity, matrix.faults = "rows", self.header[j], faults
-        matrix.notes.append(
-            f"Pivoted a long table, with samples named by {self.header[keys[0]]!r} and genes by "
-            f"{self.header[keys[1]]!r}."
-        )
-        if named is not None:
-            kept = [table.index != "" for table in tables]
-            matrix.samples, matrix.sample_at = tables[0][kept[0]], matrix.sample_at[kept[0]]
-            matrix.features, matrix.gene_at = tables[1][kept[1]], matrix.gene_at[kept[1]]
-            if lost := int((~named & ~gaps).sum()):
-                matrix.notes.append(f"Left out {counted(lost, 'row')} with no sample or no gene.")
-        is_qpcr = bool(self.roles.tool and self.roles.tool.name == "qPCR")
-        mark_as_ct(
-            matrix, non_detects, declared=is_qpcr or squeezed(self.header[j]) in ("ct", "cq")
-        )
-        if "npx" in squeezed(self.header[j]):
-            matrix.kind = "logs"
+        matrix.notes, key = self.notes, squeezed(self.header[j])
+        matrix.kind = "logs" if "npx" in key else None
+        mark_as_ct(matrix, non_detects, declared=key in ("ct", "cq") or bool(tool and tool.is_ct))
         return matrix
 
     def _numbers(self, j: int, samples: _Coded, genes: _Coded) -> tuple[Floats, Counter[str]]:
-        column, found = self.table.column(j), Counter[str]()
+        """A column's values, and the non-detects of qPCR among them."""
+        column, found, spelling = self.table.column(j), Counter[str](), self.request.spelling
         if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
-            return column.cast(pa.float64(), safe=False).to_numpy(), found
-        spelling: Spelling = self.request.spelling
-        others = tuple(word for word in spelling.missing if not NON_DETECT.fullmatch(word))
-        column = column.cast(pa.string()).fill_null("")
-        parts = map_threads(
-            lambda c: to_numbers(c, replace(spelling, missing=others)), column.chunks
+            numbers = column.cast(pa.float64(), safe=False).to_numpy()
+            codes = to_numbers(pa.array(spelling.missing, pa.string()), Spelling())[0]
+            return np.where(np.isin(numbers, codes), np.nan, numbers), found
+        spelling = replace(
+            spelling, missing=tuple(filterfalse(NON_DETECT.fullmatch, spelling.missing))
         )
+        column = column.cast(pa.string()).fill_null("")
+        parts = map_threads(lambda chunk: to_numbers(chunk, spelling), column.chunks)
         numbers, words = map(np.concatenate, zip(*parts, strict=True))
-        if words.any():
-            at = np.flatnonzero(words)
-            for i, cell in zip(
-                at.tolist(), map(str.strip, column.take(at).to_pylist()), strict=True
-            ):
-                if NON_DETECT.fullmatch(cell):
-                    found[cell] += 1
-                elif samples.levels[samples.codes[i]] and genes.levels[genes.codes[i]]:
-                    raise InputError(
-                        f"{self._place(i, samples, genes)} has {cell[:60]!r} for "
-                        f"{self.header[j]!r}, which is not a finite number. Correct it, or give "
-                        f"--missing {cell[:60]!r} if it stands for no value."
-                    )
+        cells = map(str.strip, column.filter(words).to_pylist())
+        for i, cell in zip(np.flatnonzero(words).tolist(), cells, strict=True):
+            if not NON_DETECT.fullmatch(cell):
+                raise InputError(
+                    f"{self._place(i, samples, genes)} has {cell[:60]!r} for {self.header[j]!r}, "
+                    f"which is not a finite number. Correct it, or give --missing {cell[:60]!r} if "
+                    "it stands for no value."
+                )
+            found[cell] += 1
         return numbers, found
 
     def _place(self, i: int, samples: _Coded, genes: _Coded) -> str:
@@ -358,8 +359,9 @@ class _Long:
                 )
 
 
-def _are_named(key: _Coded) -> Flags:
-    return np.asarray(key.codes != (key.levels.index("") if "" in key.levels else -1))
+def _cells(samples: _Coded, genes: _Coded) -> Ints:
+    """Each row's place in the flattened matrix."""
+    return samples.codes.astype(np.int64) * len(genes.levels) + genes.codes
 
 
 def _last(column: _Coded, key: _Coded, rows: Flags | None) -> Ints:

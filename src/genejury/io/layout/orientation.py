@@ -1,5 +1,6 @@
 """Whether a table's genes are its rows or its columns, and which column names the rows."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -20,7 +21,6 @@ from genejury.io.vocabulary import (
     LOOKS_LIKE_SAMPLE,
     ROW_NUMBER,
     SAMPLE_ID,
-    matching,
     names_ids,
     squeezed,
 )
@@ -58,18 +58,12 @@ def orient(
     wanted = [name for name in request.wanted if not (sheet and sheet.has(name))]
     titles = [squeezed(header[j]) for j in candidates]
 
+    def mostly(test: Callable[[str], object]) -> Callable[[Sequence[str]], float]:
+        return lambda names: 2 * sum(map(bool, map(test, names[:500]))) >= len(names[:500])
+
     def leaning(score: Callable[[Sequence[str]], float]) -> float:
         """Above 0 if the header scores higher than any column of names."""
         return float(score(header)) - max(map(score, sides))
-
-    def share(pattern: str) -> Callable[[Sequence[str]], float]:
-        return lambda names: matching(names[:500], pattern).mean() > 0.5
-
-    def splits(names: Sequence[str]) -> bool:
-        some = names[:500]
-        return any(
-            2 * sum(bool(p.search(name)) for name in some) >= len(some) for p in request.patterns
-        )
 
     def has_class(names: Sequence[str]) -> bool:
         return any(CLASS.fullmatch(squeezed(name)) for name in [*names[:10], *names[-3:]])
@@ -78,21 +72,18 @@ def orient(
         labels = len(sheet.table) if sheet and sheet.by_position else -9
         return (0 <= width - labels <= 1) - (height == labels)
 
-    def titled(kind: Callable[[str], object]) -> bool:
-        return any(map(kind, titles))
-
     # Each is above 0 if the header names the samples, below 0 if it names the genes.
     evidence: dict[str, Callable[[], float]] = {
         "the model's genes": lambda: -leaning(lambda n: len(request.known_genes.intersection(n))),
         "the sample sheet": lambda: leaning(sheet.share) + by_count() if sheet else 0,
         "the label's place": lambda: -leaning(lambda n: sum(bool(find_name(n, w)) for w in wanted)),
-        "the form of the gene ids": lambda: -leaning(share(LOOKS_LIKE_GENE)),
-        "the form of the sample names": lambda: leaning(share(LOOKS_LIKE_SAMPLE)),
-        "the pattern's matches": lambda: leaning(splits),
-        "the heading of the gene ids": lambda: titled(GENE_ID.fullmatch),
+        "the form of the gene ids": lambda: -leaning(mostly(re.compile(LOOKS_LIKE_GENE).search)),
+        "the form of the sample names": lambda: leaning(mostly(LOOKS_LIKE_SAMPLE.search)),
+        "the pattern's matches": lambda: sum(leaning(mostly(p.search)) for p in request.patterns),
+        "the heading of the gene ids": lambda: any(map(GENE_ID.fullmatch, titles)),
         "the place of the classes": lambda: -leaning(has_class),
         "the heading of the sample names": lambda: (
-            -int(titled(SAMPLE_ID.fullmatch) and height < 10 * width)
+            -int(any(map(SAMPLE_ID.fullmatch, titles)) and height < 10 * width)
         ),
     }
     for reason, weigh in evidence.items():

@@ -26,6 +26,7 @@ _AFFIXED = (
     re.compile(rf"(?i)(?P<quantity>{_QUANTITY}){_GAP}+(?P<sample>.+)"),
 )
 _ANY_AFFIX = (
+    re.compile(r"(?P<sample>\S+) (?P<quantity>[A-Za-z ]+)"),
     re.compile(rf"(?P<sample>.+){_GAP}(?P<quantity>[A-Za-z]+)"),
     re.compile(rf"(?P<quantity>[A-Za-z]+){_GAP}(?P<sample>.+)"),
 )
@@ -67,7 +68,7 @@ def choose(
     if len(measures) == 1:
         return measures[0]
     otherwise = (
-        "each row is a sample, give --genes-in columns"
+        "this is no long table, say where its genes are with --genes-in"
         if long
         else "they are different samples, give the columns of data with --data-columns FIRST:LAST"
     )
@@ -122,7 +123,7 @@ def split_by_affix(names: dict[int, str], values: Floats, layer: str | None) -> 
         return {}
     for pattern in _AFFIXED:
         split = _grouped(names, pattern)
-        if any(re.search(f"(?i){_WORD}", quantity) for quantity in split):
+        if len(split) > 1 or any(re.search(f"(?i){_WORD}", quantity) for quantity in split):
             split = _completed(split, names)
             if len(split) > 1:
                 return split
@@ -138,9 +139,11 @@ def split_by_affix(names: dict[int, str], values: Floats, layer: str | None) -> 
 
 def _grouped(names: dict[int, str], pattern: re.Pattern[str]) -> Split:
     split: Split = {}
+    spelt: dict[str, str] = {}
     for j, name in names.items():
         if match := pattern.fullmatch(name):
-            split.setdefault(match["quantity"], {})[j] = match["sample"]
+            quantity = spelt.setdefault(squeezed(match["quantity"]), match["quantity"])
+            split.setdefault(quantity, {})[j] = match["sample"]
     return split
 
 

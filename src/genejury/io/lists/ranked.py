@@ -12,10 +12,10 @@ from genejury.errors import InputError, check_choice, listed
 from genejury.io.names import by_name, distinct, folded
 from genejury.io.tables.cells import is_row_number
 from genejury.io.text_tables import read_text_table
-from genejury.io.vocabulary import ANY_ID, GENE_ID, ROW_NUMBER, SUMMARY, squeezed
+from genejury.io.vocabulary import ANY_ID, GENE_ID, ROW_NUMBER, SUMMARY, squeezed, tokens
 
 _MOST_TITLE_ROWS = 10
-_P_VALUE = re.compile(r"(adj)?[pq](val|value)?(adj)?|fdr")
+_LOW_IS_BEST = re.compile(r"(adj)?[pq](val|value)?(adj)?|fdr|ranks?").fullmatch
 _WHOLE = r"[1-9]\d{0,2}([.,]\d{3})*"
 _GAPS = ["", "NA", "NaN", "nan", "#N/A"]
 
@@ -168,8 +168,7 @@ def _check_order(table: pd.DataFrame, path: Path) -> list[str]:
     scores = [
         column
         for column in table.columns
-        if _is_numeric(table[column])
-        and not (ROW_NUMBER.fullmatch(squeezed(column)) and _counts_rows(table[column]))
+        if _is_numeric(table[column]) and not _counts_rows(table[column])
     ]
     for column in scores:
         if _is_best_first(_numbers(table[column]).dropna(), column):
@@ -184,16 +183,12 @@ def _check_order(table: pd.DataFrame, path: Path) -> list[str]:
 
 
 def _is_best_first(values: pd.Series, heading: str) -> bool:
+    """P-values and ranks rise; any other score falls, by its value or its size."""
     if len(values) > 1 and values.nunique() == 1:
         return False
-    if _P_VALUE.fullmatch(squeezed(heading)):
+    if any(map(_LOW_IS_BEST, [squeezed(heading), *tokens(heading)])):
         return values.is_monotonic_increasing
-    falls = values.is_monotonic_decreasing or values.abs().is_monotonic_decreasing
-    # Rising whole numbers may as well be positions on a chromosome, or identifiers.
-    rises = values.is_monotonic_increasing and (
-        values.between(0, 1).all() or values.max() <= len(values)
-    )
-    return falls or rises
+    return values.is_monotonic_decreasing or values.abs().is_monotonic_decreasing
 
 
 def _side_by_side(path: Path, request: ListRequest) -> dict[str, pd.Series]:
