@@ -31,7 +31,7 @@ def test_a_tidy_table_is_pivoted_and_gives_its_own_sheet(tmp_path, form):
         "commas": lambda: table.to_csv(path, sep=";", decimal=",", index=False),
         "r": lambda: table.to_csv(path, sep=" ", index_label=False, quoting=2),
         "xlsx": lambda: table.to_excel(path, index=False, startrow=2),
-        "parquet": lambda: table.astype({"gene": "category"}).to_parquet(path),
+        "parquet": lambda: table.astype({"gene": "category"}).assign(x=[[1]] * 29).to_parquet(path),
         "frame": lambda: None,
     }[form]()
     cohort = gj.read(table if form == "frame" else path, label="dx")

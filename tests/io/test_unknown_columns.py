@@ -159,3 +159,8 @@ def test_a_count_that_equals_the_label_is_a_gene_if_named_like_one(read, name, i
     assert (name in cohort.X) == is_gene
     assert any("one value for each class" in note and name in note for note in cohort.notes)
     assert "The first gene is 'QX', and the last is 'KH2'." in cohort.notes
+
+
+@pytest.mark.parametrize("column", [{"OS": LDH / 100 + 15}, {"CRP": LDH / 9}])
+def test_fractions_beyond_the_logs_are_no_gene(read, column):
+    assert list(read(with_columns(genes(LOGS), 0, dx=LABELS, **column)).X) == SYMBOLS

@@ -89,7 +89,7 @@ class Inputs:
         str | None, _layout("COLUMN", "Column of the matrix that names its rows.")
     ] = None
     data_columns: Annotated[
-        str | None, _layout("NAMES", "The only columns that are data; * is a wildcard.")
+        str | None, _layout("NAMES", "The only columns that are data: FIRST:LAST, or names with *.")
     ] = None
     exclude_columns: Annotated[
         str | None, _layout("NAMES", "Columns that are annotation, not data.")

@@ -66,7 +66,7 @@ CLINICAL = _words(
     year date visit timepoint order injection depth reads libsize diabetes hypertension
     menopause mutation mutated histology tissue score type pfs dfs rfs dmfs mmse hba1c apgar apache
     sofa saps edss updrs adas braak nihss nyha das28 pasi sledai fev1 lvef systolic diastolic
-    duration education onset severity"""
+    pfi dfi tte futime duration education onset severity"""
 )
 # These are recorded too, but each is also a gene's symbol or alias in some species.
 CLINICAL_OR_GENE = _words(

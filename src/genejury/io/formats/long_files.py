@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from genejury.errors import InputError
 from genejury.io.layout.long import MOST_COLUMNS, find_roles, pivot, tool_roles
 from genejury.io.matrix import Matrix
 from genejury.io.request import Request
@@ -107,9 +108,15 @@ def read_parquet(path: Path, request: Request, sheet: Sheet | None) -> Matrix | 
             return None
         check_memory(f"{path.name}, a long table,", 16 * file.metadata.num_rows * head.num_columns)
         table = file.read()
-        plain = [c.cast(c.type.value_type) if pa.types.is_dictionary(c.type) else c for c in table]
-        flat = [c.cast(pa.large_string()) if pa.types.is_string(c.type) else c for c in plain]
-    return pivot(pa.table(flat, table.column_names), path.name, "Parquet", roles, request, sheet)
+        table = pa.table(list(map(_plain, table.columns)), table.column_names)
+    return pivot(table, path.name, "Parquet", roles, request, sheet)
+
+
+def _plain(column: Any) -> Any:
+    """Categories as their values. Lists name nothing, and cannot be compared."""
+    if pa.types.is_nested(column.type):
+        return pa.nulls(len(column), pa.string())
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
 
 
 def read_grid(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix | None:

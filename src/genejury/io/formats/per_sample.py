@@ -100,9 +100,8 @@ def read_folder(
 ) -> tuple[Matrix, list[Path]]:
     """One sample from each file. All must hold the same genes, in any order."""
     files, passed_over = _sample_files(folder)
-    alone = Request(
-        request.spelling, genes_in="rows", id_column=request.id_column, layer=request.layer
-    )
+    # What concerns the samples cannot apply to a file that holds one.
+    alone = replace(request, wanted=(), patterns=(), exclude_columns=(), genes_in="rows")
     sheets = []
     for i, path in enumerate(files):
         place = path.relative_to(folder)

@@ -71,6 +71,11 @@ def _levels(cells: Floats) -> Ints:
     return np.asarray(1 + (np.diff(np.sort(cells, axis=0), axis=0) > 0).sum(axis=0))
 
 
+def _middle(cells: Floats) -> float:
+    """The lower median, so that a gene that is very high in half the samples is not odd."""
+    return float(np.nanquantile(cells, 0.5, method="lower"))
+
+
 def _beginning(name: str) -> str:
     return re.sub(r"\d+", "0", name)[:3]
 
@@ -114,7 +119,14 @@ class Genes:
             return True
         if count >= 20 and whole and _levels(column)[0] <= 3:
             return bool((_levels(cells) <= 5).mean() < _RARE)
-        return self.have_fractions_unlike(j) or np.nanquantile(column, 0.25) > 2 * self._ceiling
+        return self.have_fractions_unlike(j) or _middle(column) > 1.5 * self._ceiling
+
+    def lie_apart_from(self, j: int) -> bool:
+        """Whether most of a column is beyond all the genes' logs, as one gene may be too."""
+        column, cells = self._values[self._rows, j], self._cells
+        if cells.shape[1] < 3 or np.isnan(column).all() or self._ceiling == np.inf:
+            return False
+        return not np.nanmin(cells) <= _middle(column) <= np.nanmax(cells)
 
     def have_fractions_unlike(self, j: int) -> bool:
         """Whether a column is whole numbers, of a size at which the others show fractions."""
@@ -195,7 +207,8 @@ class Screen:
             return False
         if len(words) > 1 or words[0] in CLINICAL:
             return True
-        return self._genes.are_named_unlike(j) or self._genes.are_valued_unlike(j)
+        genes = self._genes
+        return genes.are_named_unlike(j) or genes.are_valued_unlike(j) or genes.lie_apart_from(j)
 
     def _walk(self, j: int, step: int, *, by_name: bool) -> None:
         while 0 <= j < len(self._names) and not (self._described[j] or self.doubtful[j]):
