@@ -106,10 +106,13 @@ def _read_olink(lines: Lines, request: Request) -> Matrix:
     firsts = [squeezed(lines.fields(span)[0]) for span in lines.spans]
     start = at + 1 + (firsts[at + 1 : at + 2] == ["unit"])
     end = next((i for i, key in enumerate(firsts) if _OLINK_FOOTER.fullmatch(key)), len(firsts))
-    genes = [j for j, cell in enumerate(olink_ids) if re.fullmatch(r"OID\d+", cell)]
+    genes = [j for j, cell in enumerate(olink_ids) if re.search(r"OID\d", cell)]
+    if not genes:
+        raise InputError(f"The OlinkID line of {lines.name} is damaged. Export the file again.")
     # An assay may be on two panels, and then only its id tells the two apart.
     names = assays if len({assays[j] for j in genes}) == len(genes) else olink_ids
-    header = ["SampleID", *assays[1 : max(j for j, cell in enumerate(assays) if cell) + 1]]
+    last = max(genes[-1], *(j for j, cell in enumerate(assays) if cell))
+    header = ["SampleID", *assays[1 : last + 1]]
     for j in genes:
         header[j] = names[j]
     about = [

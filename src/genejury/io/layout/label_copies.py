@@ -26,10 +26,10 @@ def set_aside_copies(matrix: Matrix, request: Request, known: Flags, classes: In
     copies &= ~matrix.features.index.isin(request.known_genes)
     copies &= ~request.chosen("include_columns", names, strict=False)
     real = copies & matching(names, LOOKS_LIKE_GENE)
-    if are_whole(sampled(matrix.values, rows, matrix.gene_at)).all():
-        genes = Genes(names, matrix.values, rows, np.flatnonzero(~copies))
-        inner = np.flatnonzero(copies & ~_at_ends(copies)).tolist()
-        real[[j for j in inner if not genes.are_named_unlike(j)]] = True
+    genes = Genes(names, matrix.values, rows, np.flatnonzero(~copies))
+    counts = are_whole(sampled(matrix.values, rows, matrix.gene_at)).all()
+    for j in np.flatnonzero(copies & ~_at_ends(copies)).tolist():
+        real[j] |= genes.surely_include(j) or (counts and not genes.are_named_unlike(j))
     note = (
         f"Kept as genes, though they have one value for each class: "
         f"{listed(matrix.features.index[real])}. If one is the label, name it in --exclude-columns."
