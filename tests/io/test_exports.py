@@ -241,6 +241,8 @@ def test_genes_are_named_by_the_id_that_does_not_repeat(write):
 def test_a_quantity_is_one_whatever_its_letter_case(write):
     text = tsv({"gene": IDS}, block("{}_count", VALUES), block("{}_TPM", ZEROS / 7))
     same(gj.read(write(text.replace("ctl_1_count", "ctl_1_COUNT"))), TRUTH)
+    shouted = block("{}_TPM", ZEROS / 7, [name.upper() for name in SAMPLES])
+    same(gj.read(write(tsv({"gene": IDS}, block("{}_count", VALUES), shouted))), TRUTH)
 
 
 def test_a_title_that_names_a_quantity_does_not_turn_the_table(write):

@@ -167,11 +167,11 @@ def _completed(split: Split, names: dict[int, str]) -> Split:
 
 def _shared(split: Split) -> Split:
     """The quantities that most samples of the fullest one have."""
-    samples = set(max(split.values(), key=len, default={}).values())
+    samples = set(map(str.casefold, max(split.values(), key=len, default={}).values()))
     return {
         quantity: columns
         for quantity, columns in split.items()
-        if 2 * len(samples.intersection(columns.values())) > len(samples)
+        if 2 * len(samples.intersection(map(str.casefold, columns.values()))) > len(samples)
     }
 
 
