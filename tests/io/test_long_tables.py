@@ -31,7 +31,7 @@ def test_a_tidy_table_is_pivoted_and_gives_its_own_sheet(tmp_path, form):
         "commas": lambda: table.to_csv(path, sep=";", decimal=",", index=False),
         "r": lambda: table.to_csv(path, sep=" ", index_label=False, quoting=2),
         "xlsx": lambda: table.to_excel(path, index=False, startrow=2),
-        "parquet": lambda: table.astype({"gene": "category"}).to_parquet(path),
+        "parquet": lambda: table.astype({"gene": "category"}).assign(x=[[1]] * 29).to_parquet(path),
         "frame": lambda: None,
     }[form]()
     cohort = gj.read(table if form == "frame" else path, label="dx")
@@ -136,3 +136,20 @@ def test_quantstudio_gives_the_mean_of_replicate_wells(write, tmp_path):
     same(gj.read(tmp_path / "a.xlsx"), TRUTH)
     with pytest.raises(gj.InputError, match="Average technical replicates"):
         gj.read(tmp_path / "a.xlsx", layer="CT")
+
+
+def test_a_clinical_variable_that_was_melted_with_the_genes_is_no_gene(read):
+    table = long(gene="variable", truth=TRUTH.assign(BMI=np.arange(20, 26)))
+    same(read(table), TRUTH)
+    assert "BMI" in read(table, include_columns="BMI").X
+
+
+def test_rows_that_name_nothing_are_left_out_with_a_note(write):
+    cohort = gj.read(write(long().to_csv(index=False) + ",,,\nTotal,,7500,\n"), label="dx")
+    same(cohort, TRUTH)
+    assert "Left out 1 row with no sample or no gene." in cohort.notes
+
+
+def test_a_column_of_samples_is_found_by_the_grid_that_it_forms_with_the_genes(read):
+    table = long("injection", "protein", "intensity").assign(peptides=np.arange(30) % 7)
+    same(read(table, label="dx"), TRUTH)

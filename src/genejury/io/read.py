@@ -15,8 +15,7 @@ from genejury.errors import InputError, check_choice, counted, listed
 from genejury.io.annotation import annotate, best_name_first
 from genejury.io.cohort import Cohort
 from genejury.io.formats.attributes import GAPS
-from genejury.io.layout.doubtful import Genes
-from genejury.io.layout.label_copies import copies_of_label
+from genejury.io.layout.label_copies import set_aside_copies
 from genejury.io.lists.plain import read_names
 from genejury.io.matrix import Matrix
 from genejury.io.names import distinct, find_name, repeated, turned_into_dates
@@ -153,6 +152,7 @@ def read(
     for condition in conditions:
         roster.keep_where(matrix, *condition)
     if summed_by:
+        matrix.check_faults()
         patients.append(sum_cells(matrix, summed_by, design))
         roster.drop_named_samples(matrix, _names(exclude_samples))
     make_dense(matrix)
@@ -239,7 +239,8 @@ def _classes(
     labels, y = take_classes(labels, classes, matrix.notes, new_samples=new_samples)
     known = (y != "").to_numpy()
     if matrix.tabular:
-        _set_aside_copies(matrix, request, known, [labels, y][: 1 + (classes is not None)])
+        for labelling in [labels, y][: 1 + (classes is not None)]:
+            set_aside_copies(matrix, request, known, pd.factorize(labelling[known])[0])
     if keep_unlabelled:
         return y.where(known)
     unlabelled = (labels == "").to_numpy()
@@ -247,27 +248,6 @@ def _classes(
     others = listed(labels[~known & ~unlabelled].unique())
     matrix.drop_samples(~known[~unlabelled], f"of classes not in --classes ({others})")
     return y[known]
-
-
-def _set_aside_copies(
-    matrix: Matrix, request: Request, known: np.ndarray, labellings: list[pd.Series]
-) -> None:
-    for labels in labellings:
-        codes = pd.factorize(labels[known])[0]
-        copies = copies_of_label(matrix.values, matrix.sample_at[known], matrix.gene_at, codes)
-        if copies.any():
-            genes = matrix.features.index.tolist()
-            copies &= ~matrix.features.index.isin(request.known_genes)
-            copies &= ~request.chosen("include_columns", genes, strict=False)
-            others = Genes(genes, matrix.values, matrix.sample_at, np.arange(0))
-            if alike := [j for j in np.flatnonzero(copies).tolist() if others.surely_include(j)]:
-                copies[alike] = False
-                matrix.notes.append(
-                    f"Kept {listed(genes[j] for j in alike)}, named like the other genes, though "
-                    "with one value for each class. If that is the label in code, name it in "
-                    "--exclude-columns."
-                )
-            matrix.set_aside(copies, "numeric variable", "with one value for each class")
 
 
 def _cohort(
@@ -279,6 +259,7 @@ def _cohort(
 ) -> Cohort:
     names = pd.Index(matrix.samples.index.tolist(), name="sample")
     genes = pd.Index(matrix.features.index.tolist(), name="gene")
+    matrix.check_faults()
     values = matrix.block()
     _check_finite(values, names, genes)
     matrix.notes.append(f"The first gene is {genes[0]!r}, and the last is {genes[-1]!r}.")

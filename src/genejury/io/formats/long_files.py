@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from genejury.errors import InputError
 from genejury.io.layout.long import MOST_COLUMNS, find_roles, pivot, tool_roles
 from genejury.io.matrix import Matrix
 from genejury.io.request import Request
@@ -56,7 +57,12 @@ def read_text(
     check_memory(f"{name}, a long table,", 3 * len(data))
     width, start = len(outline.header), outline.body[0][0]
     columns = _split_at_once(data, start, head.separator, width)
-    columns = columns or _split_each(Lines.of(name, data, head.separator), start, width, roles.tool)
+    try:
+        columns = columns or _split_each(head, data, start, width, pad=bool(roles.tool))
+    except InputError:
+        if roles.named:
+            raise
+        return None  # it may be a wide table, whose reader judges its lines
     table = pa.table(columns, names=outline.header)
     return pivot(table, name, form, roles, request, sheet)
 
@@ -65,7 +71,7 @@ def _split_at_once(data: bytes, start: int, separator: str, width: int) -> list[
     """The columns as text; None unless every line has all its fields and no more."""
     from pyarrow import csv
 
-    if separator == " " or data.find(b"\n#", start) >= 0:
+    if separator == " " or (b"#" in data and data.find(b"\n#", start) >= 0):
         return None
     names = list(map(str, range(width)))
     threads = allowed_threads() >= pa.cpu_count()
@@ -81,10 +87,11 @@ def _split_at_once(data: bytes, start: int, separator: str, width: int) -> list[
     return list(table.columns)
 
 
-def _split_each(lines: Lines, start: int, width: int, tool: object) -> list[Any]:
+def _split_each(head: Lines, data: bytes, start: int, width: int, *, pad: bool) -> list[Any]:
     """Instruments leave out a line's last empty cells; in other files a short line is a fault."""
+    lines = Lines.of(head.name, data, head.separator)
     spans = without_remarks(lines, [span for span in lines.spans if span[0] >= start], width)
-    rows = (fields_of_width(lines, span, width, pad=bool(tool)) for span in spans)
+    rows = (fields_of_width(lines, span, width, pad=pad) for span in spans)
     return [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
 
 
@@ -101,9 +108,15 @@ def read_parquet(path: Path, request: Request, sheet: Sheet | None) -> Matrix | 
             return None
         check_memory(f"{path.name}, a long table,", 16 * file.metadata.num_rows * head.num_columns)
         table = file.read()
-        plain = [c.cast(c.type.value_type) if pa.types.is_dictionary(c.type) else c for c in table]
-        flat = [c.cast(pa.large_string()) if pa.types.is_string(c.type) else c for c in plain]
-    return pivot(pa.table(flat, table.column_names), path.name, "Parquet", roles, request, sheet)
+        table = pa.table(list(map(_plain, table.columns)), table.column_names)
+    return pivot(table, path.name, "Parquet", roles, request, sheet)
+
+
+def _plain(column: Any) -> Any:
+    """Categories as their values. Lists name nothing, and cannot be compared."""
+    if pa.types.is_nested(column.type):
+        return pa.nulls(len(column), pa.string())
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
 
 
 def read_grid(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix | None:
