@@ -82,7 +82,7 @@ ABLATIONS = {
     "every gene taken as real": variant(real_genes=1e12),
     "always 25 genes": gj.SignatureClassifier(exact_size=True),
     "no clipping": prepared_with(clip=None),
-    "no normalising or log": prepared_with(kind="logs"),
+    "no normalising or log": prepared_with(kind="logs", normalise="none"),
     "panel": gj.SignatureClassifier(panel=True),
     "jury of rankers": after(OURS, gj.SelectClassifier, JURY, None, RIDGE),
     "jury, bagged model": after(OURS, gj.SelectClassifier, JURY, None, BAGGED),

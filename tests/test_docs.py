@@ -52,6 +52,15 @@ def names(tmp_path, monkeypatch):
     pd.DataFrame({"probe": "probe_" + X.columns, "gene": X.columns}).to_csv(
         "probes.csv", index=False
     )
+    X.T.to_csv("data_mrna.txt", sep="\t")
+    clinical = sheet.rename(columns={"sample": "SAMPLE_ID", "patient": "PATIENT_ID"})
+    clinical[["SAMPLE_ID", "PATIENT_ID"]].to_csv("data_clinical_sample.txt", sep="\t", index=False)
+    by_patient = clinical[["PATIENT_ID"]][::2].assign(OS_STATUS=["0:LIVING", "1:DECEASED"] * 6)
+    by_patient.to_csv("data_clinical_patient.txt", sep="\t", index=False)
+    cells = pd.concat([X, X], ignore_index=True).add_prefix("cell", axis=0)
+    cells.assign(donor=[*X.index] * 2, disease=[*sheet["group"]] * 2, cell_type="B").to_csv(
+        "cells.csv"
+    )
     Path("published.txt").write_text("GENE0\nGENE9\n")
     Path("FOLDER").mkdir()
     y = sheet["group"].to_numpy()

@@ -36,6 +36,7 @@ def test_a_column_that_ties_samples_becomes_the_group(column):
     found = gj.discover(cohort, **QUICK)
     assert found.auc == gj.discover(cohort, groups=PATIENT, **QUICK).auc < 0.8
     assert repr(column) in repr(found).splitlines()[1]
+    assert found.undeclared.notes[0] in gj.inspect(cohort).notes
     assert gj.discover(cohort, groups="none", **QUICK).auc > 0.9
     assert gj.evaluate(gj.SignatureClassifier(), cohort, repeats=1).auc == found.auc
 

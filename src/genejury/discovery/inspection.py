@@ -1,5 +1,6 @@
 """What was understood of a file, before anything is fitted."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -7,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats
-from genejury.errors import check_type, counted, listed
+from genejury.errors import InputError, check_type, counted, listed
 from genejury.evaluation.design import copies_in_design
+from genejury.evaluation.undeclared import study_with_undeclared
 from genejury.io.cohort import Cohort
 from genejury.io.samples.columns import candidates
 from genejury.preprocess.kind import guess_kind
@@ -124,6 +126,8 @@ def inspect(cohort: Cohort) -> Inspection:
         notes=list(cohort.notes),
     )
     found.notes.extend(_doubts(found))
+    with suppress(InputError):  # without usable labels there is nothing to look for yet
+        found.notes.extend(study_with_undeclared(cohort, None, None, None)[1].notes)
     return found
 
 

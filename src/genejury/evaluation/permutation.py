@@ -1,6 +1,6 @@
 """A permutation test of a whole procedure, preprocessing and selection included."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -117,13 +117,14 @@ class _Runs:
         is_all = n_labellings == shuffles.count()
         enough = np.inf if is_all else max(10, int(stop_above * n_labellings))
         aucs, margins = np.empty((2, 0))
-        for some in blocks(n_labellings, _LABELLINGS_PER_TASK):
-            aucs, margins = np.hstack([[aucs, margins], self._statistics(some, n_repeats)])
-            tied = np.abs(aucs - aucs[0]) <= 1e-12
-            # A shuffle without an AUC is not worse, and so counts against a signal.
-            worse = np.where(tied, margins < margins[0] - 1e-6, aucs < aucs[0])[1:]
-            if (~worse).sum() >= enough:
-                break
+        with closing(self._statistics(n_labellings, n_repeats)) as statistics:
+            for of_block in statistics:
+                aucs, margins = np.hstack([[aucs, margins], of_block])
+                tied = np.abs(aucs - aucs[0]) <= 1e-12
+                # A shuffle without an AUC is not worse, and so counts against a signal.
+                worse = np.where(tied, margins < margins[0] - 1e-6, aucs < aucs[0])[1:]
+                if (~worse).sum() >= enough:
+                    break
         stopped = bool((~worse).sum() >= enough)
         n_run = int(np.flatnonzero(~worse)[int(enough) - 1]) + 1 if stopped else len(worse)
         p = enough / n_run if stopped else ((~worse).sum() + 1) / (n_run + 1)
@@ -139,17 +140,22 @@ class _Runs:
             stopped_early=n_run < n_labellings - 1,
         )
 
-    def _statistics(self, some: slice, n_repeats: int) -> Floats:
-        """The AUCs and the margins of `some` labellings."""
-        keys = [(some.start, some.stop, repeat) for repeat in range(n_repeats)]
-        lacking = [key for key in keys if key not in self.sums]
-        tasks = [(self.labels[some], repeat) for _, _, repeat in lacking]
+    def _statistics(self, n_labellings: int, n_repeats: int) -> Generator[Floats, None, None]:
+        """The AUCs and the margins, a block of labellings at a time. Closing it stops the work."""
+        keys = [
+            [(some.start, some.stop, repeat) for repeat in range(n_repeats)]
+            for some in blocks(n_labellings, _LABELLINGS_PER_TASK)
+        ]
+        lacking = [key for of_block in keys for key in of_block if key not in self.sums]
+        tasks = [(self.labels[start:stop], repeat) for start, stop, repeat in lacking]
         with closing(map_cluster(_run_task, self.job, tasks, self.cluster)) as results:
-            for key, sums in zip(lacking, results, strict=True):
-                self.sums[key] = sums
-                self.on_done(sums.shape[1])
-        weights, *totals = np.sum([self.sums[key] for key in keys], axis=0)
-        return totals / np.where(weights > 0, weights, np.nan)
+            for of_block in keys:
+                for key in of_block:
+                    if key not in self.sums:
+                        self.sums[key] = next(results)
+                        self.on_done(self.sums[key].shape[1])
+                weights, *totals = np.sum([self.sums[key] for key in of_block], axis=0)
+                yield totals / np.where(weights > 0, weights, np.nan)
 
 
 def _run_task(job: _Job, task: tuple[Ints, int]) -> Floats:
