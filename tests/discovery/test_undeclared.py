@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 import genejury as gj
 from genejury.cli.app import app
+from genejury.evaluation.undeclared import study_with_undeclared
 
 ROWS = np.arange(60)
 PATIENT = ROWS // 3
@@ -131,3 +132,56 @@ def test_the_command_says_so_first_and_can_decline(tmp_path):
     declined = CliRunner().invoke(app, [*words, "--force", "--group", "none"])
     assert declined.exit_code == 0
     assert "was taken as the group" not in declined.stdout
+
+
+LEANING = np.where(ROWS < 50, ROWS % 2, 1 - ROWS % 2)
+
+
+def found_in(cohort):
+    return study_with_undeclared(cohort, None, None, None)[1].to_dict()
+
+
+@pytest.mark.parametrize(
+    "name", ["batch_rna", "Batch.2", "batch1", "rna_plate", "hospital", "site"]
+)
+def test_a_batch_is_known_by_a_word_of_its_name(name):
+    assert found_in(patients(ROWS, **{name: LEANING}))["batch"] == name
+
+
+def test_a_batch_in_the_names_in_a_covariate_or_in_two_columns_is_found():
+    names = [f"batch{own}_S{row}" for row, own in enumerate(LEANING)]
+    assert found_in(patients(ROWS, names)) == {"group": None, "batch": "sample names"}
+    assert taken(patients(ROWS, site=LEANING), covariates="site")["batch"] == "site"
+    crossed = found_in(patients(ROWS, site=LEANING, plate=LEANING[::-1]))["batch"]
+    assert set(crossed.split(" + ")) == {"site", "plate"}
+
+
+@pytest.mark.parametrize(
+    ("name", "patient"),
+    [
+        ("orig.ident", ROWS // 30),
+        ("tissue_donor", PATIENT),
+        ("patient_label", PATIENT),
+        ("study_id", PATIENT),
+    ],
+)
+def test_patients_under_other_names_are_a_group_and_no_batch(name, patient):
+    assert found_in(patients(patient, **{name: patient})) == {"group": name, "batch": None}
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"cohort": ROWS % 2},
+        {"mouse": ROWS // 2},
+        {"patient_id": np.where(ROWS % 2, ROWS.astype(str), "unknown")},
+    ],
+)
+def test_numbers_within_a_class_and_placeholders_tie_nothing(column):
+    assert found_in(patients(ROWS, **column)) == {"group": None, "batch": None}
+
+
+def test_a_test_set_of_the_training_patients_is_refused_by_their_stems():
+    train, test = (patients(names=[f"patient{r // 3}_{x}{r % 3}" for r in ROWS]) for x in "ab")
+    with pytest.raises(gj.InputError, match="both the training and the test"):
+        gj.discover(train, test_set=test, **QUICK)

@@ -188,6 +188,12 @@ def test_a_perfect_auc_gets_an_interval_that_narrows_with_more_samples():
         "unhealthy/healthy",
         "recurrence/no recurrence",
         "active/inactive",
+        "triple-negative/non-triple-negative",
+        "non-small cell lung cancer/benign nodule",
+        "mild cognitive impairment/cognitively unimpaired",
+        "relapse/no evidence of disease",
+        "metastasis/primary tumor",
+        "HCC/non-tumor",
     ],
 )
 def test_the_case_is_known_in_either_order(pair):
@@ -195,6 +201,11 @@ def test_the_case_is_known_in_either_order(pair):
     assert find_positive([case, control]) == (0, False)
     assert find_positive([control, case]) == (1, False)
     assert find_positive([case, control], control.upper()) == (1, False)
+
+
+@pytest.mark.parametrize("pair", ["Primary Sjogren/sicca", "gram-negative sepsis/SIRS", "a/b"])
+def test_a_word_inside_a_longer_name_settles_nothing(pair):
+    assert find_positive(pair.split("/"))[1]
 
 
 def test_a_guess_at_the_case_is_called_one_and_a_saved_model_follows_the_same_rule():

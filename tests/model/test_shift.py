@@ -87,3 +87,15 @@ def test_the_command_refuses_without_labels_and_validates_with_them(tmp_path):
     )
     assert "AUC" in said
     assert "Sensitivity" not in said
+
+
+def test_small_batches_cannot_hide_a_shift():
+    with pytest.raises(gj.InputError, match="no mix of classes"):
+        model().predict(moved(), np.arange(60) // 4)
+
+
+def test_a_small_panel_refuses_another_base_in_a_cohort():
+    panel = gj.discover(logs(0), Y, panel=True, max_genes=3, **QUICK).model
+    assert panel.predictions(logs(1)).shift is None
+    with pytest.raises(gj.InputError, match="another base"):
+        panel.predict(logs(1) * np.log(2))

@@ -145,3 +145,32 @@ def test_a_model_of_thinned_counts_calls_new_deep_samples():
     found = gj.discover(counts(dim=0.1), Y, **QUICK)
     assert found.depth.reads is not None
     assert np.mean(found.model.predict(counts(seed=5, dim=1)) == Y) > 0.85
+
+
+@pytest.mark.parametrize("filling", ["half the lowest", "low draws", "Ct 40", "Ct 0"])
+def test_non_detects_that_were_filled_in_are_no_signal(filling):
+    is_ct = filling.startswith("Ct")
+    logs = np.log2(abundances(genes=70 if is_ct else 610, dim=0.25))[:, 10:]
+    logs[logs < 18.5] = np.nan
+    if filling == "half the lowest":
+        filled = np.fmin.reduce(logs) - 1
+    elif filling == "low draws":
+        filled = np.random.default_rng(0).normal(17, 0.5, logs.shape)
+    else:
+        logs, filled = 55 - logs, float(filling[3:])
+    X = np.where(np.isnan(logs), filled, logs)
+    found = gj.discover(X, Y, kind="ct" if is_ct else None, **QUICK)
+    assert found.depth.censored > 0
+    assert found.auc < 0.75
+    assert not (found.ranking["q_value"] <= 0.05).any()
+
+
+def test_listed_genes_that_rise_together_are_not_normalised_on_themselves():
+    listed = [f"x{gene}" for gene in range(10)]
+    found = gj.discover(np.log2(abundances(dim=1)), Y, features=listed, **QUICK)
+    assert found.auc > 0.95
+    assert set(found.ranking["direction"]) == {"higher in 1"}
+    with pytest.raises(gj.InputError, match="cannot show a sample's size factor"):
+        gj.discover(abundances(), Y, features=listed, **QUICK)
+    steady = gj.discover(abundances(), Y, features=[f"x{g}" for g in range(8, 60)], **QUICK)
+    assert steady.preparation.normalise == "quotient"

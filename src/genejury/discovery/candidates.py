@@ -7,12 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from genejury import checks
 from genejury.arrays import Ints
 from genejury.errors import InputError, listed
+from genejury.evaluation.association import Association
+from genejury.evaluation.depth import classes_apart_in, log_size_factors
 from genejury.evaluation.settings import Settings
 from genejury.io.cohort import Cohort
 from genejury.io.lists.plain import read_names
+from genejury.preprocess.learn import Preparer
+from genejury.resampling.study import Study
 
+_CLEARLY = 0.01
+_TOO_FAR_APART = 1.5  # standard deviations
 _SEPARATORS = re.compile(r"\s*(?:///|;)\s*")
 _ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d+)\.\d+$")
 _NAMING_COLUMN = re.compile(r"symbol|name|description|^gene$|accession|_?ids?$", re.IGNORECASE)
@@ -47,6 +54,28 @@ def find_genes(cohort: Cohort, source: Any, option: str) -> tuple[Ints, list[str
             "their symbols with --annotation."
         )
     return np.unique(np.concatenate(list(found.values()))), [n for n in names if n not in found]
+
+
+def normalisation_of_list(all_genes: Cohort, listed_genes: Study, preparer: Preparer) -> str:
+    """ "auto", unless the listed genes rise or fall together with the class.
+
+    Normalising on them would then erase that, and turn the direction of those that do not.
+    """
+    own = log_size_factors(listed_genes.matrix.values, preparer)
+    whole = log_size_factors(checks.as_values(all_genes.X), preparer)
+    if whole is None:
+        return "auto" if own is None else "none"
+    error = whole if own is None else whole - own
+    if Association(listed_genes).p_value(error[:, None]) > _CLEARLY:
+        return "auto"
+    if classes_apart_in(whole, listed_genes.labels) < _TOO_FAR_APART:
+        return "none"
+    raise InputError(
+        "The genes that --features or --exclude-features leave cannot show a sample's size factor, "
+        "as they are too few or move together; and the classes differ too much in that factor to "
+        "ignore it. Add steady reference genes to the list, test the list on the whole "
+        "matrix with --signature, or choose with --normalise."
+    )
 
 
 def limit_genes(cohort: Cohort, settings: Settings) -> tuple[Cohort, list[Any]]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Floats, Ints
-from genejury.discovery.candidates import find_genes, limit_genes
+from genejury.discovery.candidates import find_genes, limit_genes, normalisation_of_list
 from genejury.discovery.methods import as_used, build_model
 from genejury.discovery.set_aside import per_sample, set_aside, take_samples
 from genejury.errors import InputError, listed
@@ -91,10 +91,7 @@ def labelled_cohort(X: Any, y: Any, groups: Any, batch: Any) -> Cohort:
 
 def make_plan(cohort: Cohort, settings: Settings) -> Plan:
     covariates = _covariate_table(cohort, settings.covariates)
-    used = [
-        *([] if covariates is None else covariates),
-        *[settings.split] * isinstance(settings.split, str),
-    ]
+    used = [settings.split] if isinstance(settings.split, str) else []
     undeclared = study_with_undeclared(cohort, None, None, None, used=used)[1]
     cohort = replace(undeclared.applied(cohort), notes=[*undeclared.notes, *cohort.notes])
     with undeclared.explaining():
@@ -132,6 +129,13 @@ def _plan(
     if not confounded:
         _refuse_folds_without_pairs(study, splits, folds)
 
+    is_limited = all_genes.X.shape != cohort.X.shape
+    if is_limited and preparer.normalise == "auto" and not settings.panel and not confounded:
+        preparer = replace(preparer, normalise=normalisation_of_list(all_genes, study, preparer))
+        model.set_params(normalise=preparer.normalise)
+        if preparer.normalise == "none":
+            notes.append("The genes that are left cannot show a sample's size factor.")
+
     def equalised(study: Study) -> tuple[Study, Depth | None]:
         allowed = settings.equalise and preparer.normalise != "none"
         return (study, None) if confounded else equalise_depth(study, preparer, allowed=allowed)
@@ -144,7 +148,7 @@ def _plan(
     if settings.signature is not None:
         columns, absent = find_genes(all_genes, settings.signature, "--signature")
         published = study, columns
-        if all_genes.X.shape != cohort.X.shape:
+        if is_limited:
             published = equalised(replace(as_read, matrix=as_matrix(all_genes.X)))[0], columns
         if absent:
             notes.append(f"Genes of the given list that the matrix lacks: {listed(absent, 20)}.")

@@ -14,7 +14,7 @@ from genejury.blocks import cached_blocks
 from genejury.evaluation.association import Association
 from genejury.metrics.confidence import LEVEL
 from genejury.metrics.ranks import average_ranks
-from genejury.model.gaps import row_quantiles
+from genejury.model.gaps import column_means, row_medians, row_quantiles
 from genejury.model.preparation import sample_brightness
 from genejury.model.scale import Scale
 from genejury.preprocess.kind import kind_of_abundances, read_units
@@ -29,6 +29,7 @@ _LEAST_THINNED = 0.9
 _RARELY_UNDETECTED = 0.005
 _ALIKE = 0.2  # the p-value from which detection no longer counts as going with the class
 _CLEARLY = 0.01
+_PLAINLY_APART = 2.0
 _FAINT = 0.05  # of the values that a sample detects
 _NEGLIGIBLE = 0.01  # of the genes
 _ABOVE_COUNTING_NOISE = 2.0  # in log2
@@ -88,15 +89,13 @@ def equalise_depth(
     preparer = replace(preparer.for_kind(study.kind), references=None, normalise="auto")
     scale = preparer.scale_of(values, everyone)
     decoded, is_logged = scale.decoded(values), scale.decoded_kind == "logs"
-    detected = _detected(decoded, is_logged)
-    measured = np.where(detected, values, np.nan) if is_logged and not detected.all() else values
-    normalise, reference, profile = preparer.size_factor_rule(measured, everyone)
-    if normalise == "none":
-        return study, None
-    factors = sample_brightness(measured, reference, profile, scale, normalise)
     units = None if is_logged else _read_units(decoded, scale)
+    detected = _detected(decoded, is_logged, units is not None)
+    measured = np.where(detected, values, np.nan) if is_logged and not detected.all() else values
+    if (offsets := log_size_factors(measured, preparer, scale)) is None:
+        return study, None
     if units is None:
-        levels = factors if is_logged else np.log(factors)
+        levels = offsets
     else:
         levels = np.log(np.maximum(np.nansum(decoded, axis=1, dtype=np.float64) / units, 1))
     measures, association = np.column_stack([levels, detected.sum(axis=1)]), Association(study)
@@ -107,17 +106,11 @@ def equalise_depth(
     if units is not None:
         equal, depth = _thinned(decoded, units, study.labels, depth)
         equal = None if equal is None else scale.encoded(equal)
-    elif 1 - detected.mean() > _RARELY_UNDETECTED and (is_logged or np.nanmin(decoded) >= 0):
+    elif is_logged or np.nanmin(decoded) >= 0:
         with np.errstate(divide="ignore", invalid="ignore"):
             logs = np.where(detected, decoded if is_logged else np.log2(decoded), np.nan)
-        logs -= (factors if is_logged else np.log2(factors)).astype(logs.dtype)[:, None]
-        if logs.shape[1] < SMALL_PANEL:
-            limit = _instrument_limit(
-                logs, factors if is_logged else np.log2(factors), study.labels, association
-            )
-        else:
-            has_zeros = 2 * np.isnan(values).sum() < (~detected).sum()
-            limit = _common_limit(logs, study.labels, association, has_zeros)
+        logs -= offsets.astype(logs.dtype)[:, None]
+        limit = _detection_limit(logs, offsets, np.isnan(values), study.labels, association)
         if limit is not None:
             equal = np.where(logs >= limit, values, np.nan)
             depth = replace(depth, censored=float(1 - (logs >= limit).sum() / detected.sum()))
@@ -126,12 +119,25 @@ def equalise_depth(
     return replace(study, matrix=GeneMatrix(equal, study.matrix.genes), kind=scale.kind), depth
 
 
+def log_size_factors(
+    values: Floats, preparer: Preparer, scale: Scale | None = None
+) -> Floats | None:
+    """Each sample's, in log2 or the logs' own units; None for values that are not normalised."""
+    everyone = np.arange(len(values))
+    scale = scale or preparer.scale_of(values, everyone)
+    normalise, reference, profile = preparer.size_factor_rule(values, everyone)
+    if normalise == "none":
+        return None
+    factors = sample_brightness(values, reference, profile, scale, normalise)
+    return factors if scale.decoded_kind == "logs" else np.log2(factors)
+
+
 def _ranked(columns: Floats) -> Floats:
     return np.apply_along_axis(average_ranks, 0, columns)
 
 
-def _detected(decoded: Floats, is_logged: bool) -> Flags:
-    """Values tied at a sample's own lowest are its non-detects, whatever was put in their place.
+def _detected(decoded: Floats, is_logged: bool, is_whole: bool) -> Flags:
+    """Values tied at a sample's or a gene's lowest are non-detects that were given a number.
 
     Negative intensities are measurements, less a background.
     """
@@ -141,7 +147,15 @@ def _detected(decoded: Floats, is_logged: bool) -> Flags:
     is_floor &= at_lowest.sum(axis=1, keepdims=True) > 2
     if not is_logged:
         is_floor |= lowest == 0
-    return ~np.isnan(decoded) & ~(at_lowest & is_floor)
+    detected = ~np.isnan(decoded) & ~(at_lowest & is_floor)
+    if not is_whole:  # counts tie by nature
+        lowest = np.fmin.reduce(decoded, axis=0)
+        at_lowest = decoded == lowest
+        n_next = (decoded == np.fmin.reduce(np.where(at_lowest, np.nan, decoded), axis=0)).sum(
+            axis=0
+        )
+        detected &= ~(at_lowest & (at_lowest.sum(axis=0) > 2 * n_next))
+    return detected
 
 
 def _read_units(decoded: Floats, scale: Scale) -> Floats | None:
@@ -184,6 +198,33 @@ def _thinned(
 
     map_threads(thin, cached_blocks(*decoded.shape))
     return thinned, replace(depth, reads=float(np.exp(target)))
+
+
+def _detection_limit(
+    logs: Floats, offsets: Floats, gaps: Flags, labels: Ints, association: Association
+) -> float | None:
+    """One limit for the normalised `logs`, which are NaN where nothing was detected.
+
+    It may normalise them anew, in place.
+    """
+    n_undetected = np.isnan(logs).sum()
+    shows_limit = n_undetected > _RARELY_UNDETECTED * logs.size
+    if logs.shape[1] < SMALL_PANEL:
+        return _instrument_limit(logs, offsets, labels, association) if shows_limit else None
+    # Non-detects may have been filled in with low random values. They then show only as a faint
+    # end that normalising does not align, between classes that are plainly apart in brightness.
+    if not shows_limit:
+        if classes_apart_in(offsets, labels) < _PLAINLY_APART:
+            return None
+        bright = logs[:, np.argsort(column_means(logs))[-logs.shape[1] // 4 :]]
+        logs -= row_medians(bright - column_means(bright))[:, None]  # the filled values misled it
+    return _common_limit(logs, labels, association, shows_limit and 2 * gaps.sum() < n_undetected)
+
+
+def classes_apart_in(measure: Floats, labels: Ints) -> float:
+    """The range of the classes' means, in standard deviations within a class."""
+    means = np.bincount(labels, measure) / np.bincount(labels)
+    return float(np.ptp(means) / max(float((measure - means[labels]).std()), 1e-12))
 
 
 def _instrument_limit(

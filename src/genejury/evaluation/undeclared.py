@@ -17,7 +17,7 @@ from genejury.evaluation.association import Association
 from genejury.evaluation.design import STEM_PATTERNS
 from genejury.io.cohort import Cohort
 from genejury.io.names import loose_label
-from genejury.io.tables.cells import NO_TEXT, as_text
+from genejury.io.tables.cells import NO_NUMBER, as_text
 from genejury.io.vocabulary import squeezed, tokens
 from genejury.metrics.adjustment import batch_by_class
 from genejury.metrics.confidence import LEVEL
@@ -30,15 +30,22 @@ from genejury.resampling.study import Study, as_study
 _ID = "(ids?|identifier|names?|no|nr|num|number|code|barcode|uuid)?"
 _INDIVIDUAL = "patient|donor|subject|participant|individual|person|volunteer|mouse|rat|animal"
 _NAMES_GROUP = re.compile(
-    rf"(bcr|source|study|unique)?({_INDIVIDUAL}|family|litter|twinpair|pair){_ID}(ch1)?"
+    rf"(bcr|source|study|unique|tissue)?({_INDIVIDUAL}|family|litter|twinpair|pair){_ID}(ch1)?"
     r"|(case|pat|pt|subj|usubj)(id|submitterid)|pid|mrn"
 )
-_NAMES_BATCH = re.compile(
-    rf"(.*batch|(.*seq.*|ms|lcms|pcr|assay|library|extraction|sample)?(run|plate|lane|flowcell)"
-    rf"|chip|beadchip|slide|sentrix|gel|(tmt)?plex|tmtset|kit|instrument|sequencer|scanner|platform"
-    rf"|(study|collection|clinical|recruitment|source|sequencing)?(site|center|centre)|lab|laboratory"
-    rf"|study|cohort|dataset|(scan|run|seq.*|processing|extraction|hyb.*|prep.*)date){_ID}(ch1)?"
+_NAMES_SOURCE = re.compile(rf"(sample|specimen){_ID}|origident")  # of cells, where it repeats
+_NAMES_ANIMAL = re.compile(f"(mouse|rat|animal){_ID}")
+_BATCH_WORD = "batch|run|plate|lane|flowcell|chip|slide"
+_TECHNICAL = re.compile(
+    rf"(\w*batch|{_BATCH_WORD}|beadchip|sentrix|gel|(tmt)?plex|kit|instrument|sequencer|scanner"
+    r"|platform|hospital)\d*"
 )
+# These often name a batch, but may name a patient (study_id) or the class (cohort).
+_NAMES_PLACE = re.compile(
+    r"((study|collection|clinical|recruitment|source|sequencing)?(site|center|centre)|lab|laboratory"
+    rf"|study|cohort|dataset|(scan|seq.*|processing|extraction|hyb.*|prep.*)date){_ID}(ch1)?"
+)
+_BATCH_IN_NAME = rf"(?i)(?<![a-z])((?:{_BATCH_WORD})[-_. ]?(?:\d+|[a-z](?![a-z])))"
 _STEM_OF_INDIVIDUAL = re.compile(rf"(?i)(?<![a-z])({_INDIVIDUAL})[-_. ]?\d+$")
 # These make samples alike too, but a new patient will share them with the training samples.
 _TRAITS = re.compile(
@@ -56,11 +63,19 @@ _MOST_SAMPLES_COMPARED = 2000
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A column of the sheet, or with no `column` a stem of the names. Blank cells are ""."""
+    """A column of the sheet, or else what `pattern` finds in the names. Blank cells are ""."""
 
     column: str | None
     values: pd.Series
     is_named: bool
+    pattern: str = ""
+
+    def of(self, cohort: Cohort) -> "Candidate | None":
+        """The same column or stem in another cohort."""
+        if self.column is None:
+            return replace(self, values=_parts_of_names(cohort.X.index, self.pattern))
+        is_there = self.column in cohort.samples
+        return replace(self, values=_as_text(cohort.samples[self.column])) if is_there else None
 
     @property
     def codes(self) -> Ints:
@@ -125,15 +140,9 @@ class Undeclared:
 
     def carried_to(self, test: Cohort) -> Cohort:
         """Another cohort, with the same columns declared if it has them."""
-        found = {
-            role: replace(own, values=_as_text(test.samples[own.column]))
-            for role, own, given in (
-                ("group", self.group, test.groups),
-                ("batch", self.batch, test.batch),
-            )
-            if own is not None and given is None and own.column in test.samples
-        }
-        return Undeclared(**found).applied(test)
+        group = self.group.of(test) if self.group and test.groups is None else None
+        batch = self.batch.of(test) if self.batch and test.batch is None else None
+        return Undeclared(group, batch).applied(test)
 
     def fitting_folds(self, study: Study, folds: int) -> int:
         """No more folds than a class has groups, where the user could not know to ask for fewer."""
@@ -216,7 +225,7 @@ def _find(
 def _as_text(column: pd.Series) -> pd.Series:
     """Spellings that differ in case or spaces are one value."""
     cells = ["" if pd.isna(cell) else as_text(cell) for cell in column]
-    spelling: dict[str, str] = dict.fromkeys(NO_TEXT, "")
+    spelling: dict[str, str] = dict.fromkeys([*NO_NUMBER, "unknown", "control"], "")
     cells = [spelling.setdefault(loose_label(cell), cell) for cell in cells]
     return pd.Series(cells, column.index, object, column.name)
 
@@ -233,11 +242,29 @@ def _could_serve(values: pd.Series, study: Study) -> bool:
     return not any(is_class_word(word) or loose_label(word) in classes for word in words)
 
 
+def _is_technical(column: str) -> bool:
+    return any(map(_TECHNICAL.fullmatch, tokens(column)))
+
+
+def _names_group(column: str, values: pd.Series, labels: Ints) -> bool:
+    name, has_digits = squeezed(column), values.str.contains(r"\d|^$").all()
+    if _NAMES_ANIMAL.fullmatch(name) and values.str.fullmatch(r"\d*").all():
+        # Animals are often numbered afresh in each class; such pairs must show that they are alike.
+        return bool(batch_by_class(labels, pd.factorize(values)[0]).max() > 1)
+    return bool(_NAMES_GROUP.fullmatch(name) or (has_digits and _NAMES_SOURCE.fullmatch(name)))
+
+
+def _is_trait(column: str | None) -> bool:
+    words = tokens(column or "")
+    is_individual = any(re.fullmatch(_INDIVIDUAL, word) for word in words)
+    return any(map(_TRAITS.fullmatch, words)) and not is_individual
+
+
 def _find_group(columns: dict[str, pd.Series], study: Study) -> Candidate | None:
     candidates = [
-        Candidate(name, values, bool(_NAMES_GROUP.fullmatch(squeezed(name))))
+        Candidate(name, values, _names_group(name, values, study.labels))
         for name, values in columns.items()
-        if not _NAMES_BATCH.fullmatch(squeezed(name))
+        if not _is_technical(name)
     ]
     candidates += _stems(study)
     if named := [candidate for candidate in candidates if candidate.is_named]:
@@ -245,8 +272,14 @@ def _find_group(columns: dict[str, pd.Series], study: Study) -> Candidate | None
     candidates = [
         candidate
         for candidate in candidates
-        if not any(map(_TRAITS.fullmatch, tokens(candidate.column or "")))
-        and _is_like_patients(candidate.codes, study.labels)
+        if not _is_trait(candidate.column) and _is_like_patients(candidate.codes, study.labels)
+    ]
+    # Many samples from a few sites are a batch, but a few from each study_id are a patient's.
+    candidates = [
+        candidate
+        for candidate in candidates
+        if not _NAMES_PLACE.fullmatch(squeezed(candidate.column or ""))
+        or _is_small(candidate.codes)
     ]
     if not candidates:
         return None
@@ -255,17 +288,21 @@ def _find_group(columns: dict[str, pd.Series], study: Study) -> Candidate | None
     return candidates[int(np.argmax(merits))] if max(merits) >= _LEAST_Z else None
 
 
+def _parts_of_names(samples: pd.Index, pattern: str) -> pd.Series:
+    matches = map(re.compile(pattern).search, map(str, samples))
+    return pd.Series([match[1] if match else "" for match in matches], samples, object)
+
+
 def _stems(study: Study) -> list[Candidate]:
     if study.samples.dtype.kind in "iuf" or not study.samples.is_unique:
         return []
-    names, found = [str(name) for name in study.samples], {}
+    found: dict[bytes, Candidate] = {}
     parts = [rf"^((?:[^-_. ]+[-_. ]){{{n}}}[^-_. ]+)[-_. ]" for n in (1, 2, 3)]
     for pattern in (*STEM_PATTERNS, *parts, r"[-_. ]([^-_. ]+)$", r"[-_. ]([^-_. ]+)[-_. ]"):
-        matches = map(re.compile(pattern).search, names)
-        stems = pd.Series([match[1] if match else "" for match in matches], study.samples, object)
-        if not _could_serve(stems, study):
+        stems = _parts_of_names(study.samples, pattern)
+        if not _could_serve(stems, study) or stems.str.fullmatch(_BATCH_IN_NAME).all():
             continue
-        candidate = Candidate(None, stems, False)
+        candidate = Candidate(None, stems, False, pattern)
         # mouse1_WT and mouse1_KO may be two mice, so a stem of two classes must show it is one.
         is_named = (
             all(map(_STEM_OF_INDIVIDUAL.search, stems))
@@ -293,8 +330,11 @@ def _is_like_patients(codes: Ints, labels: Ints) -> bool:
     counts = batch_by_class(labels, codes)
     if len(counts) < _FEWEST_SETS or np.count_nonzero(counts, axis=0).min() < 2:
         return False
-    is_small = len(codes) / len(counts) <= _LARGEST_MIXED_SET
-    return is_small or _share_of_one_class(codes, labels) >= _MOSTLY
+    return _is_small(codes) or _share_of_one_class(codes, labels) >= _MOSTLY
+
+
+def _is_small(codes: Ints) -> bool:
+    return bool(len(codes) <= _LARGEST_MIXED_SET * (codes.max() + 1))
 
 
 def _profiles(study: Study) -> Floats:
@@ -332,17 +372,49 @@ def _likeness(profiles: Floats, codes: Ints, labels: Ints) -> float:
 
 
 def _find_batch(columns: dict[str, pd.Series], study: Study) -> Candidate | None:
-    named = {
-        name: pd.factorize(values)[0]
+    """The clearest candidate, crossed with any other that goes with the class within it."""
+    candidates = [
+        Candidate(name, values, True)
         for name, values in columns.items()
-        if _NAMES_BATCH.fullmatch(squeezed(name)) and 2 * values.nunique() <= len(values)
-    }
-    if not named:
-        return None
-    association = Association(study)
-    p = {name: association.p_value(np.eye(codes.max() + 1)[codes]) for name, codes in named.items()}
-    for name, codes in named.items():  # a study may be too small for any test to show this
-        p[name] *= _share_of_one_class(codes, study.labels) < 1 or codes.max() >= len(study.classes)
-    # Of several that are as clear, the finer one holds the others: plates within sites.
-    best = min(p, key=lambda name: (p[name], -named[name].max()))
-    return Candidate(best, columns[best], True) if p[best] <= LEVEL else None
+        if _names_batch(name, values, study)
+    ]
+    if _could_serve(in_names := _parts_of_names(study.samples, _BATCH_IN_NAME), study):
+        candidates.append(Candidate(None, in_names, True, _BATCH_IN_NAME))
+    candidates = [c for c in candidates if 2 * c.values.nunique() <= len(c.values)]
+    found = None
+    while candidates:
+        association = Association(study)
+        # Of several that are as clear, the finer one holds the others: plates within sites.
+        p, _, place = min(
+            (_p_of_batch(c, study, association), -c.values.nunique(), place)
+            for place, c in enumerate(candidates)
+        )
+        if p > LEVEL:
+            break
+        best = candidates.pop(place)
+        if found is not None:
+            both = f"{found.column or 'sample names'} + {best.column or 'sample names'}"
+            best = Candidate(both, found.batches + " + " + best.batches, True)
+        found, study = best, replace(study, batch=pd.factorize(best.batches)[0])
+    return found
+
+
+def _names_batch(column: str, values: pd.Series, study: Study) -> bool:
+    if _is_technical(column):
+        return True
+    name, codes = squeezed(column), pd.factorize(values)[0]
+    is_within_classes = _share_of_one_class(codes, study.labels) == 1
+    is_other = is_within_classes and (
+        name.startswith("cohort") or (_is_small(codes) and codes.max() >= 2 * len(study.classes))
+    )
+    return bool(_NAMES_PLACE.fullmatch(name)) and not is_other
+
+
+def _p_of_batch(candidate: Candidate, study: Study, association: Association) -> float:
+    codes = pd.factorize(candidate.values)[0]
+    is_the_class = (
+        codes.max() < len(study.classes) and _share_of_one_class(codes, study.labels) == 1
+    )
+    if is_the_class and study.batch is None:  # a study may be too small for a test to show this
+        return 0.0
+    return association.p_value(np.eye(codes.max() + 1)[codes])

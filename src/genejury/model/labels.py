@@ -16,8 +16,10 @@ from genejury.io.names import loose_label
 _CONTROL, _LESSER, _UNKNOWN, _CASE = range(4)
 _WORDS = {
     _CONTROL: "controls? ctrl? ctl cntl con hc nc cn hd normals? healthy wild.?type wt "
-    "vehicle dmso placebo sham mock baseline naive adjacent false no neg(ative)? absent",
-    _LESSER: "benign primary remission remitted alive living surviv(ed|ors?|ing) censored stable "
+    "normotensive unimpaired vehicle dmso placebo sham mock baseline "
+    "naive adjacent",
+    _LESSER: "false no neg(ative)? absent "
+    "benign primary remission remitted alive living surviv(ed|ors?|ing) censored stable "
     "mild moderate low(er)? early pre before good indolent locali[sz]ed latent quiescent "
     "recovered convalescent",
     _CASE: "cases? patients? diseased? true yes pos(itive)? present tumou?rs? cancers? carcinomas? "
@@ -29,6 +31,7 @@ _LEVELS = {
     for level, words in _WORDS.items()
 }
 _NEGATION = re.compile(r"(?<![a-z])(non|not|no|never|without)[\W_]+|^non(?=[a-z]{4})|[\W_]free$")
+_DENIAL = re.compile(r"(^|\W)(non|not|without)[\W_]+\w+( tissue)?$|[\W_]free$")
 _PREFIXES = ("un", "in", "a", "ab", "n")  # these negate only the other class's very name
 
 
@@ -42,8 +45,20 @@ def find_positive(classes: Sequence[Any], wanted: Any = None) -> tuple[int, bool
             )
         return place, False
     first, second = (_words(name) for name in classes)
-    lead = _severity(second, first) - _severity(first, second)
-    return int(lead >= 0), lead == 0
+    for place, (name, other) in enumerate([(first, second), (second, first)]):
+        if _negates(name, other):  # a non-survivor is a case, and a non-responder is not
+            return (place if _level(other, whole=True) < _UNKNOWN else 1 - place), False
+    levels = [_level(name) for name in (first, second)]
+    case = int(levels[1] >= levels[0])
+    control = (first, second)[1 - case]
+    # Inside a longer name, a word such as "mild" or "primary" may well describe a disease.
+    is_clear = (
+        _CASE in levels
+        or _CONTROL in levels
+        or _level(control, whole=True) == _LESSER
+        or bool(_DENIAL.search(control))
+    )
+    return case, levels[0] == levels[1] or not is_clear
 
 
 def is_class_word(name: Any) -> bool:
@@ -57,15 +72,23 @@ def _words(name: Any) -> str:
     return re.sub("[-\N{MINUS SIGN}\N{EN DASH}]$", " negative", re.sub(r"\+$", " positive", text))
 
 
-def _severity(name: str, other: str) -> float:
-    """A negation turns a control into a case (non-survivor), and all else into a lesser class."""
+def _negates(name: str, other: str) -> bool:
+    """Whether `name` is "not" the other class, or not a part of its name."""
     plain = _NEGATION.sub("", name)
-    if name.removesuffix(other).strip("-_ ") in _PREFIXES and name.endswith(other):
-        plain = other
-    level = next((level for level, words in _LEVELS.items() if words.search(plain)), _UNKNOWN)
-    if plain == name:
-        return level
-    return _CASE if level < _UNKNOWN else (_CONTROL + _LESSER) / 2
+    if plain != name and plain:
+        return plain in other and not _NEGATION.search(other)
+    return name.endswith(other) and name.removesuffix(other).strip("-_ ") in _PREFIXES
+
+
+def _level(name: str, *, whole: bool = False) -> int:
+    """The first level with a word in `name`; with `whole`, only a word that is all of it."""
+    name = re.sub(r"^\d+\W+", "", name)  # cBioPortal writes 0:LIVING
+    finds = (
+        (level, words.fullmatch if whole else words.search) for level, words in _LEVELS.items()
+    )
+    level = next((level for level, find in finds if find(name)), _UNKNOWN)
+    # "Tumour-free" denies its case's word, and "non-small cell lung cancer" does not.
+    return _LESSER if level == _CASE and _DENIAL.search(name) else level
 
 
 def call_classes(

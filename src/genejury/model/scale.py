@@ -12,7 +12,6 @@ KINDS = ("counts", "intensities", "logs", "ct")
 
 LARGEST_LOG = 40.0  # log2 of 10^12, more than any instrument reports
 LAST_CYCLE = 40.0
-_NO_CYCLE = 100.0  # no run is this long; some instruments write 999 for a non-detect
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,8 @@ class Scale:
         """Abundances or their logs, in the precision of `values`. More is always higher."""
         if self.is_plain:
             return values
-        if self.kind == "ct":
-            return np.where(values < _NO_CYCLE, LAST_CYCLE - values, np.nan)
+        if self.kind == "ct":  # a non-detect is often written as 0, 40 or 999
+            return np.where((values != 0) & (values < LAST_CYCLE), LAST_CYCLE - values, np.nan)
         if self.base:
             largest = 0.9 * math.log(np.finfo(values.dtype).max)
             values = np.exp(np.minimum(values * math.log(self.base), largest))

@@ -17,6 +17,7 @@ FEWEST_IN_COHORT = 5  # fewer samples are judged one by one, and marked if they 
 
 _TOLERATED = 0.5  # standard deviations, on average over the signature
 _LARGE = 1.0
+_GRAVER = 1.3  # a class may lie so much further out than in training, as with graver cases
 _ONE_SIDED = 0.8  # of the calls
 _STANDARD_ERRORS = 3.0
 _FEWEST_GENES = 5
@@ -74,6 +75,8 @@ def find_shift(
     z[measured_share(model, values) < model.training.least_measured] = np.nan
     z[:, np.isnan(values[:, model.signature]).all(axis=0)] = np.nan
     sizes = np.array([_unexplained(model, z[cohorts == c]) for c in range(cohorts.max() + 1)])
+    if not sizes.any():  # batches may each be too small to show what they share
+        cohorts, sizes = np.zeros_like(cohorts), np.array([_unexplained(model, z)])
     if not sizes.any():
         return None
     calls = [called[cohorts == moved] for moved in np.flatnonzero(sizes)]
@@ -98,7 +101,7 @@ def _unexplained(model: Contents, z: Floats) -> float:
     seen = count >= FEWEST_IN_COHORT
     if not seen.any():
         return 0.0
-    centres, mean = model.training.class_centres[:, seen], mean[seen]
+    centres, mean = _GRAVER * model.training.class_centres[:, seen], mean[seen]
     size = float(np.sqrt(np.mean((mean - _nearest_mix(centres, mean)) ** 2)))
     # Genes that move as one stray further than independent ones; this allows for the worst.
     chance = np.sqrt(np.mean(1 / count[seen]) + 1 / max(model.training.n_samples, 1))
@@ -123,7 +126,9 @@ def _of_another_base(model: Contents, values: Floats) -> Flags:
     """
     typical, spread = typical_values(model), model.training.spread
     none = np.zeros(len(values), dtype=bool)
-    if model.training.kind != "logs" or len(typical) < _FEWEST_GENES:
+    # A small panel's reference gene shows the level, if a whole cohort shares it.
+    is_panel = len(model.signature) < len(typical) < _FEWEST_GENES <= len(values)
+    if model.training.kind != "logs" or not (is_panel or len(typical) >= _FEWEST_GENES):
         return none
     if np.abs(typical.mean()) <= 3 * np.median(spread):  # ratios have no level to go by
         return none
@@ -135,6 +140,6 @@ def _of_another_base(model: Contents, values: Floats) -> Flags:
     at_level = np.abs(level[:, None] / ratios - 1) < _BASE_TOLERANCE
     in_step = np.abs(slope[:, None] - ratios) < np.abs(slope[:, None] - 1)
     # Genes that all have one level show no slope, and then the level alone must do.
-    in_step |= np.std(typical) < np.median(spread)
-    enough = np.count_nonzero(~np.isnan(values), axis=1) >= _FEWEST_GENES
+    in_step |= is_panel or np.std(typical) < np.median(spread)
+    enough = np.count_nonzero(~np.isnan(values), axis=1) >= min(_FEWEST_GENES, len(typical))
     return (at_level & in_step).any(axis=1) & enough

@@ -35,13 +35,21 @@ def _share_a_size_factor(values: Floats, rows: Ints, census: Census, kind: str) 
     instead, and with it whatever difference between the classes moved the others.
     """
     common = _common_genes(census)
-    genes = evenly(common[np.argsort(census.level[common], kind="stable")], _GENES_JUDGED)
+    genes, is_small = (
+        common[np.argsort(census.level[common], kind="stable")],
+        census.usable.sum() < SMALL_PANEL,
+    )
+    # The faint genes of a whole profile may sit on a background that no factor moves. Negative
+    # logs may be no abundances at all, but logits such as methylation M-values.
+    if not is_small and (kind != "logs" or census.level[genes[len(genes) // 4]] > 0):
+        genes = genes[len(genes) // 2 :]
+    genes = evenly(genes, _GENES_JUDGED)
     block = values[np.ix_(evenly(rows, _SAMPLES_JUDGED), genes)].astype(np.float64)
     logs = block if kind == "logs" else np.log(np.where(block > 0, block, np.nan))
     logs -= column_means(logs)
     normalised = logs - row_medians(logs)[:, None]
     normalised -= column_means(normalised)
-    tolerated = 1.25 if census.usable.sum() < SMALL_PANEL else 2.0
+    tolerated = 1.25 if is_small else 2.0
     harmed = column_means(normalised**2) > tolerated * column_means(logs**2)
     return bool(harmed.mean() <= _MOST_HARMED)
 

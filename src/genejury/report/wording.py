@@ -229,8 +229,9 @@ def _of_depth(found: Findings) -> list[str]:
     if not found.settings.equalise or found.settings.normalise == "none":
         return [f"{cause} The samples were not made alike, so any signal may be that alone."]
     return [
-        f"{cause} The samples were normalised, and their detection limits do not differ. Biology "
-        "can cause this too, but check that the classes were not processed apart."
+        f"{cause} The samples were normalised, and showed no detection limit to equalise. Check "
+        "that the classes were not processed apart. If instead most of these genes truly move "
+        "with the class, normalising hides that: use --normalise none."
     ]
 
 
