@@ -62,9 +62,21 @@ EXPORTS = {
     "Progenesis": lines(
         ["", "", "Normalised abundance", "", "", "", "Raw abundance"],
         ["", "", "ctl", "case", "ctl", "case", "ctl", "case", "ctl", "case", ""],
-        ["Compound", "Anova (p)", *SAMPLES, *SAMPLES, "Mass Error (ppm)"],
-        *([*row, 0.3] for row in body(ZEROS, ZEROS * 2, before=[0.5])),
+        ["Compound", "Anova (p)", *SAMPLES, *SAMPLES, "Fit", "Link", "Drift", "Shift", "Error"],
+        *([*row, 0.3, "", 1.5, 2.5, 0.1] for row in body(ZEROS, ZEROS * 2, before=[0.5])),
     ),
+    "DIA-NN": lines(
+        ["Protein.Group", "Protein.Ids", "Genes", "First.Protein.Description", *SAMPLES],
+        *body(VALUES, before=["x", "y", "z"]),
+    ),
+    "PEAKS": tsv(
+        {"Protein Group": range(24), "Accession": IDS, "Significance": 20.5, "Avg. Area": 1e5},
+        block("{} Area"),
+        {"Sample Profile (Ratio)": "1:2", "day 1 Area": 2e5, "Group Profile (Ratio)": "1:2"},
+    ),
+    "MetaboScape": tsv({"FEATURE_ID": IDS, "RT": 4.5, "PEPMASS": 217.2, "CAS": ""}, block("{}")),
+    "Sage": tsv({"peptide": IDS, "q_value": 0.01, "spectral_angle": 0.9}, block("{}")),
+    "El-MAVEN": tsv({"goodPeakCount": 3, "compound": IDS, "parent": 88.1}, block("{}", VALUES)),
     "MS-DIAL": lines(
         ["", "", "", "Class", "ctl", "case", "ctl", "case", "NA"],
         ["", "", "", "Batch ID", 1, 1, 2, 2, "Average"],
@@ -73,6 +85,7 @@ EXPORTS = {
     ),
     "XCMS": tsv(
         {"name": IDS, "fold": 1.5, "mzmed": 301.1, "npeaks": 4, "ctl": 2, "case": [1, 2] * 12},
+        {"maxint": 9e5, "mean1": 1.5e5, "sd1": 2.5e4},
         block("{}", VALUES),
         {"isotopes": "[M+1]+", "pcgroup": [5, 9, 2] * 8},
     ),
@@ -119,6 +132,73 @@ def test_an_export_gives_each_sample_once(write, name):
     same(cohort, TRUTH)
     assert cohort.format == name
     assert label is None or list(cohort.y) == ["ctl", "case"] * 2
+
+
+OTHER = VALUES[0] / 7
+
+
+@pytest.mark.parametrize(
+    ("title", "before", "after"),
+    [
+        ("{}", {"Sum PEP Score": OTHER, "# AAs": OTHER, "calc. pI": OTHER}, {}),
+        ("{}", {"NCBI_tax_id": OTHER}, {"gene_start": OTHER, "gene_length": OTHER}),
+        ("{}", {"RI": OTHER, "platform": "LC"}, {}),
+        ("{}", {}, {"ctl_mean": OTHER, "ctl_sd": OTHER, "case_mean": OTHER, "case_sd": OTHER}),
+        ("{}", {"total_abundance_sub": OTHER, "total_abundance_stdev": OTHER, "x": "a"}, {}),
+        ("{}.RCC", {"Avg Count": OTHER}, {}),
+        ("Abundances_{}", {"Hydropathy": OTHER}, {}),
+    ],
+)
+def test_numbers_about_the_genes_are_no_samples(write, title, before, after):
+    samples = block(title, VALUES)
+    cohort = gj.read(write(tsv({"Accession": IDS}, before, samples, after)))
+    same(cohort, TRUTH.set_axis(list(samples)))
+    assert set(cohort.features) == {*before, *after}
+
+
+@pytest.mark.parametrize(
+    "names", [["liver", "lung", "T1", "T2", "T3"], ["P1_ID", "P2_ID", "#3", "#ctl4", "fluid"]]
+)
+def test_samples_with_unusual_names_stay(write, names):
+    cohort = gj.read(write(tsv({"gene": IDS}, dict.fromkeys(names, OTHER))))
+    assert list(cohort.X.index) == names
+
+
+def test_a_condition_that_sounds_like_a_statistic_is_not_dropped(write):
+    path = write(tsv({"gene": IDS}, block("{}_SD"), block("{}_rested")))
+    with pytest.raises(gj.InputError, match="--data-columns"):
+        gj.read(path)
+    assert len(gj.read(path, data_columns="ctl_1_SD:case_2_rested").X) == 8
+
+
+def test_dia_nn_leaves_off_a_lines_last_empty_cells(write):
+    text = EXPORTS["DIA-NN"].replace(f"\t{VALUES[3, 5]}\n", "\n")
+    same(gj.read(write(text)), TRUTH.mask(VALUES[3, 5] == TRUTH))
+
+
+def test_two_header_rows_survive_being_saved_by_r(write):
+    top = ["X", "Normalized.abundance", "X.1", "X.2", "X.3", "Raw.abundance", "X.4", "X.5", "X.6"]
+    text = lines(top, ["Accession", *SAMPLES, *SAMPLES], *body(VALUES, VALUES * 2))
+    same(gj.read(write(text)), TRUTH)
+
+
+@pytest.mark.parametrize(
+    ("ids", "taken", "others"),
+    [
+        ("Gene ID", "TPM", ["Coverage", "FPKM"]),
+        ("miRNA_ID", "read_count", ["reads_per_million_miRNA_mapped"]),
+    ],
+)
+def test_one_samples_quantities_are_one_sample(write, ids, taken, others):
+    text = tsv({ids: IDS, taken: VALUES[0]}, dict.fromkeys(others, OTHER))
+    same(gj.read(write(text, "ctl_1.tab")), TRUTH[:1])
+
+
+def test_olinks_control_samples_go_though_they_repeat_on_each_plate(write):
+    wells = [*((s, "SAMPLE") for s in SAMPLES[:3]), *[("PC", "PLATE_CONTROL")] * 2]
+    rows = ([*well, gene, i + k / 8] for i, well in enumerate(wells) for k, gene in enumerate(IDS))
+    cohort = gj.read(write(lines(["SampleID", "SampleType", "Assay", "NPX"], *rows)))
+    assert list(cohort.X.index) == SAMPLES[:3]
 
 
 @pytest.mark.parametrize("name", ["mwTab", "SomaScan ADAT", "FragPipe"])

@@ -101,8 +101,8 @@ def _from_text(
         return matrix
     lines = whole()
     outline = find_outline(lines)
-    if split := exports.recognise(outline.header)[1]:  # published files may lack last empty cells
-        lines = lines.padded(len(outline.header), 1 + max(map(max, split.values())))
+    if fewest := exports.fewest_cells(outline.header):
+        lines = lines.padded(len(outline.header), fewest)
         outline = find_outline(lines)
     outline = per_sample.with_header(lines, outline, request.lone_sample)
     return _from_wide(parse(lines, outline, request.spelling), form_of(lines), request, sheet)

@@ -186,7 +186,9 @@ def _check_left(matrix: Matrix, name: str) -> None:
         raise InputError(
             f"{name} gives {counted(len(matrix.samples), 'sample')} x "
             f"{counted(len(matrix.features), 'gene')}. "
-            + "".join(f"{note} " for note in matrix.notes if note.startswith(("Left", "Genes")))
+            + "".join(
+                f"{note} " for note in matrix.notes if note.startswith(("Left", "Genes", "Took"))
+            )
             + "Check that it is a table of numbers with a header, and check the options."
         )
 

@@ -22,7 +22,7 @@ SAMPLE_ID = re.compile(
 GENE_ID = re.compile(
     rf"(genes?|probes?|probeset|features?|transcript|target|tracking|proteins?|peptide|mirna|"
     rf"metabolite|compound|analyte|otu|cpg|ensembl(gene)?|entrez(gene)?|uniprot|refseq|precursor|"
-    rf"proteingroups?){_ID}{{0,2}}|alignmentid|"
+    rf"proteingroups?|peptidesequence|lipid(ion|molec)?|biochemical){_ID}{{0,2}}|alignmentid|"
     rf"idref|hybridizationref|(gene|hugo|hgnc|mgi)?symbols?"
 )
 ANY_ID = re.compile(rf"{_ID}|index|rownames?|rn")
@@ -40,18 +40,19 @@ MEASURES = (
 )
 STATISTICS = (
     "p.?val(?:ue)?|q.?val(?:ue)?|detection|peptides|psms|score|coverage|stde?v|stderr|"
-    "sd|n?beads|length|retention.time"
+    "sd|n?beads|length|retention.?time|conf.?(?:lo|hi)"
 )
 QUALIFIERS = (
     "raw|norm(?:ali[sz]ed)?|log(?:2|10)?|peak|spectral|unique|total|expected|read|avg|mean|scaled|"
-    "(?:un)?methylated|light|heavy"
+    "(?:un)?methylated|light|heavy|unshared|razor"
 )
 
 LOOKS_LIKE_GENE = (
     r"^ENS[A-Z]*[GTP]\d{6}|_at$|^cg\d{8}$|^ILMN_\d|^A_\d\d_P|^[NX][MR]_\d|^hsa-|^C\w+orf\d|_rRNA$"
 )
+RUN_FILE = re.compile(r"(?i:\.(bam|cel|raw|rcc|wiff|cdf|mzx?ml)(\.gz)?$)|\w{4}\.d$")
 LOOKS_LIKE_SAMPLE = re.compile(
-    r"(?i)^(GSM|[SED]RR)\d+|^TCGA[-.]|^GTEX[-.]|\.(bam|cel|raw|mzx?ml)$|^(sample|patient).?\d"
+    rf"(?i:^(GSM|[SED]RR)\d+|^TCGA[-.]|^GTEX[-.]|^(sample|patient).?\d)|{RUN_FILE.pattern}"
 )
 
 # What is recorded of a sample. No gene goes by any of these words.
@@ -90,8 +91,16 @@ _OF_GENES = re.compile(
     r".*length(bp|kb)?|(transcript|exon|probe)count|(n|num|numberof)(transcript|exon|probe)s|"
     r"(row|average)?(mz|rt)max|npeaks|peakidx|mslevel|pcgroup|isotopes|adducts?|partners|bestion|"
     r"n(proteotypic)?sequences|nallpeptides|proteotypic|(precursor)?charge|maxpepprob|numberpsm|"
-    r"(numberof|unique)?(peptides|psms)|coverage|.*detection(pval|pvalue)?\d*|.*abscall"
+    r"(numberof|unique)?(peptides|psms)|coverage|.*detection(pval|pvalue)?\d*|.*abscall|"
+    r"(pep|avg|average|neutral|exact|measured|monoisotopic)mass(da)?|(calc|med)(mz|rt|mw|pi)|ccs|"
+    r"stddev|copies|empai|(min|max)(count|intensity)|significance|taxid|.*searchenginescore\d*"
 )
+# With a number in them, these could be samples.
+_OF_GENES_UNLESS_NUMBERED = re.compile(
+    r"(?i:(\b|_)(id|score|similarity|error|meanintensity)( \(\w+\))?$)|[a-z]I[dD]$"
+)
+# A count or a share of something ("# Peptides"), or the type that Perseus shows for annotation.
+_BEGINS_ANNOTATION = re.compile(r"Σ?(# ?[A-Za-z]{3}|% )(?![A-Za-z]*\d)|[CMNT]: ")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
@@ -106,6 +115,11 @@ def tokens(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", name.casefold())
 
 
+def is_numbered(name: str) -> bool:
+    """Nearly every sample's name has a digit, and nearly no annotation's."""
+    return any(map(str.isdecimal, name))
+
+
 def names_ids(name: str) -> bool:
     """Whether a column of this name would hold the names of samples or genes."""
     key = squeezed(name)
@@ -115,7 +129,9 @@ def names_ids(name: str) -> bool:
 def describes_genes(name: str) -> bool:
     """Whether a column of this name, among columns of samples, is annotation."""
     key = squeezed(name)
-    if re.match("[CMNT]: ", name):  # as Perseus shows the types of its annotation
+    if _BEGINS_ANNOTATION.match(name):
+        return True
+    if _OF_GENES_UNLESS_NUMBERED.search(name) and not is_numbered(name):
         return True
     return any(kind.fullmatch(key) for kind in (_OF_GENES, GENE_ID, ANY_ID, SUMMARY))
 

@@ -36,9 +36,19 @@ def recognise(header: list[str]) -> tuple[Tool | None, Split]:
             split = _split(tool, header)
             # A lone "NumReads" may as well describe the samples of any table.
             named = any(any(columns.values()) for columns in split.values())
-            if tool.after or named or len(split) > 1:
+            if not tool.quantities or named or len(split) > 1:
                 return tool, split
     return None, {}
+
+
+def fewest_cells(header: list[str]) -> int:
+    """How many cells a line needs, if a known program may have left off its last empty ones."""
+    tool, split = recognise(header)
+    return 1 + max(map(max, split.values())) if split else tool.shortest if tool else 0
+
+
+def _end(tool: Tool, header: list[str]) -> int:
+    return [*find_name(header, tool.before), len(header)][0]
 
 
 def _titles(header: list[str]) -> str:
@@ -55,7 +65,7 @@ def _split(tool: Tool, header: list[str]) -> Split:
             for side in quantity.split("*")
         )
         patterns[quantity] = re.compile("(?i)" + "(.+)".join(sides) + "()").fullmatch
-    for j, title in enumerate(header):
+    for j, title in enumerate(header[: _end(tool, header)]):
         for quantity, fits in patterns.items():
             if match := fits(title):
                 sample = _NUMBERING.sub("", match[1])
@@ -88,7 +98,7 @@ def read_export(grid: Grid, form: str, request: Request, sheet: Sheet | None) ->
         split = {q: {j: s for j, s in c.items() if j in found.samples} for q, c in split.items()}
         if not (split := {quantity: columns for quantity, columns in split.items() if columns}):
             tool = PERSEUS
-    elif tool and tool.after:
+    elif tool and not tool.quantities:
         found = _after_annotation(grid, tool)
     elif not tool and (split := split_by_header_rows(grid, request)):
         if re.search(f"(?m)^({PROGENESIS.mark})$", _titles(grid.header)):
@@ -122,7 +132,7 @@ def read_export(grid: Grid, form: str, request: Request, sheet: Sheet | None) ->
         _drop_decoys(matrix, grid)
         _add_symbols(matrix)
     if tool and found.quantity and not any(split[found.quantity].values()):
-        matrix.kind = None if re.search("(?i)tpm|fpkm", found.quantity) else "counts"
+        matrix.kind = None if re.search("(?i)tpm|fpkm|million", found.quantity) else "counts"
     elif tool and tool.zero_is_missing and "count" not in (found.quantity or "").lower():
         matrix.take_as_intensities()
     return matrix
@@ -139,11 +149,12 @@ def _after_annotation(grid: Grid, tool: Tool) -> Declaration:
     """MS-DIAL describes the samples in lines above the header, whose titles end its annotation."""
     upper = [row for row in grid.upper_rows if not row[0] and sum(map(bool, row)) > 2]
     titled = [next(j for j, cell in enumerate(row) if cell) for row in upper[:1]]
-    last = [*titled, *find_name(grid.header, tool.after or ""), -1][0]
+    last = [*titled, *find_name(grid.header, tool.after), -1][0]
     columns = [
         j
-        for j in range(last + 1, len(grid.header))
+        for j in range(last + 1, _end(tool, grid.header))
         if not any(row[j] in ("Average", "Stdev") for row in upper)
+        if not (tool.totals and re.search(tool.totals, grid.header[j]))
     ]
     # After its count of peaks, XCMS counts the samples of each class that have the peak.
     while tool.after == "npeaks" and columns:

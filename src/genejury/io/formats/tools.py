@@ -16,7 +16,8 @@ class Tool:
     ids : the columns that can name the genes; the first without repeats does.
     quantities : in order of preference; * is the sample. Without one, the file is one sample.
     totals : a pattern for what stands in a sample's place in columns that are no sample's.
-    after : with no `quantities`, the last column of annotation; the samples follow it.
+    after, before : the columns of annotation between which the samples stand.
+    shortest : the fewest cells in a line, if the program leaves off the last empty ones.
     zero_is_missing : whether 0 stands for an intensity that was not measured.
     titles_stay : whether samples are named by their whole titles, unless a sheet does otherwise.
     flags_decoys : whether rows are marked as MaxQuant marks its decoys and contaminants.
@@ -27,7 +28,9 @@ class Tool:
     ids: tuple[str, ...] = ()
     quantities: tuple[str, ...] = ()
     totals: str | None = None
-    after: str | None = None
+    after: str = ""
+    before: str = ""
+    shortest: int = 0
     zero_is_missing: bool = False
     titles_stay: bool = False
     flags_decoys: bool = False
@@ -113,12 +116,46 @@ TOOLS = (
         ),
         zero_is_missing=True,
     ),
-    Tool("XCMS", "mzmed|mzmin", ("row ID",), after="npeaks"),
+    Tool(
+        "PEAKS",
+        "10lgp|groupprofileratio",
+        _each("Peptide, Accession"),
+        _each("* Normalized Area, Area *, * Area, Intensity *, * Intensity, #Spec *"),
+        totals=r"^avg\W*$",
+        before="Sample Profile (Ratio)",
+        zero_is_missing=True,
+    ),
+    Tool(
+        "PEAKS",
+        "groupprofileratio",
+        ("Peptide",),
+        after="Avg. Area",
+        before="Sample Profile (Ratio)",
+        zero_is_missing=True,
+    ),
+    Tool(
+        "DIA-NN",
+        "firstproteindescription",
+        _each("Precursor.Id, Protein.Group"),
+        shortest=4,
+        zero_is_missing=True,
+    ),
+    Tool("Sage", "spectralangle", ("peptide",), after="spectral_angle", zero_is_missing=True),
+    Tool("MetaboScape", "pepmass", ("FEATURE_ID",), after="PEPMASS", zero_is_missing=True),
+    Tool("El-MAVEN", "goodpeakcount", _each("compound, groupId"), after="parent"),
+    Tool("XCMS", "mzmed|mzmin", ("row ID",), totals=r"^(maxint|mean\d|sd\d)$", after="npeaks"),
     Tool("MS-DIAL", "alignmentid", ("Alignment ID",), after="MS/MS spectrum", zero_is_missing=True),
     Tool("salmon", "numreads", ("Name",), _each("NumReads, TPM")),
     Tool("kallisto", "estcounts", ("target_id",), _each("est_counts, tpm")),
     Tool(
-        "RSEM", "expectedcount", _each("gene_id, transcript_id"), _each("expected_count, TPM, FPKM")
+        "RSEM", "expectedcount", _each("transcript_id, gene_id"), _each("expected_count, TPM, FPKM")
+    ),
+    Tool("StringTie", "coverage", ("Gene ID",), _each("TPM, FPKM")),
+    Tool(
+        "GDC miRNA counts",
+        "readspermillionmirnamapped",
+        _each("isoform_coords, miRNA_ID"),
+        _each("read_count, reads_per_million_miRNA_mapped"),
     ),
     Tool(
         "STAR gene counts",
@@ -136,15 +173,16 @@ TOOLS = (
 class LongTool:
     """A table with a row for each sample and gene. Each field lists columns, the preferred first.
 
-    `quantities` are grouped by the columns that can name what they measure. `controls` gives, for
-    a column, the pattern of the rows that measure no gene.
+    `quantities` are grouped by the columns that can name what they measure. `control_genes` and
+    `control_samples` give a column, and the pattern of its cells that marks a control.
     """
 
     name: str
     samples: tuple[str, ...]
     quantities: dict[tuple[str, ...], tuple[str, ...]]
     zero_is_missing: bool = False
-    controls: tuple[str, str] | None = None
+    control_genes: tuple[str, str] = ("", "")
+    control_samples: tuple[str, str] = ("", "")
     is_ct: bool = False
 
 
@@ -153,7 +191,8 @@ LONG_TOOLS = (
         "Olink",
         _each("SampleID, Sample"),
         {_each("Assay, OlinkID, UniProt"): _each("NPX, Quantified_value, PCNormalizedNPX, ExtNPX")},
-        controls=("AssayType", ".*ctrl"),
+        control_genes=("AssayType", "ctrl"),
+        control_samples=("SampleType", "CONTROL"),
     ),
     LongTool(
         "Spectronaut",

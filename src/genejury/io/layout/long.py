@@ -43,6 +43,7 @@ from genejury.threads import map_threads
 MOST_COLUMNS = 300
 _MOST_QUANTITIES = 8
 _FIRST_ROWS = 20_000  # nearly every column that varies within a sample does so early
+_CONTROL = "marked as a control"
 _RUNS = re.compile(r"replicate(name)?|(original)?run|rawfile")
 _MEASURED = re.compile(r"molecule|assay|marker|variable|taxon|taxa|species|lipid|cytokine|detector")
 
@@ -170,11 +171,10 @@ class _Long:
             self._set_aside_clinical(matrix)
         elif tool.zero_is_missing:
             matrix.take_as_intensities()
-        elif tool.controls:
-            title, pattern = tool.controls
-            for k in find_name(list(matrix.features), title):
-                controls = matching(matrix.features.iloc[:, k].tolist(), pattern)
-                matrix.drop_genes(controls, "assay", "marked as a control")
+        else:
+            matrix.drop_genes(_marked(matrix.features, *tool.control_genes), "assay", _CONTROL)
+            if not find_name(self.request.wanted, tool.control_samples[0]):
+                matrix.drop_samples(_marked(matrix.samples, *tool.control_samples), _CONTROL)
         return matrix
 
     def _drop_nameless(self, keys: tuple[int, int], j: int) -> None:
@@ -357,6 +357,11 @@ class _Long:
                     f"empty, or differs within {listed(varying)}. Correct it, or give it in a "
                     "sheet with --samples."
                 )
+
+
+def _marked(table: pd.DataFrame, title: str, pattern: str) -> Flags:
+    at = find_name(list(table), title)
+    return matching(table.iloc[:, at[0]].tolist(), pattern) if at else np.zeros(len(table), bool)
 
 
 def _cells(samples: _Coded, genes: _Coded) -> Ints:

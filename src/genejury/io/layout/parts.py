@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 import numpy as np
 
@@ -12,7 +12,13 @@ from genejury.errors import InputError, counted, listed
 from genejury.io.layout.doubtful import Genes, Screen, sounds_clinical
 from genejury.io.layout.non_detects import clear_non_detects, mark_as_ct
 from genejury.io.layout.orientation import choose_ids, id_candidates, orient
-from genejury.io.layout.quantities import choice_note, in_sheet, select, split_by_affix
+from genejury.io.layout.quantities import (
+    choice_note,
+    in_sheet,
+    marked_as_samples,
+    select,
+    split_by_affix,
+)
 from genejury.io.matrix import Matrix, left_out, numbered
 from genejury.io.names import find_name
 from genejury.io.request import Request
@@ -24,18 +30,21 @@ from genejury.io.vocabulary import (
     NON_DETECT,
     SUMMARY,
     describes_genes,
+    is_numbered,
     matching,
     names_ids,
     squeezed,
 )
 
 _SAMPLED_ROWS = 300
+_FEWEST_IN_BLOCK = 3
 _FEWEST_WITH_ENDS = 40  # in a smaller table, annotation may reach the middle
 # Text that stands for a number, so that even a whole column of it is a gene with a fault.
 _SPOILT_NUMBER = re.compile(
     r"(?i)[<>≤≥].*|n\.?[dfq]\.?|.*\bl?lo[dq]\b.*|b[dq]l|not detected|[-+]?inf(inity)?|"
     r"#\w.*[!?]|[-+]?\d*[.,]\d+(e[-+]?\d+)?|[-+]?[\d.,]+ ?%"
 ).fullmatch
+_OF_A_GROUP = re.compile(r"(?i)(\b|_)(mean|avg|average|median|sd|stde?v|sem|cv)(\b|_)").search
 _COUNTER_ROWS = (
     r"^(__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|no_feature|ambiguous|too_low_aQual|"
     r"not_aligned|alignment_not_unique)$"
@@ -278,6 +287,7 @@ class _Table:
                 k for k in wordy if not any(p.search(axis.names[k]) for p in request.patterns)
             ]
         axis.mark(found)
+        self._mark_strays()
         self._mark_tallies()
 
     def _choose_quantity(self) -> None:
@@ -292,6 +302,21 @@ class _Table:
             axis.protected[list(samples)] = True
             axis.rename(samples)
             self.notes.append(choice_note(self.quantity, split))
+
+    def _mark_strays(self) -> None:
+        """Among numbered samples, names with no digit: of a mean, or apart from the samples."""
+        axis = self.columns
+        names = {k: axis.names[k] for k in axis.data.tolist()}
+        plain = {k for k, name in names.items() if not (is_numbered(name) or name in self.in_sheet)}
+        if not plain or len(names) - len(plain) < _FEWEST_IN_BLOCK:
+            return
+        block = marked_as_samples(names)
+        if len(block) < _FEWEST_IN_BLOCK:
+            texts_before = np.cumsum(axis.aside & self.grid.has_words)
+            runs = (set(run) for _, run in groupby(names, texts_before.__getitem__))
+            block = max(runs, key=lambda run: len(run - plain))
+            block = block if len(block - plain) >= _FEWEST_IN_BLOCK else plain
+        axis.mark([k for k in plain if k not in block or _OF_A_GROUP(names[k])])
 
     def _mark_tallies(self) -> None:
         """Columns of whole numbers at either end of samples that all have fractions."""

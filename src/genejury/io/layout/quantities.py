@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -13,12 +14,21 @@ from genejury.io.request import Request
 from genejury.io.samples.sheet import Sheet
 from genejury.io.tables.cells import is_number
 from genejury.io.tables.grid import Grid
-from genejury.io.vocabulary import MEASURES, QUALIFIERS, STATISTICS, matching, names_ids, squeezed
+from genejury.io.vocabulary import (
+    MEASURES,
+    QUALIFIERS,
+    RUN_FILE,
+    STATISTICS,
+    describes_genes,
+    is_numbered,
+    matching,
+    squeezed,
+)
 
 # For each quantity, the sample that each of its columns holds.
 Split: TypeAlias = dict[str, dict[int, str]]
 
-_GAP = r"[ _.:|/()\[\]-]"
+_GAP = r"[ _.:|/%()\[\]-]"
 _WORD = f"(?:{MEASURES}|{STATISTICS})"
 _QUANTITY = f"(?:(?:{QUALIFIERS}|{_WORD}){_GAP}*)*(?:{QUALIFIERS}|{_WORD})"
 _AFFIXED = (
@@ -31,13 +41,18 @@ _ANY_AFFIX = (
     re.compile(rf"(?P<quantity>[A-Za-z]+){_GAP}(?P<sample>.+)"),
 )
 _UNMARKED = "unmarked"
+_NO_TITLE = re.compile(r"X\.\d+|\.{3}\d+|Unnamed: \d+").fullmatch  # as R and pandas save a blank
+_REPLICATE = re.compile(r"(?i)(r|rep|replicate)?[ _.-]?(\d+|[a-z])").fullmatch
 _NO_MATERIAL = re.compile(r"(?i)blank|blk|neg|ntc|water|buffer|solvent|empty|igg").search
 # What the field takes first, and what it takes it before.
 _PREFERRED = (
-    (r"(raw|expected|est)?(read)?counts?|(num|raw)?reads", r".*(tpm|[fr]pkm|cpm|norm).*"),
+    (r"(raw|expected|est)?(read)?counts?|(num|raw)?reads", r".*(tpm|[fr]pkm|cpm|norm|scaled).*"),
+    (r"lfq", rf"{_UNMARKED}|intensity|ibaq"),
     (r"normali[sz]edabundance", r"rawabundance|intensity|spectralcounts?"),
-    (r"(peak)?area", r"(peak)?height"),
+    (r"(peak|total)?area", r"(peak)?height|rt|totalbackground"),
+    (r"logratio", r"unsharedlogratio"),
 )
+_SURELY_QUANTITY = re.compile(f"(?i){MEASURES}|{QUALIFIERS}|{_UNMARKED}|value|beta").search
 is_measure = re.compile(rf"(?i)(?:{_QUANTITY}{_GAP}*)?(?:{MEASURES})").fullmatch
 
 
@@ -65,7 +80,8 @@ def choose(
     for best, lesser in _PREFERRED:
         if any(re.fullmatch(best, squeezed(q)) for q in measures):
             measures = [q for q in measures if not re.fullmatch(lesser, squeezed(q))]
-    if len(measures) == 1:
+    # M1_SD beside M1_rested may be no standard deviation.
+    if len(measures) == 1 and (long or len(quantities) == 1 or _SURELY_QUANTITY(measures[0])):
         return measures[0]
     otherwise = (
         "this is no long table, say where its genes are with --genes-in"
@@ -125,7 +141,7 @@ def split_by_affix(names: dict[int, str], values: Floats, layer: str | None) -> 
         split = _grouped(names, pattern)
         if len(split) > 1 or any(re.search(f"(?i){_WORD}", quantity) for quantity in split):
             split = _completed(split, names)
-            if len(split) > 1:
+            if len(split) > 1 and _holds_the_samples(split, names):
                 return split
     for pattern in _ANY_AFFIX:
         split = _shared(_grouped(names, pattern))
@@ -135,6 +151,23 @@ def split_by_affix(names: dict[int, str], values: Floats, layer: str | None) -> 
         if asked or _differ_in_kind(values, split):
             return split
     return {}
+
+
+def _holds_the_samples(split: Split, names: dict[int, str]) -> bool:
+    """Beside S1, S2 and S3, neither gene_start and gene_length nor two means and SDs are a grid."""
+    rest = names.keys() - {j for columns in split.values() for j in columns}
+    others = [names[j] for j in rest if not describes_genes(names[j])]
+    return not others or max(map(len, split.values())) > max(1, sum(map(is_numbered, others)))
+
+
+def marked_as_samples(names: dict[int, str]) -> set[int]:
+    """The largest set of columns that are named as runs' files, or with one word for a measure."""
+    found = [{j for j, name in names.items() if RUN_FILE.search(name)}]
+    for pattern in _AFFIXED:
+        found += [
+            set(c) for quantity, c in _grouped(names, pattern).items() if is_measure(quantity)
+        ]
+    return max(found, key=len)
 
 
 def _grouped(names: dict[int, str], pattern: re.Pattern[str]) -> Split:
@@ -149,6 +182,7 @@ def _grouped(names: dict[int, str], pattern: re.Pattern[str]) -> Split:
 
 def _completed(split: Split, names: dict[int, str]) -> Split:
     """Add the columns that hold a known sample's name alone, or with an unknown affix."""
+    split = _shared(split)
     samples = {sample for columns in split.values() for sample in columns.values()}
     taken = {j for columns in split.values() for j in columns}
     for j in sorted(names.keys() - taken):
@@ -159,6 +193,7 @@ def _completed(split: Split, names: dict[int, str]) -> Split:
             for pair in (parts, parts[::-1])
         ]
         known = [cut for cut in [(names[j], _UNMARKED), *cuts] if cut[0] in samples]
+        known = [cut for cut in known if not _REPLICATE(cut[1])]
         if known:
             sample, quantity = max(known, key=lambda cut: len(cut[0]))
             split.setdefault(quantity, {})[j] = sample
@@ -191,7 +226,7 @@ def _differ_in_kind(values: Floats, split: Split) -> bool:
 
 def split_by_header_rows(grid: Grid, request: Request) -> Split:
     """The grid where one line of the header names the quantities, and another the samples."""
-    header = grid.header
+    header = ["" if _NO_TITLE(title) else title for title in grid.header]
     repeats = len(set(header) - {""}) < len(header) - (header[0] == "")
     if len(grid.values) < 2 or not (repeats or grid.upper_rows):
         return {}
@@ -216,14 +251,13 @@ def _crossed(one: list[str], other: list[str], at: list[int], request: Request) 
     for quantities, samples in (one, other), (other, one):
         split: Split = {}
         for j in at:
-            if j and quantities[j] and samples[j] and not names_ids(samples[j]):
+            if j and quantities[j] and samples[j] and not describes_genes(samples[j]):
                 split.setdefault(quantities[j], {})[j] = samples[j]
+        for before, quantity in pairwise(split):  # a merged cell does not show where it ends
+            known = set(split[before].values())
+            if known <= set(split[quantity].values()):
+                split[quantity] = {j: s for j, s in split[quantity].items() if s in known}
         split = _shared(split)
-        if len(split) > 1:  # what follows the last block is no part of it
-            first, second = (set(columns.values()) for columns in list(split.values())[:2])
-            split = {
-                q: {j: s for j, s in c.items() if s in first & second} for q, c in split.items()
-            }
         sizes = [len(set(columns.values())) for columns in split.values()]
         if not split or sum(sizes) < sum(map(len, split.values())) or min(sizes) < 2:
             continue
