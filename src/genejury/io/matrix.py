@@ -1,6 +1,6 @@
 """What every format is read into: values, and text about their samples and genes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from genejury.arrays import Flags, Floats, Ints
 from genejury.errors import InputError, counted, listed
 from genejury.io.tables.cells import as_text
+from genejury.io.tables.grid import Grid
 from genejury.io.tables.text_frames import columns_of, text_frame
 
 _TILE = 2048
@@ -61,6 +62,26 @@ class Matrix:
         """All of a samples x genes array."""
         rows, columns = map(np.arange, values.shape)
         return cls(format, "columns", values, samples, features, rows, columns)
+
+    @classmethod
+    def declared(
+        cls,
+        format: str,
+        grid: Grid,
+        data: Iterable[int],
+        about: pd.DataFrame,
+        *,
+        ids: int = 0,
+        genes_in: str = "rows",
+    ) -> "Matrix":
+        """A table whose `data` columns are known, and described by the rows of `about`."""
+        names, rows, columns = grid.column(ids), np.arange(len(grid.values)), np.fromiter(data, int)
+        grid.check_numbers(rows, columns, names)
+        others = {j for j, title in enumerate(grid.header) if title} - {ids, *columns.tolist()}
+        beside = text_frame(grid.table(sorted(others), rows), names, grid.header[ids])
+        if genes_in == "rows":
+            return cls(format, genes_in, grid.values.T, about, beside, columns, rows)
+        return cls(format, genes_in, grid.values, beside, about, rows, columns)
 
     def drop_samples(self, drop: Flags, why: str) -> None:
         if drop.any():

@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-
 from genejury.errors import InputError, counted
 from genejury.io.annotation import annotate
 from genejury.io.matrix import Matrix
@@ -35,10 +33,6 @@ def reader_of(head: Lines) -> Callable[[Lines, Request], Matrix] | None:
     return next((read for mark, read in marks.items() if _find(first, mark) is not None), None)
 
 
-def _by_tabs(lines: Lines) -> Lines:
-    return replace(lines, separator="\t") if b"\t" in lines.data else lines
-
-
 def _find(lines: Lines, mark: bytes, after: int = 0) -> int | None:
     """The first line that begins with a pattern."""
     begins = re.compile(b'"?' + mark).match
@@ -57,18 +51,14 @@ def _samples_in_rows(
 ) -> Matrix:
     """The columns `genes` are data, and the lines `about` describe them."""
     grid = parse(lines, outline, request.spelling)
-    names, rows, columns = grid.column(ids), np.arange(len(grid.values)), np.array(genes)
-    grid.check_numbers(rows, columns, names)
-    others = sorted({j for j, title in enumerate(grid.header) if title} - {ids, *genes})
-    samples = text_frame(grid.table(others, rows), names, grid.header[ids])
     described = [(title, [cells[j] for j in genes]) for title, cells in about]
     features = text_frame(described, [grid.header[j] for j in genes])
-    return Matrix(form, "columns", grid.values, samples, features, rows, columns)
+    return Matrix.declared(form, grid, genes, features, ids=ids, genes_in="columns")
 
 
 def _read_adat(lines: Lines, request: Request) -> Matrix:
     """Indented lines describe the aptamers; the titles of the sample columns follow them."""
-    lines = _by_tabs(lines)
+    lines = lines.by_tabs()
     begin = _find(lines, rb"\^TABLE_BEGIN")
     spans = [] if begin is None else lines.spans[begin + 1 :]
     count = next((i for i, span in enumerate(spans) if lines.fields(span)[0]), 0)
@@ -137,7 +127,7 @@ def _block(lines: Lines, name: bytes) -> Lines | None:
 
 
 def _read_mwtab(lines: Lines, request: Request) -> Matrix:
-    lines = _by_tabs(lines)
+    lines = lines.by_tabs()
     if not (block := _block(lines, _MWTAB_DATA)):
         raise InputError(
             f"{lines.name} describes a study but holds no values. Give its table of results "
@@ -148,13 +138,11 @@ def _read_mwtab(lines: Lines, request: Request) -> Matrix:
     block = _block(lines.padded(len(header)), _MWTAB_DATA) or block
     body = [span for span in block.spans[1:] if block.fields(span)[0] != "Factors"]
     grid = parse(block, Outline(header, body), request.spelling)
-    genes, rows, columns = grid.column(0), np.arange(len(body)), np.arange(1, len(header))
-    grid.check_numbers(rows, columns, genes)
     known = _sample_facts(lines)
     facts = [known.get(name, {}) for name in header[1:]]
     titles = dict.fromkeys(title for fact in facts for title in fact)
     samples = text_frame([(t, [fact.get(t, "") for fact in facts]) for t in titles], header[1:])
-    matrix = Matrix("mwTab", "rows", grid.values.T, samples, text_frame([], genes), columns, rows)
+    matrix = Matrix.declared("mwTab", grid, range(1, len(header)), samples)
     if metabolites := _block(lines, b"METABOLITES"):
         head, *cells = map(lines.fields, metabolites.spans)
         table = text_frame(

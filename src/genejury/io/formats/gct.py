@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-import numpy as np
-
 from genejury.errors import InputError, counted, listed
 from genejury.io.matrix import Matrix
 from genejury.io.tables.cells import Spelling
@@ -43,19 +41,12 @@ def read_gct(lines: Lines, spelling: Spelling) -> Matrix:
         )
     about = [lines.fields(span) + [""] * len(header) for span in body[:sample_fields]]
     grid = parse(lines, Outline(header, body[sample_fields:]), spelling)
-    genes, rows, columns = (
-        grid.column(0),
-        np.arange(n_genes),
-        np.arange(1 + gene_fields, len(header)),
-    )
-    grid.check_numbers(rows, columns, genes)
-    samples = text_frame(
-        ((row[0], row[1 + gene_fields : len(header)]) for row in about), header[1 + gene_fields :]
-    )
-    features = text_frame(grid.table(range(1, 1 + gene_fields), rows), genes)
-    samples, features = (table.mask(table == _NO_ANNOTATION, "") for table in (samples, features))
-    form = f"GCT {version[0].decode()}"
-    return Matrix(form, "rows", grid.values.T, samples, features, columns, rows)
+    data = slice(1 + gene_fields, len(header))
+    samples = text_frame(((row[0], row[data]) for row in about), header[data])
+    matrix = Matrix.declared(f"GCT {version[0].decode()}", grid, range(len(header))[data], samples)
+    for table in matrix.samples, matrix.features:
+        table[table == _NO_ANNOTATION] = ""
+    return matrix
 
 
 def read_cls(path: Path) -> tuple[list[str], tuple[str, ...]]:

@@ -28,11 +28,6 @@ def is_soft(start: bytes) -> bool:
     )
 
 
-def _by_tabs(lines: Lines) -> Lines:
-    """The prose above the table can make commas seem the separator."""
-    return replace(lines, separator="\t") if b"\t" in lines.data else lines
-
-
 def _table_spans(lines: Lines, kind: bytes) -> list[Span] | None:
     """The lines between the marks of a table's beginning and end."""
     begin = lines.data.find(b"!%s_table_begin" % kind)
@@ -55,7 +50,7 @@ def platform_table(lines: Lines) -> Lines:
 
 def sample_table(lines: Lines) -> pd.DataFrame:
     """The title and source, each characteristic by its own name, and all else that varies."""
-    lines = _by_tabs(lines)
+    lines = lines.by_tabs()
     spans = (s for s in lines.spans if lines.data.startswith((b"!Sample_", b'"!Sample_'), s[0]))
     rows = [(row[0].removeprefix("!Sample_"), row[1:]) for row in map(lines.fields, spans)]
     names = [name for name in dict(rows).get("geo_accession", []) if name]
@@ -106,19 +101,15 @@ def read_dataset(lines: Lines, spelling: Spelling) -> Matrix:
     for sample, text in re.findall(r"(?m)^#(GSM\d+) = Value for \w+: (.*?)\s*$", above):
         for field, cell in zip(("title", "source"), text.split("; src: ", 1), strict=False):
             about.setdefault(field, {})[sample] = cell
-    is_sample = matching(header, r"^GSM\d+$")
-    columns, others = np.flatnonzero(is_sample), np.flatnonzero(~is_sample)[1:].tolist()
+    columns = np.flatnonzero(matching(header, r"^GSM\d+$"))
     names = [header[j] for j in columns]
     samples = text_frame(((k, [v.get(n, "") for n in names]) for k, v in about.items()), names)
     grid = parse(lines, Outline(header, spans[1:]), spelling)
-    genes, rows = grid.column(0), np.arange(len(spans) - 1)
-    grid.check_numbers(rows, columns, genes)
-    features = text_frame(grid.table(others, rows), genes)
-    return Matrix("GEO DataSet", "rows", grid.values.T, samples, features, columns, rows)
+    return Matrix.declared("GEO DataSet", grid, columns, samples)
 
 
 def read_series(lines: Lines, spelling: Spelling) -> Matrix:
-    lines = _by_tabs(lines)
+    lines = lines.by_tabs()
     spans = _table_spans(lines, b"series_matrix")
     if spans is None:
         raise InputError(f"{lines.name} is cut off before its table of values. Download it again.")
@@ -135,8 +126,5 @@ def read_series(lines: Lines, spelling: Spelling) -> Matrix:
             "!Sample_geo_accession line. Download it again, and use --exclude-samples to drop any."
         )
     grid = parse(lines, Outline(header, spans[1:]), spelling)
-    genes = grid.column(0)
-    rows, columns = np.arange(len(genes)), np.arange(1, len(header))
-    grid.check_numbers(rows, columns, genes)
-    tables = samples.loc[header[1:]], text_frame([], genes)
-    return Matrix("GEO series matrix", "rows", grid.values.T, *tables, columns, rows)
+    columns = range(1, len(header))
+    return Matrix.declared("GEO series matrix", grid, columns, samples.loc[header[1:]])

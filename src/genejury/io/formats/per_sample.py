@@ -80,17 +80,14 @@ def read_rcc(lines: Lines, sample: str) -> Matrix:
     start, end = marks.index("<Code_Summary>"), marks.index("</Code_Summary>")
     header = ["CodeClass", "Name", "Accession", "Count"]
     grid = parse(lines, Outline(header, lines.spans[start + 2 : end]), Spelling("point"))
-    genes, rows, columns = grid.column(1), np.arange(len(grid.values)), np.array([3])
-    grid.check_numbers(rows, columns, genes)
     facts = [
         (row[0], row[1:2])
         for row in map(lines.fields, lines.spans[:start])
         if row[0] in ("Date", "GeneRLF", "CartridgeID", "BindingDensity") and row[1:]
     ]
-    features = text_frame(grid.table([0, 2], rows), genes)
-    tables = text_frame(facts, [sample]), features
-    matrix = Matrix("NanoString RCC", "rows", grid.values.T, *tables, columns, rows, "counts")
-    measured = features["CodeClass"].str.match("Endogenous|Housekeeping").to_numpy(bool)
+    matrix = Matrix.declared("NanoString RCC", grid, [3], text_frame(facts, [sample]), ids=1)
+    matrix.kind = "counts"
+    measured = matrix.features["CodeClass"].str.match("Endogenous|Housekeeping").to_numpy(bool)
     matrix.drop_genes(~measured, "probe", "of the controls")
     return matrix
 

@@ -21,6 +21,7 @@ from genejury.errors import InputError, counted, listed
 from genejury.io.formats.tools import LONG_TOOLS, LongTool
 from genejury.io.layout.doubtful import Screen, sounds_clinical
 from genejury.io.layout.non_detects import mark_as_ct
+from genejury.io.layout.orientation import as_samples
 from genejury.io.layout.quantities import choice_note, choose, is_measure
 from genejury.io.matrix import Matrix
 from genejury.io.names import find_name
@@ -31,7 +32,6 @@ from genejury.io.tables.limits import check_matrix
 from genejury.io.tables.text_frames import text_frame
 from genejury.io.vocabulary import (
     GENE_ID,
-    LOOKS_LIKE_GENE,
     NON_DETECT,
     SAMPLE_ID,
     matching,
@@ -232,29 +232,26 @@ class _Long:
             if rows / 1.2 < size(sample) * size(gene) <= 2 * rows
             if len(pd.unique(_cells(self.coded(sample), self.coded(gene)))) > rows / 1.2
         ]
-        pairs.sort(key=lambda pair: (-self._evidence(*pair), pair))
-        if pairs and pairs[0][::-1] in pairs and self._evidence(*pairs[0]) <= 0:
-            one, other = (self.header[j] for j in pairs[0])
+        best = max(sorted(pairs), key=lambda pair: self._evidence(*pair), default=None)
+        if best and best[::-1] in pairs and not any(self._evidence(*best)):
+            one, other = (self.header[j] for j in best)
             raise InputError(
                 f"{self.name} has a row for each pair of {one!r} and {other!r}, but nothing shows "
                 "which of the two names the genes. Give that column with --id-column."
             )
-        return pairs[0] if pairs else None
+        return best
 
-    def _evidence(self, sample: int, gene: int) -> float:
-        """Above 0 if the two columns have these roles, and not the reverse."""
-        request = self.request
-
-        def as_samples(j: int) -> float:
-            names = self.coded(j).levels[:500]
-            score = self.sheet.share(names) if self.sheet else 0
-            score += sum(any(p.search(name) for name in names) for p in request.patterns)
-            labels = (k for name in request.wanted for k in find_name(self.header, name))
-            score += sum(_is_constant(self.coded(k), self.coded(j)) for k in labels)
-            as_genes = matching(names, LOOKS_LIKE_GENE).mean()
-            return score - as_genes - bool(request.known_genes.intersection(self.coded(j).levels))
-
-        return float(as_samples(sample) - as_samples(gene))
+    def _evidence(self, sample: int, gene: int) -> list[float]:
+        """Clues that are above 0 if the two columns have these roles, the strongest first."""
+        labels = [k for name in self.request.wanted for k in find_name(self.header, name)]
+        one, other = (
+            [
+                *as_samples(key.levels, self.request, self.sheet),
+                sum(_is_constant(self.coded(k), key) for k in labels),
+            ]
+            for key in map(self.coded, (sample, gene))
+        )
+        return [a - b for a, b in zip(one, other, strict=True)]
 
     def _varies(self, j: int, keys: tuple[int, int]) -> bool:
         """Whether a column varies within samples and within genes, as far as they repeat."""

@@ -1,7 +1,7 @@
 """Whether a table's genes are its rows or its columns, and which column names the rows."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -26,7 +26,9 @@ from genejury.io.vocabulary import (
 )
 
 _MOST_CANDIDATES = 12
+_MOST_NAMES = 500
 _ENDS = 50
+_CLUES = "the model's genes", "the sample sheet", "the label's place", "the form of the names"
 
 
 def id_candidates(grid: Grid, text: Flags, request: Request) -> list[int]:
@@ -44,53 +46,48 @@ def id_candidates(grid: Grid, text: Flags, request: Request) -> list[int]:
     return sorted({0, *named, *np.flatnonzero(text)[:_MOST_CANDIDATES].tolist()})
 
 
+def as_samples(names: Sequence[str], request: Request, sheet: Sheet | None) -> list[float]:
+    """For each of the `_CLUES`: above 0 if these are samples' names, below 0 if they are genes'."""
+
+    def mostly(pattern: str | re.Pattern[str]) -> bool:
+        some = names[:_MOST_NAMES]
+        return 2 * sum(map(bool, map(re.compile(pattern).search, some))) >= len(some)
+
+    wanted = (name for name in request.wanted if not (sheet and sheet.has(name)))
+    accessions = mostly(LOOKS_LIKE_SAMPLE) - mostly(LOOKS_LIKE_GENE)
+    return [
+        -len(request.known_genes.intersection(names)),
+        sheet.share(names) if sheet else 0,
+        -sum(bool(find_name(names, name)) for name in wanted),
+        accessions or sum(map(mostly, request.patterns)) / 10,  # a loose pattern fits genes too
+    ]
+
+
 def orient(
     grid: Grid, text: Flags, candidates: list[int], request: Request, sheet: Sheet | None
 ) -> tuple[str, str]:
-    """Return "rows" or "columns" for where the genes are, and the evidence."""
+    """Return "rows" or "columns" for where the genes are, and the first clue that shows it."""
     if request.genes_in:
         return request.genes_in, "as --genes-in says"
     header = grid.header
     sides = [grid.column(j) for j in candidates if text[j] or j == 0 or names_ids(header[j])]
     sides = sides or [grid.column(candidates[0])]
-    across = [header[j] for j in np.flatnonzero(~text).tolist()] or header
-    height, width = len(grid.values), len(across)
-    wanted = [name for name in request.wanted if not (sheet and sheet.has(name))]
+    height, width = len(grid.values), int((~text).sum()) or len(header)
+    across, *down = (as_samples(names, request, sheet) for names in [header, *sides])
+    weights = [top - max(sorted(side), key=abs) for top, *side in zip(across, *down, strict=True)]
+    if sheet and sheet.by_position:  # a CLS file has a label for each sample, and no names
+        weights[1] = (0 <= width - len(sheet.table) <= 1) - (height == len(sheet.table))
+
     titles = [squeezed(header[j]) for j in candidates]
-
-    def mostly(test: Callable[[str], object]) -> Callable[[Sequence[str]], float]:
-        return lambda names: 2 * sum(map(bool, map(test, names[:500]))) >= len(names[:500])
-
-    def leaning(score: Callable[[Sequence[str]], float]) -> float:
-        """Above 0 if the header scores higher than any column of names."""
-        return float(score(header)) - max(map(score, sides))
-
-    def has_class(names: Sequence[str]) -> bool:
-        return any(CLASS.fullmatch(squeezed(name)) for name in [*names[:10], *names[-3:]])
-
-    def by_count() -> int:
-        labels = len(sheet.table) if sheet and sheet.by_position else -9
-        return (0 <= width - labels <= 1) - (height == labels)
-
-    # Each is above 0 if the header names the samples, below 0 if it names the genes.
-    evidence: dict[str, Callable[[], float]] = {
-        "the model's genes": lambda: -leaning(lambda n: len(request.known_genes.intersection(n))),
-        "the sample sheet": lambda: leaning(sheet.share) + by_count() if sheet else 0,
-        "the label's place": lambda: -leaning(lambda n: sum(bool(find_name(n, w)) for w in wanted)),
-        "the form of the gene ids": lambda: -leaning(mostly(re.compile(LOOKS_LIKE_GENE).search)),
-        "the form of the sample names": lambda: leaning(mostly(LOOKS_LIKE_SAMPLE.search)),
-        "the pattern's matches": lambda: sum(leaning(mostly(p.search)) for p in request.patterns),
-        "the heading of the gene ids": lambda: any(map(GENE_ID.fullmatch, titles)),
-        "the place of the classes": lambda: -leaning(has_class),
-        "the heading of the sample names": lambda: (
-            -int(any(map(SAMPLE_ID.fullmatch, titles)) and height < 10 * width)
-        ),
-    }
-    for reason, weigh in evidence.items():
-        if weight := weigh():
-            return "rows" if weight > 0 else "columns", f"judging by {reason}"
+    # Xena heads its genes "sample".
+    of_samples = any(map(SAMPLE_ID.fullmatch, titles)) and height < 10 * width
+    of_classes = max(map(_has_class, sides)) - _has_class(header)
+    weights.append(any(map(GENE_ID.fullmatch, titles)) or of_classes or -of_samples)
+    for clue, weight in zip([*_CLUES, "the headings"], weights, strict=True):
+        if weight:
+            return "rows" if weight > 0 else "columns", f"judging by {clue}"
     # With a label or a sheet that fits neither way, the error about that will say more.
-    if max(height, width) < 2 * min(height, width) and not (wanted or sheet):
+    if max(height, width) < 2 * min(height, width) and not (request.wanted or sheet):
         raise InputError(
             f"Nothing shows whether the genes of {grid.name} are its {counted(height, 'row')} or "
             f"its {counted(width, 'column')}. Give --genes-in rows or --genes-in columns, or a "
@@ -98,6 +95,10 @@ def orient(
         )
     guess = "a guess from the table's shape, which --genes-in overrules"
     return "rows" if height > width else "columns", guess
+
+
+def _has_class(names: Sequence[str]) -> bool:
+    return any(CLASS.fullmatch(squeezed(name)) for name in [*names[:10], *names[-3:]])
 
 
 def choose_ids(

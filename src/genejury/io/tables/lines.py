@@ -44,6 +44,10 @@ class Lines:
             name, data[: end + 1] or data[:_OPENING_BYTES].decode(errors="ignore").encode()
         )
 
+    def by_tabs(self) -> "Lines":
+        """Prose above a table can make commas seem the separator."""
+        return replace(self, separator="\t") if b"\t" in self.data else self
+
     def texts(self, spans: Iterable[Span]) -> list[bytes]:
         return [self.data[start:end] for start, end in spans]
 
