@@ -164,6 +164,13 @@ def test_samples_with_unusual_names_stay(write, names):
     assert list(cohort.X.index) == names
 
 
+@pytest.mark.parametrize("title", ["Intensity_{}", "D:\\runs\\{}.wiff.dia"])
+def test_a_sheet_may_name_the_samples_without_their_measure_or_file(write, title):
+    sheet = pd.DataFrame({"run": SAMPLES, "group": ["ctl", "case"] * 2})[::-1]
+    cohort = gj.read(write(tsv({"Protein": IDS}, block(title))), samples=sheet, label="group")
+    assert list(cohort.y) == ["ctl", "case"] * 2
+
+
 def test_a_condition_that_sounds_like_a_statistic_is_not_dropped(write):
     path = write(tsv({"gene": IDS}, block("{}_SD"), block("{}_rested")))
     with pytest.raises(gj.InputError, match="--data-columns"):

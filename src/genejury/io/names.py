@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from genejury.errors import InputError, listed
-from genejury.io.vocabulary import matching, squeezed
+from genejury.io.vocabulary import MEASURES, matching, squeezed
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mrz|okt|dez)"
 _DATE = (
@@ -20,7 +20,8 @@ _DATE = (
 _DAY_NUMBER = r"^(3[6-9]|4\d)\d{3}$"
 _FILE_ENDING = re.compile(
     r"(?i)([._-]?(aligned|sortedbycoord|sorted|sort|out|dedup|markdup|trimmed|readspergene|"
-    r"htseq|counts?))*\.(bam|sam|cram|cel|idat|fastq|fq|txt|tsv|tab|counts?|sf|raw|mzml|d)(\.gz)?$"
+    r"htseq|counts?))*\.(bam|sam|cram|cel|idat|fastq|fq|txt|tsv|tab|counts?|sf|rcc|"
+    r"raw|mzx?ml|wiff|htrms|cdf|d)(\.gz|\.dia)?$"
 )
 _END_OF_STEM = re.compile(r"\.|(?<=\d)[^\W\d]")  # so that P10 does not extend P1
 
@@ -105,6 +106,11 @@ def _folder_name(name: str) -> str:
     return _as_in_r(re.split(r"[/\\]", name)[-2:][0])
 
 
+def _without_measure(name: str) -> str:
+    """A table with one quantity may still put it before each sample: Intensity_S1."""
+    return _file_name(re.sub(rf"(?i)^({MEASURES})[\W_]+", "", name))
+
+
 def _as_number(name: str) -> str:
     """A spreadsheet makes 7 of 007, and pandas 7.0."""
     return re.sub(r"^[xX]?0*(\d+)(\.0)?$", r"\1", name)
@@ -121,6 +127,7 @@ _KEYS: tuple[Callable[[str], str], ...] = (
     _as_in_r,
     _file_name,
     _folder_name,
+    _without_measure,
     _as_number,
     _accession,
 )
