@@ -21,6 +21,7 @@ from genejury.errors import InputError, counted, listed
 from genejury.io.formats.tools import LONG_TOOLS, LongTool
 from genejury.io.layout.doubtful import Screen, sounds_clinical
 from genejury.io.layout.non_detects import mark_as_ct
+from genejury.io.layout.orientation import as_samples
 from genejury.io.layout.quantities import choice_note, choose, is_measure
 from genejury.io.matrix import Matrix
 from genejury.io.names import find_name
@@ -31,7 +32,6 @@ from genejury.io.tables.limits import check_matrix
 from genejury.io.tables.text_frames import text_frame
 from genejury.io.vocabulary import (
     GENE_ID,
-    LOOKS_LIKE_GENE,
     NON_DETECT,
     SAMPLE_ID,
     matching,
@@ -43,6 +43,7 @@ from genejury.threads import map_threads
 MOST_COLUMNS = 300
 _MOST_QUANTITIES = 8
 _FIRST_ROWS = 20_000  # nearly every column that varies within a sample does so early
+_CONTROL = "marked as a control"
 _RUNS = re.compile(r"replicate(name)?|(original)?run|rawfile")
 _MEASURED = re.compile(r"molecule|assay|marker|variable|taxon|taxa|species|lipid|cytokine|detector")
 
@@ -170,11 +171,10 @@ class _Long:
             self._set_aside_clinical(matrix)
         elif tool.zero_is_missing:
             matrix.take_as_intensities()
-        elif tool.controls:
-            title, pattern = tool.controls
-            for k in find_name(list(matrix.features), title):
-                controls = matching(matrix.features.iloc[:, k].tolist(), pattern)
-                matrix.drop_genes(controls, "assay", "marked as a control")
+        else:
+            matrix.drop_genes(_marked(matrix.features, *tool.control_genes), "assay", _CONTROL)
+            if not find_name(self.request.wanted, tool.control_samples[0]):
+                matrix.drop_samples(_marked(matrix.samples, *tool.control_samples), _CONTROL)
         return matrix
 
     def _drop_nameless(self, keys: tuple[int, int], j: int) -> None:
@@ -232,29 +232,26 @@ class _Long:
             if rows / 1.2 < size(sample) * size(gene) <= 2 * rows
             if len(pd.unique(_cells(self.coded(sample), self.coded(gene)))) > rows / 1.2
         ]
-        pairs.sort(key=lambda pair: (-self._evidence(*pair), pair))
-        if pairs and pairs[0][::-1] in pairs and self._evidence(*pairs[0]) <= 0:
-            one, other = (self.header[j] for j in pairs[0])
+        best = max(sorted(pairs), key=lambda pair: self._evidence(*pair), default=None)
+        if best and best[::-1] in pairs and not any(self._evidence(*best)):
+            one, other = (self.header[j] for j in best)
             raise InputError(
                 f"{self.name} has a row for each pair of {one!r} and {other!r}, but nothing shows "
                 "which of the two names the genes. Give that column with --id-column."
             )
-        return pairs[0] if pairs else None
+        return best
 
-    def _evidence(self, sample: int, gene: int) -> float:
-        """Above 0 if the two columns have these roles, and not the reverse."""
-        request = self.request
-
-        def as_samples(j: int) -> float:
-            names = self.coded(j).levels[:500]
-            score = self.sheet.share(names) if self.sheet else 0
-            score += sum(any(p.search(name) for name in names) for p in request.patterns)
-            labels = (k for name in request.wanted for k in find_name(self.header, name))
-            score += sum(_is_constant(self.coded(k), self.coded(j)) for k in labels)
-            as_genes = matching(names, LOOKS_LIKE_GENE).mean()
-            return score - as_genes - bool(request.known_genes.intersection(self.coded(j).levels))
-
-        return float(as_samples(sample) - as_samples(gene))
+    def _evidence(self, sample: int, gene: int) -> list[float]:
+        """Clues that are above 0 if the two columns have these roles, the strongest first."""
+        labels = [k for name in self.request.wanted for k in find_name(self.header, name)]
+        one, other = (
+            [
+                *as_samples(key.levels, self.request, self.sheet),
+                sum(_is_constant(self.coded(k), key) for k in labels),
+            ]
+            for key in map(self.coded, (sample, gene))
+        )
+        return [a - b for a, b in zip(one, other, strict=True)]
 
     def _varies(self, j: int, keys: tuple[int, int]) -> bool:
         """Whether a column varies within samples and within genes, as far as they repeat."""
@@ -357,6 +354,11 @@ class _Long:
                     f"empty, or differs within {listed(varying)}. Correct it, or give it in a "
                     "sheet with --samples."
                 )
+
+
+def _marked(table: pd.DataFrame, title: str, pattern: str) -> Flags:
+    at = find_name(list(table), title)
+    return matching(table.iloc[:, at[0]].tolist(), pattern) if at else np.zeros(len(table), bool)
 
 
 def _cells(samples: _Coded, genes: _Coded) -> Ints:
