@@ -71,7 +71,7 @@ def main():
     table = pd.DataFrame(results).T.infer_objects()
     if options.against:
         earlier = pd.DataFrame(json.loads(options.against.read_text())).T.infer_objects()
-        table = table.join(earlier.drop(columns="steps"), rsuffix="_before")
+        table = table.join(earlier.drop(columns="steps").add_suffix("_before"))
         print(f"Mean AUC {table['auc'].mean():.4f}, before {table['auc_before'].mean():.4f}")
     print(table.to_string(float_format="{:.3f}".format))
 

@@ -165,6 +165,13 @@ def test_non_detects_that_were_filled_in_are_no_signal(filling):
     assert not (found.ranking["q_value"] <= 0.05).any()
 
 
+def test_scaled_sparse_values_have_no_depth_to_equalise():
+    logs = np.log1p(np.random.default_rng(0).poisson(0.3 + 2 * np.outer(Y, np.arange(200) < 30)))
+    found = gj.discover((logs - logs.mean(axis=0)) / logs.std(axis=0), Y, **QUICK)
+    assert found.depth is None
+    assert found.auc > 0.99
+
+
 def test_listed_genes_that_rise_together_are_not_normalised_on_themselves():
     listed = [f"x{gene}" for gene in range(10)]
     found = gj.discover(np.log2(abundances(dim=1)), Y, features=listed, **QUICK)

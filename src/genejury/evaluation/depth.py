@@ -17,7 +17,7 @@ from genejury.metrics.ranks import average_ranks
 from genejury.model.gaps import column_means, row_medians, row_quantiles
 from genejury.model.preparation import sample_brightness
 from genejury.model.scale import Scale
-from genejury.preprocess.kind import kind_of_abundances, read_units
+from genejury.preprocess.kind import are_logged_abundances, kind_of_abundances, read_units
 from genejury.preprocess.learn import Preparer
 from genejury.preprocess.reference import SMALL_PANEL
 from genejury.resampling.matrix import GeneMatrix
@@ -89,6 +89,8 @@ def equalise_depth(
     preparer = replace(preparer.for_kind(study.kind), references=None, normalise="auto")
     scale = preparer.scale_of(values, everyone)
     decoded, is_logged = scale.decoded(values), scale.decoded_kind == "logs"
+    if scale.kind == "logs" and is_logged and not are_logged_abundances(values, everyone):
+        return study, None
     units = None if is_logged else _read_units(decoded, scale)
     detected = _detected(decoded, is_logged, units is not None)
     measured = np.where(detected, values, np.nan) if is_logged and not detected.all() else values

@@ -53,6 +53,7 @@ _TRAITS = re.compile(
     "diagnosis|class|group|label|status|condition|cluster|tissue|treatment|dose|time(point)?|day|"
     "week|month|year|visit|score"
 )
+_LONGEST_NAME = 4  # words; a longer name is about something else
 _FEWEST_SETS = 4
 _LARGEST_MIXED_SET = 6
 _MOSTLY = 0.8
@@ -243,7 +244,8 @@ def _could_serve(values: pd.Series, study: Study) -> bool:
 
 
 def _is_technical(column: str) -> bool:
-    return any(map(_TECHNICAL.fullmatch, tokens(column)))
+    words = tokens(column)
+    return len(words) <= _LONGEST_NAME and any(map(_TECHNICAL.fullmatch, words))
 
 
 def _names_group(column: str, values: pd.Series, labels: Ints) -> bool:
@@ -334,7 +336,9 @@ def _is_like_patients(codes: Ints, labels: Ints) -> bool:
 
 
 def _is_small(codes: Ints) -> bool:
-    return bool(len(codes) <= _LARGEST_MIXED_SET * (codes.max() + 1))
+    """Judged by the set of the average tied sample, so that many lone ones cannot hide a large set."""
+    sizes = np.bincount(codes)[codes]
+    return bool(sizes[sizes > 1].mean() <= _LARGEST_MIXED_SET)
 
 
 def _profiles(study: Study) -> Floats:
