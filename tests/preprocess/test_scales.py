@@ -141,6 +141,13 @@ def test_depth_alone_is_shown_and_the_verdict_does_not_rest_on_it(censored):
     assert "--no-equalise" in compared[0].headline[-1]
 
 
+def test_failed_libraries_do_not_thin_the_others_away():
+    X = counts(dim=0.3)
+    X[1:8:2] = np.random.default_rng(0).binomial(X[1:8:2].astype(int), 0.005)
+    found = gj.discover(X, Y, **QUICK)
+    assert found.depth.reads == pytest.approx(np.median(X[1::2].sum(axis=1)) / 4, rel=0.01)
+
+
 def test_a_model_of_thinned_counts_calls_new_deep_samples():
     found = gj.discover(counts(dim=0.1), Y, **QUICK)
     assert found.depth.reads is not None

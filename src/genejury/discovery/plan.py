@@ -111,10 +111,8 @@ def _plan(
     model = build_model(settings, cohort.kind, forced, len(study.classes), seed)
     preparer = model._preparer()
     assert preparer is not None
-    lone_class, folds = (
-        undeclared.lone_class(study),
-        undeclared.fitting_folds(study, settings.folds),
-    )
+    lone_class = undeclared.lone_class(study)
+    folds = undeclared.fitting_folds(study, settings.folds)
     study = replace(study, kind=preparer.kind, groups=study.groups if lone_class is None else None)
     study, splits, copies = plan_folds(
         study,

@@ -24,7 +24,8 @@ from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.study import Study
 from genejury.threads import map_threads
 
-_LOWEST_SHARE = 0.1  # of a class may stay below the common depth; one failed sample must not set it
+_LOWEST_SHARE = 0.1  # of a class may stay below the common depth
+_FAILED = 4.0  # times shallower than its class, a library has failed and sets no target
 _LEAST_THINNED = 0.9
 _RARELY_UNDETECTED = 0.005
 _ALIKE = 0.2  # the p-value from which detection no longer counts as going with the class
@@ -153,9 +154,8 @@ def _detected(decoded: Floats, is_logged: bool, is_whole: bool) -> Flags:
     if not is_whole:  # counts tie by nature
         lowest = np.fmin.reduce(decoded, axis=0)
         at_lowest = decoded == lowest
-        n_next = (decoded == np.fmin.reduce(np.where(at_lowest, np.nan, decoded), axis=0)).sum(
-            axis=0
-        )
+        next_lowest = np.fmin.reduce(np.where(at_lowest, np.nan, decoded), axis=0)
+        n_next = (decoded == next_lowest).sum(axis=0)
         detected &= ~(at_lowest & (at_lowest.sum(axis=0) > 2 * n_next))
     return detected
 
@@ -167,12 +167,9 @@ def _read_units(decoded: Floats, scale: Scale) -> Floats | None:
     if scale.kind == "counts" or (scale.base and kind_of_abundances(decoded) == "counts"):
         return np.ones(len(decoded))
     units = read_units(decoded)
-    # One unit for all samples is the file's rounding.
-    return (
-        None
-        if units is None or np.ptp(units) <= 1e-6 * units.max()
-        else np.nan_to_num(units, posinf=1)
-    )
+    if units is None or np.ptp(units) <= 1e-6 * units.max():  # one unit for all is only rounding
+        return None
+    return np.nan_to_num(units, posinf=1)
 
 
 def _lowest_class(measure: Floats, labels: Ints) -> float:
@@ -184,7 +181,8 @@ def _thinned(
 ) -> tuple[Floats | None, Depth]:
     """Keep each read with the chance that brings its sample down to the shallowest class."""
     levels = depth.measures[:, 0]
-    target = _lowest_class(levels, labels)
+    shallowest = min(float(np.median(levels[labels == c])) for c in np.unique(labels))
+    target = max(_lowest_class(levels, labels), shallowest - np.log(_FAILED))
     chances = np.exp(np.minimum(target - levels, 0))
     if np.median(chances) > _LEAST_THINNED and _lowest_class(chances, labels) > _LEAST_THINNED:
         return None, depth

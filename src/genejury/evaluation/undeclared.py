@@ -336,7 +336,7 @@ def _is_like_patients(codes: Ints, labels: Ints) -> bool:
 
 
 def _is_small(codes: Ints) -> bool:
-    """Judged by the set of the average tied sample, so that many lone ones cannot hide a large set."""
+    """By the set of the average tied sample: many lone ones must not hide a large set."""
     sizes = np.bincount(codes)[codes]
     return bool(sizes[sizes > 1].mean() <= _LARGEST_MIXED_SET)
 

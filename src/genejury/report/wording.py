@@ -42,8 +42,8 @@ def headline(found: Findings) -> str:
     test = found.permutation
     if found.lone_class is not None:
         return (
-            f"Too few samples to tell whether there is a signal: all of {found.lone_class} come "
-            "from one individual, and count as one observation however many they are."
+            f"Too few samples to tell whether there is a signal: all {found.lone_class} samples "
+            "come from one individual, and count as one observation however many they are."
         )
     if found.confounded:
         return (
@@ -218,7 +218,7 @@ def _of_depth(found: Findings) -> list[str]:
         return []
     auc = found.comparisons.set_index("name").loc["depth", "auc"]
     cause = (
-        "Sequencing depth or brightness, and the number of detected genes, differ between the "
+        "Sequencing depth or brightness, or the number of detected genes, differs between the "
         f"classes (p = {p_text(depth.p)}; AUC {auc:.2f} from these alone)."
     )
     if depth.is_equalised:
