@@ -33,7 +33,7 @@ _CLEARLY = 0.01
 _PLAINLY_APART = 2.0
 _FAINT = 0.05  # of the values that a sample detects
 _NEGLIGIBLE = 0.01  # of the genes
-_ABOVE_COUNTING_NOISE = 2.0  # in log2
+_ABOVE_COUNTING_NOISE = 3.0  # in log2
 _LIMIT_STEPS = np.linspace(0, 0.75, 16)  # shares of the measured values to give up
 
 
