@@ -157,7 +157,7 @@ def test_a_model_of_thinned_counts_calls_new_deep_samples():
 @pytest.mark.parametrize("filling", ["half the lowest", "low draws", "Ct 40", "Ct 0"])
 def test_non_detects_that_were_filled_in_are_no_signal(filling):
     is_ct = filling.startswith("Ct")
-    logs = np.log2(abundances(genes=70 if is_ct else 610, dim=0.25))[:, 10:]
+    logs = np.log2(abundances(genes=70 if is_ct else 610, seed=2, dim=0.25))[:, 10:]
     logs[logs < 18.5] = np.nan
     if filling == "half the lowest":
         filled = np.fmin.reduce(logs) - 1

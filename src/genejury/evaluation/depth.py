@@ -94,8 +94,11 @@ def equalise_depth(
         return study, None
     units = None if is_logged else _read_units(decoded, scale)
     detected = _detected(decoded, is_logged, units is not None)
-    measured = np.where(detected, values, np.nan) if is_logged and not detected.all() else values
-    if (offsets := log_size_factors(measured, preparer, scale)) is None:
+    masks = is_logged and not detected.all()
+    offsets = log_size_factors(
+        np.where(detected, values, np.nan) if masks else values, preparer, scale
+    )
+    if offsets is None:
         return study, None
     if units is None:
         levels = offsets
@@ -251,7 +254,8 @@ def _common_limit(
     """
     ordered = np.sort(logs, axis=1)
     ordered[np.isnan(ordered[:, 0]), 0] = np.nanmin(ordered)
-    if association.p_value(_ranked(row_quantiles(ordered, _FAINT)[:, None])) > LEVEL:
+    faint = [row_quantiles(ordered[rows], _FAINT) for rows in cached_blocks(*ordered.shape)]
+    if association.p_value(_ranked(np.concatenate(faint)[:, None])) > LEVEL:
         return None
     least = -_lowest_class(-ordered[:, 0], labels)
     limits = np.nanquantile(ordered[:, :: -(-ordered.size // 1_000_000)], _LIMIT_STEPS)
