@@ -10,7 +10,7 @@ import numpy as np
 from genejury import checks
 from genejury.arrays import Ints
 from genejury.errors import InputError, listed
-from genejury.evaluation.association import Association
+from genejury.evaluation.association import CLEARLY, Association
 from genejury.evaluation.depth import classes_apart_in, log_size_factors
 from genejury.evaluation.settings import Settings
 from genejury.io.cohort import Cohort
@@ -18,7 +18,6 @@ from genejury.io.lists.plain import read_names
 from genejury.preprocess.learn import Preparer
 from genejury.resampling.study import Study
 
-_CLEARLY = 0.01
 _TOO_FAR_APART = 1.5  # standard deviations
 _SEPARATORS = re.compile(r"\s*(?:///|;)\s*")
 _ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d+)\.\d+$")
@@ -57,7 +56,7 @@ def find_genes(cohort: Cohort, source: Any, option: str) -> tuple[Ints, list[str
 
 
 def normalisation_of_list(all_genes: Cohort, listed_genes: Study, preparer: Preparer) -> str:
-    """ "auto", unless the listed genes rise or fall together with the class.
+    """The normalisation: "auto", unless the listed genes rise or fall together with the class.
 
     Normalising on them would then erase that, and turn the direction of those that do not.
     """
@@ -66,7 +65,7 @@ def normalisation_of_list(all_genes: Cohort, listed_genes: Study, preparer: Prep
     if whole is None:
         return "auto" if own is None else "none"
     error = whole if own is None else whole - own
-    if Association(listed_genes).p_value(error[:, None]) > _CLEARLY:
+    if Association(listed_genes).p_value(error[:, None]) > CLEARLY:
         return "auto"
     if classes_apart_in(whole, listed_genes.labels) < _TOO_FAR_APART:
         return "none"

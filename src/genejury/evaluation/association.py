@@ -6,6 +6,8 @@ from genejury.arrays import Floats
 from genejury.evaluation.arrangements import shuffles_of
 from genejury.resampling.study import Study
 
+CLEARLY = 0.01  # a p-value, for a step that would do harm if it were taken by chance
+
 _SHUFFLES = 999
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.blocks import cached_blocks
-from genejury.evaluation.association import Association
+from genejury.evaluation.association import CLEARLY, Association
 from genejury.metrics.confidence import LEVEL
 from genejury.metrics.ranks import average_ranks
 from genejury.model.gaps import column_means, row_medians, row_quantiles
@@ -29,7 +29,6 @@ _FAILED = 4.0  # times shallower than its class, a library has failed and sets n
 _LEAST_THINNED = 0.9
 _RARELY_UNDETECTED = 0.005
 _ALIKE = 0.2  # the p-value from which detection no longer counts as going with the class
-_CLEARLY = 0.01
 _PLAINLY_APART = 2.0
 _FAINT = 0.05  # of the values that a sample detects
 _NEGLIGIBLE = 0.01  # of the genes
@@ -238,7 +237,7 @@ def _instrument_limit(
     In a small panel a sample's own faintest value says nothing of its limit, and a gene that one
     class lacks is a finding.
     """
-    if association.p_value(_ranked(offsets[:, None])) > _CLEARLY:
+    if association.p_value(_ranked(offsets[:, None])) > CLEARLY:
         return None
     return float(np.nanmin(logs + offsets[:, None]) - _lowest_class(offsets, labels))
 

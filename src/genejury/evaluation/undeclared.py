@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from genejury import checks
-from genejury.arrays import Floats, Ints
+from genejury.arrays import Ints
 from genejury.errors import InputError, counted
 from genejury.evaluation.association import Association
 from genejury.evaluation.design import STEM_PATTERNS
+from genejury.evaluation.likeness import likeness, residual_profiles
 from genejury.io.cohort import Cohort
 from genejury.io.names import loose_label
 from genejury.io.tables.cells import NO_NUMBER, as_text
@@ -22,8 +22,6 @@ from genejury.io.vocabulary import squeezed, tokens
 from genejury.metrics.adjustment import batch_by_class
 from genejury.metrics.confidence import LEVEL
 from genejury.model.labels import is_class_word
-from genejury.preprocess.neighbours import standardise
-from genejury.preprocess.sketch import draw_sketch
 from genejury.resampling.folds import class_presence
 from genejury.resampling.study import Study, as_study
 
@@ -57,9 +55,7 @@ _LONGEST_NAME = 4  # words; a longer name is about something else
 _FEWEST_SETS = 4
 _LARGEST_MIXED_SET = 6
 _MOSTLY = 0.8
-_LIKENESS_SHUFFLES = 60
-_LEAST_Z, _LEAST_LIKENESS = 5.0, 0.02
-_MOST_SAMPLES_COMPARED = 2000
+_LEAST_Z = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -285,8 +281,8 @@ def _find_group(columns: dict[str, pd.Series], study: Study) -> Candidate | None
     ]
     if not candidates:
         return None
-    profiles = _profiles(study)
-    merits = [_likeness(profiles, candidate.codes, study.labels) for candidate in candidates]
+    profiles = residual_profiles(study)
+    merits = [likeness(profiles, candidate.codes, study.labels) for candidate in candidates]
     return candidates[int(np.argmax(merits))] if max(merits) >= _LEAST_Z else None
 
 
@@ -339,40 +335,6 @@ def _is_small(codes: Ints) -> bool:
     """By the set of the average tied sample: many lone ones must not hide a large set."""
     sizes = np.bincount(codes)[codes]
     return bool(sizes[sizes > 1].mean() <= _LARGEST_MIXED_SET)
-
-
-def _profiles(study: Study) -> Floats:
-    """Each sample's departure from its class and batch, with length 1."""
-    cells = study.labels if study.batch is None else study.batch * len(study.classes) + study.labels
-    profiles = np.nan_to_num(
-        standardise(draw_sketch(study.matrix.values, study.kind).scaled, cells)
-    )
-    return profiles / np.maximum(np.linalg.norm(profiles, axis=1, keepdims=True), 1e-12)
-
-
-def _likeness(profiles: Floats, codes: Ints, labels: Ints) -> float:
-    """How much more a set's samples correlate than others of their classes, in standard errors."""
-    sizes, rng = np.bincount(codes), np.random.default_rng(0)
-    rows = np.flatnonzero(sizes[codes] > 1)
-    rows = np.sort(rng.permutation(rows)[:_MOST_SAMPLES_COMPARED])
-    _, codes, sizes = np.unique(codes[rows], return_inverse=True, return_counts=True)
-    sets = sparse.csr_array((np.ones(len(rows), np.float32), (codes, np.arange(len(rows)))))
-
-    def mean_correlation(samples: Ints) -> float:
-        own = profiles[samples]
-        products = np.square(sets @ own).sum(dtype=np.float64) - np.square(own).sum(
-            dtype=np.float64
-        )
-        return float(products / max(sizes @ (sizes - 1), 1))
-
-    def shuffled() -> Ints:
-        order = np.empty(len(labels), dtype=int)
-        order[np.argsort(labels, kind="stable")] = np.lexsort((rng.random(len(labels)), labels))
-        return order[rows]
-
-    null = [mean_correlation(shuffled()) for _ in range(_LIKENESS_SHUFFLES)]
-    excess = mean_correlation(rows) - float(np.mean(null))
-    return excess / max(float(np.std(null)), 1e-9) if excess >= _LEAST_LIKENESS else 0.0
 
 
 def _find_batch(columns: dict[str, pd.Series], study: Study) -> Candidate | None:

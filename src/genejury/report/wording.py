@@ -13,7 +13,7 @@ _MANY_PERFECT = 10
 _UNSTABLE = 0.4
 _SMALL_CLASS = 10
 _POOLED_LEAD = 0.05
-_GENES_PER_CLASS, _GOOD_RECALL = 2, 0.9
+_FEWEST_PER_CLASS, _GOOD_RECALL = 2, 0.9
 
 
 def in_words(names: list[str]) -> str:
@@ -316,7 +316,7 @@ def _of_genes(found: Findings) -> list[str]:
     if (
         n_classes > 2
         and budget is not None
-        and budget < _GENES_PER_CLASS * n_classes
+        and budget < _FEWEST_PER_CLASS * n_classes
         and np.mean(list(found.recalls.values())) < _GOOD_RECALL
     ):
         said.append(
