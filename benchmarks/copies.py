@@ -13,7 +13,7 @@ import pandas as pd
 
 import genejury as gj
 from genejury.checks import as_values
-from genejury.preprocess.copies import find_copies
+from genejury.design.duplicates import find_duplicates
 from genejury.preprocess.learn import Preparer
 from genejury.preprocess.outliers import flag_samples
 
@@ -39,7 +39,7 @@ def share_recovered(logs, noise):
     rng = np.random.default_rng(0)
     spread = pd.DataFrame(logs).std().to_numpy()
     thrice = logs.repeat(3, axis=0)
-    sets = find_copies(thrice + noise * spread * rng.normal(size=thrice.shape), "logs")
+    sets = find_duplicates(thrice + noise * spread * rng.normal(size=thrice.shape), "logs")
     return sum((np.bincount(rows // 3) == 3).sum() for rows in sets) / len(logs)
 
 
@@ -54,7 +54,7 @@ def main(paths):
             lines.append(f"{path.name}: not read. {error}")
             continue
         values = as_values(cohort.X)
-        sets, flags = find_copies(values, cohort.kind), flag_samples(values, cohort.kind)
+        sets, flags = find_duplicates(values, cohort.kind), flag_samples(values, cohort.kind)
         logs = Preparer(cohort.kind).learn(values, np.arange(len(values))).transformed(values)
         table[path.name] = {
             "samples": len(values),

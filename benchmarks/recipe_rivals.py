@@ -9,10 +9,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
 import genejury as gj
-from genejury.estimators.picking import Recipe
-from genejury.model.committee import Committee, Member
+from genejury.model.ensemble import Ensemble, Member
 from genejury.model.rules import Linear, softmax
 from genejury.preprocess.learn import Preparer
+from genejury.signature.picking import Recipe
 
 SIZE = 25
 OURS = Preparer()
@@ -33,7 +33,7 @@ class Glmnet(gj.SelectClassifier):
             weights, intercepts = weights * [[0], [1]], intercepts * [0, 1]
         return net.lambda_path_, weights, intercepts
 
-    def _fit_batch(self, resamples, ranking, seed):
+    def fit_resamples(self, resamples, ranking, seed):
         X, y = resamples.matrix.values.astype(float), resamples.labels[0]
         penalties, weights, intercepts = self._path(X, y, max_features=4 * SIZE)
         sizes = weights.any(axis=1).sum(axis=1)
@@ -47,7 +47,7 @@ class Glmnet(gj.SelectClassifier):
         genes = np.flatnonzero(weights[best].any(axis=0))
         rule = Linear(np.zeros(len(genes)), weights[best][:, genes], intercepts[best])
         member = Member(genes, np.arange(resamples.n_classes), rule)
-        return [Committee.equal([member], resamples.n_classes)]
+        return [Ensemble.equal([member], resamples.n_classes)]
 
 
 def after(preparer, base, *arguments):
@@ -59,7 +59,7 @@ def variant(**constants):
 
 
 def prepared_with(**options):
-    return after(replace(gj.SignatureClassifier()._preparer(), **options), gj.SignatureClassifier)
+    return after(replace(gj.SignatureClassifier().preparer(), **options), gj.SignatureClassifier)
 
 
 RIDGE = gj.Logistic(ridge=5.0)
@@ -77,7 +77,7 @@ RIVALS = {
 ABLATIONS = {
     "recipe": gj.SignatureClassifier(),
     "no damping": variant(damping=np.inf),
-    "no loudness": variant(loudness=0.0),
+    "no relative_spread": variant(relative_spread=0.0),
     "no redundancy discount": variant(redundancy=0.0),
     "every gene taken as real": variant(real_genes=1e12),
     "always 25 genes": gj.SignatureClassifier(exact_size=True),

@@ -23,13 +23,13 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 import genejury as gj
 from benchmarks.public_data import load_set, set_paths
 from benchmarks.verdict_designs import CLASS_SIZES, DESIGNS, N_PLANTED, Maker, cohort
-from genejury.discovery.plan import make_plan
 from genejury.evaluation.effects import gene_effects
 from genejury.evaluation.held_out import predict_held_out
 from genejury.evaluation.permutation import permutation_test
 from genejury.evaluation.result import Evaluation
 from genejury.evaluation.settings import Settings
-from genejury.threads import thread_limit
+from genejury.parallel.threads import thread_limit
+from genejury.workflows.discover.plan import make_plan
 
 EFFECT = 1.5
 WEAK_SETS = ("cns", "lung_beer", "crc_metagenome/hannigan", "crc_metagenome/vogtmann")
@@ -56,7 +56,7 @@ def q_values(study):
     """Of each gene, by the steps that `discover` takes for them."""
     plan = make_plan(study, Settings(folds=2))
     rows = np.arange(len(study.X))
-    preparation = plan.model._preparer().learn(plan.study.matrix.values, rows, plan.study.batch)
+    preparation = plan.model.preparer().learn(plan.study.matrix.values, rows, plan.study.batch)
     return gene_effects(plan.study, preparation, plan.rule.positive).q
 
 

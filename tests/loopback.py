@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from genejury.errors import InputError
-from genejury.threads import map_threads
+from genejury.parallel.threads import map_threads
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

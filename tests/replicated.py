@@ -41,6 +41,6 @@ def replicated(
 
 
 def sets_of(codes):
-    """The rows of each code that occurs more than once, as `find_copies` orders them."""
+    """The rows of each code that occurs more than once, as `find_duplicates` orders them."""
     sets = [np.flatnonzero(codes == code).tolist() for code in np.unique(codes)]
     return sorted(rows for rows in sets if len(rows) > 1)

@@ -6,10 +6,10 @@ import time
 import numba
 import numpy as np
 
+from genejury.parallel.threads import thread_limit
 from genejury.rankers import boundaries, mdl, moments, mrmr, order, relieff, roc
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
-from genejury.threads import thread_limit
 
 from .data import simulate
 from .timing import best_run, timed

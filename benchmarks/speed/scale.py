@@ -8,7 +8,7 @@ import numpy as np
 
 import genejury as gj
 from genejury.evaluation.permutation import permutation_test
-from genejury.threads import thread_limit
+from genejury.parallel.threads import thread_limit
 
 from .data import simulate
 from .timing import best_run, run_command, timed

@@ -2,25 +2,17 @@ from .comparison.grid import Grid as Grid
 from .consensus.aggregate import aggregate_ranks as aggregate_ranks
 from .consensus.size import FisherBlockSize as FisherBlockSize
 from .consensus.size import FisherSize as FisherSize
-from .discovery.compare import compare as compare
-from .discovery.compare_result import Comparison as Comparison
-from .discovery.demo import load_demo as load_demo
-from .discovery.discover import discover as discover
-from .discovery.discover_result import Discovery as Discovery
-from .discovery.inspection import inspect as inspect
-from .discovery.prediction import predict as predict
+from .ensembles.baselines import CFSSelector as CFSSelector
+from .ensembles.baselines import ConsistencySelector as ConsistencySelector
+from .ensembles.baselines import E2Classifier as E2Classifier
+from .ensembles.baselines import InteractSelector as InteractSelector
+from .ensembles.boosting import SelectBoostingClassifier as SelectBoostingClassifier
+from .ensembles.select import SelectBaggingClassifier as SelectBaggingClassifier
+from .ensembles.select import SelectClassifier as SelectClassifier
+from .ensembles.selector import EnsembleSelector as EnsembleSelector
 from .errors import InputError as InputError
-from .estimators.boosting import SelectBoostingClassifier as SelectBoostingClassifier
-from .estimators.e2 import E2Classifier as E2Classifier
 from .estimators.export import export_model as export_model
 from .estimators.export import save_model as save_model
-from .estimators.select import SelectBaggingClassifier as SelectBaggingClassifier
-from .estimators.select import SelectClassifier as SelectClassifier
-from .estimators.selector import EnsembleSelector as EnsembleSelector
-from .estimators.signature import SignatureClassifier as SignatureClassifier
-from .estimators.subset_selectors import CFSSelector as CFSSelector
-from .estimators.subset_selectors import ConsistencySelector as ConsistencySelector
-from .estimators.subset_selectors import InteractSelector as InteractSelector
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.external import Validation as Validation
 from .evaluation.external import validate as validate
@@ -52,5 +44,13 @@ from .report.prediction_figures import plot_decision_curve as plot_decision_curv
 from .report.prediction_figures import plot_permutation as plot_permutation
 from .report.prediction_figures import plot_roc as plot_roc
 from .report.prediction_figures import plot_size_curve as plot_size_curve
+from .signature.estimators import SignatureClassifier as SignatureClassifier
+from .workflows.compare.result import Comparison as Comparison
+from .workflows.compare.run import compare as compare
+from .workflows.demo import load_demo as load_demo
+from .workflows.discover.result import Discovery as Discovery
+from .workflows.discover.run import discover as discover
+from .workflows.inspect import inspect as inspect
+from .workflows.predict import predict as predict
 
 __version__: str

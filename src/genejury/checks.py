@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats, Ints, Labels
-from genejury.blocks import blocks
 from genejury.errors import InputError, listed
+from genejury.parallel.blocks import blocks
 
 MAX_TOTAL_COUNT = 1_000_000
 _CELLS_PER_STEP = 1 << 20

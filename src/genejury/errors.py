@@ -3,6 +3,7 @@
 import difflib
 import math
 import os
+import shlex
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from pathlib import Path
@@ -11,6 +12,25 @@ from typing import Any
 
 class InputError(ValueError):
     """Bad input. The message names the cause, the place and the remedy."""
+
+
+class Interface:
+    """Whether the user typed a command or called from Python. Only the command sets this."""
+
+    is_command = False
+
+
+_FLAGS = {"random_state": "seed", "n_jobs": "jobs", "cluster": "scheduler", "groups": "group"}
+
+
+def option(keyword: str, value: object = None) -> str:
+    """An option as the user would type it: ``--max-genes 5``, or ``max_genes=5`` in Python."""
+    if not Interface.is_command:
+        return f"{keyword}={'' if value is None else repr(value)}"
+    flag = _FLAGS.get(keyword, keyword).replace("_", "-")
+    if value is None or isinstance(value, bool):
+        return f"--no-{flag}" if value is False else f"--{flag}"
+    return f"--{flag} {shlex.quote(str(value))}"
 
 
 def listed(names: Iterable[object], most: int = 5) -> str:

@@ -5,6 +5,8 @@ from typing import Any, Self
 
 from genejury.errors import check_choice
 
+MOST_REPEATS = 1000
+
 
 @dataclass
 class Options:

@@ -150,7 +150,7 @@ def test_a_job_that_is_cut_short_leaves_nothing(run, monkeypatch, fault, status,
     def fail(*arguments):
         raise fault
 
-    monkeypatch.setattr("genejury.discovery.discover_result.write_csv", fail)
+    monkeypatch.setattr("genejury.workflows.discover.result.write_csv", fail)
     code, said = run(on("discover", "good"))
     assert (code, words in said) == (status, True)
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 import genejury as gj
 from genejury.cli.app import app
 from genejury.comparison.presets import PRESETS, Preset
-from genejury.discovery.reproduce import assign_to_studies
+from genejury.workflows.reproduce import assign_to_studies
 
 
 def run(*arguments):

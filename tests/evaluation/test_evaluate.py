@@ -74,8 +74,8 @@ def test_a_model_of_counted_rows_is_that_of_the_rows_written_out(model):
     for poison, labels in [(1e30, y[::-1]), (np.nan, 1)]:
         study = as_study(np.where(unseen[:, None], poison, X), np.where(unseen, labels, y))
         resamples = study.resamples([rows, rows[::2]])
-        committee = model._fit_batch(resamples, Ranking(), model.random_state or 7)[0]
-        assert_allclose(committee.proba(X)[:, [0, 2]], expected, atol=1e-8)
+        ensemble = model.fit_resamples(resamples, Ranking(), model.random_state or 7)[0]
+        assert_allclose(ensemble.proba(X)[:, [0, 2]], expected, atol=1e-8)
 
 
 @every_model

@@ -12,10 +12,10 @@ from sklearn.metrics import roc_auc_score
 import genejury as gj
 from benchmarks import verdict
 from benchmarks.verdict_designs import CLASS_SIZES, DESIGNS, Maker
+from genejury.design.permutations import Shuffles, Units
 from genejury.evaluation.permutation import permutation_test
 from genejury.metrics.interval import auc_interval, auc_variance
 from genejury.model.labels import find_positive
-from genejury.resampling.shuffles import Shuffles, Units
 
 UNCLEAR = 0.37
 

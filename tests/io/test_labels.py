@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import genejury as gj
-from genejury.discovery.prediction import predict
-from genejury.discovery.provenance import describe_run
+from genejury.workflows.predict import predict
+from genejury.workflows.provenance import describe_run
 
 
 @pytest.fixture

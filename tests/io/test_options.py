@@ -7,7 +7,7 @@ from made_up import counts
 from small_table import GENES, LABELS, labelled, same, table
 
 import genejury as gj
-from genejury.discovery.prediction import predict
+from genejury.workflows.predict import predict
 
 PATIENTS = [f"p{i // 2}" for i in range(14)]
 

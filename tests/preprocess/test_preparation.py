@@ -6,8 +6,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
 
 from genejury import InputError, discover
+from genejury.model.preparation import NORMALISATIONS
 from genejury.preprocess.kind import guess_kind
-from genejury.preprocess.learn import NORMALISATIONS, Preparer
+from genejury.preprocess.learn import Preparer
 
 N, TRAIN = 40, np.arange(30)
 BATCH = np.arange(N) % 3

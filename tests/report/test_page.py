@@ -16,7 +16,7 @@ import genejury as gj
 from genejury.report.citations import WORKS
 from genejury.report.layout import count_grid
 from genejury.report.methods_paragraph import methods_paragraph
-from genejury.report.wording import worries
+from genejury.report.wording import warnings
 
 
 def words(markup):
@@ -86,9 +86,9 @@ def test_a_poor_test_or_a_better_rival_is_a_worry():
     poor = replace(result, external=replace(result.external, auc=0.2))
     beaten = replace(result, comparisons=result.comparisons.assign(high=-0.01))
     level = replace(result, comparisons=result.comparisons.assign(high=0.01))
-    assert any("test samples, 0.20, is below" in worry for worry in worries(poor))
-    assert any("clearly better" in worry for worry in worries(beaten))
-    assert not any("clearly better" in worry for worry in worries(level))
+    assert any("test samples, 0.20, is below" in worry for worry in warnings(poor))
+    assert any("clearly better" in worry for worry in warnings(beaten))
+    assert not any("clearly better" in worry for worry in warnings(level))
 
 
 @pytest.mark.parametrize(

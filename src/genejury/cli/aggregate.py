@@ -47,10 +47,10 @@ def aggregate(
     force: Force = False,
 ) -> None:
     """Merge ranked gene lists from other tools or studies, with RRA's p-values."""
-    from genejury.discovery.merge import merge_lists
     from genejury.io.lists.ranked import ListRequest, read_ranked_lists
     from genejury.io.output.folder import write_whole
     from genejury.io.output.text import csv_text
+    from genejury.workflows.aggregate import merge_lists
 
     output = file_or_inside(output, "consensus.csv")
     check_outputs([output], lists, force)

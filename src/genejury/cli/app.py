@@ -15,7 +15,7 @@ from genejury.cli.inspect import inspect
 from genejury.cli.predict import predict
 from genejury.cli.rank import rank
 from genejury.cli.reproduce import reproduce
-from genejury.errors import InputError
+from genejury.errors import InputError, Interface
 
 _INTERRUPTED = 130
 
@@ -35,11 +35,13 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    pass
+    Interface.is_command = True
+    context.call_on_close(lambda: setattr(Interface, "is_command", False))
 
 
 app.command()(demo)

@@ -10,7 +10,7 @@ from genejury.cli.console import progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, with_inputs
 
 if TYPE_CHECKING:
-    from genejury.discovery.compare_result import Comparison
+    from genejury.workflows.compare.result import Comparison
 
 _SHOWN = 10
 _MOST_ROWS = 40
@@ -84,9 +84,9 @@ def compare(
 ) -> None:
     """Find which ranker, size, classifier and ensemble suit your data."""
     from genejury.comparison.presets import preset_from_names
-    from genejury.discovery import compare as job
     from genejury.io.names import by_name
     from genejury.io.output.folder import check_folder
+    from genejury.workflows.compare import run as job
 
     if output is not None:
         check_folder(output, force)

@@ -18,8 +18,8 @@ from genejury.io.output.folder import check_folder
 from genejury.rankers.names import RANKERS
 
 if TYPE_CHECKING:
-    from genejury.discovery.discover_result import Discovery
     from genejury.io.cohort import Cohort
+    from genejury.workflows.discover.result import Discovery
 
 _GENES_SHOWN = 25
 _FIRST_RUN = "Starting (the first run after installing also compiles its kernels)"
@@ -133,7 +133,7 @@ def demo(output: Output = Path("genejury-demo"), force: Force = False, jobs: Job
     """Run the main job on Golub's leukaemia data, which ships with the package."""
 
     def read() -> "Cohort":
-        from genejury.discovery.demo import load_demo
+        from genejury.workflows.demo import load_demo
 
         return load_demo()
 
@@ -169,7 +169,7 @@ def _read_test_set(
 def _run(read: Callable[[], "Cohort"], options: dict[str, Any], output: Path, force: bool) -> None:
     check_folder(output, force)
     with progress_bar(_FIRST_RUN) as progress:
-        from genejury.discovery.discover import discover
+        from genejury.workflows.discover.run import discover
 
         cohort = read()
         with _loading_matplotlib(options["n_jobs"]):
@@ -183,7 +183,7 @@ def _run(read: Callable[[], "Cohort"], options: dict[str, Any], output: Path, fo
 @contextmanager
 def _loading_matplotlib(jobs: int | None) -> Iterator[None]:
     """Load it for the report while the kernels run, unless the user has counted the threads."""
-    from genejury.threads import thread_limit
+    from genejury.parallel.threads import thread_limit
 
     # Entering the outermost limit lists the loaded libraries, which deadlocks beside an import.
     with thread_limit(jobs), ThreadPoolExecutor(1) as loader:
@@ -220,7 +220,7 @@ def _show(result: "Discovery") -> None:
             *result.cohort.notes[len(result.undeclared.notes) :],
             *wording.preparation_sentences(result),
         ],
-        "What should worry you": wording.worries(result),
+        "What should worry you": wording.warnings(result),
     }
     for title, sentences in sections.items():
         if sentences:

@@ -16,7 +16,7 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
 ) -> None:
     """Show what is understood of a file, before anything is fitted."""
-    from genejury.discovery import inspection
+    from genejury.workflows import inspect as inspection
 
     found = inspection.inspect(inputs.read(matrix))
     if as_json:

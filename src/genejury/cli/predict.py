@@ -55,9 +55,9 @@ def predict(
     force: Force = False,
 ) -> None:
     """Classify new samples with a saved model. With --label, validate the model on them."""
-    from genejury.discovery import prediction
     from genejury.io.output.folder import write_whole
     from genejury.io.output.text import csv_text
+    from genejury.workflows import predict as prediction
 
     sources = model, model / "model.json", matrix, gene_map, inputs.samples, inputs.annotation
     check_outputs([output, explain, summary], sources, force)

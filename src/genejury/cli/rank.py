@@ -54,8 +54,8 @@ def rank(
     output = file_or_inside(output, "ranking.csv")
     check_outputs([output], [matrix, inputs.samples, inputs.annotation], force)
     with progress_bar("Ranking"):
-        from genejury.discovery.rank import ranking_table
         from genejury.io.output.text import csv_text
+        from genejury.workflows.rank import ranking_table
 
         cohort = inputs.read(matrix, n_jobs=jobs)
         table, notes = ranking_table(cohort, ranker, aggregator, resamples, prepare, seed, jobs)

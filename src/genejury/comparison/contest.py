@@ -12,18 +12,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from genejury.blocks import blocks
 from genejury.comparison.shared_ranking import SharedRanking
+from genejury.design.folds import Split, inner_folds, splits_of
 from genejury.errors import InputError
 from genejury.estimators.base import BatchClassifier
 from genejury.evaluation.held_out import HeldOut, predict_held_out
 from genejury.evaluation.result import OTHER_SCORES, Evaluation, mean_of_defined
+from genejury.parallel.blocks import blocks
+from genejury.parallel.cluster import map_cluster
+from genejury.parallel.threads import thread_limit
 from genejury.preprocess.learn import Preparer
-from genejury.resampling.cluster import map_cluster
-from genejury.resampling.folds import Split, inner_folds, splits_of
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.study import Study
-from genejury.threads import thread_limit
 
 METRICS = {"auc": 1} | {
     name: OTHER_SCORES[name] for name in ("balanced_accuracy", "mcc", "error_rate")
@@ -117,7 +117,7 @@ def _run_piece(
         prepared = _prepared(contest)
         for index in sorted(range(len(contest.models)), key=lambda i: -_size(contest.models[i])):
             model = contest.models[index]
-            prepares_itself = isinstance(model, BatchClassifier) and model._preparer() is not None
+            prepares_itself = isinstance(model, BatchClassifier) and model.preparer() is not None
             study = contest.study if prepares_itself else prepared
             results = iter(predict_held_out(model, study, splits, contest.seed, ranking))
             outcomes[index] = [

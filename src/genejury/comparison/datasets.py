@@ -9,17 +9,16 @@ import numpy as np
 import pandas as pd
 
 from genejury import checks
+from genejury.design.confounding import is_confounded
+from genejury.design.folds import Split, plan_folds
+from genejury.design.given_split import is_for_training, refuse_shared_groups
+from genejury.design.undeclared import Undeclared, study_with_undeclared
 from genejury.errors import InputError, check_integer, listed
-from genejury.evaluation.batches import is_confounded
-from genejury.evaluation.given_split import is_for_training, refuse_shared_groups
 from genejury.evaluation.held_out import HeldOut
 from genejury.evaluation.result import Evaluation
-from genejury.evaluation.splits import plan_folds
-from genejury.evaluation.undeclared import Undeclared, study_with_undeclared
 from genejury.io.cohort import Cohort
 from genejury.io.names import folded
 from genejury.io.samples.columns import labels_of, sample_column
-from genejury.resampling.folds import Split
 from genejury.resampling.study import Study
 
 

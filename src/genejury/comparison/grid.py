@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from genejury.consensus.aggregate import AGGREGATORS
 from genejury.consensus.size import resolve_size
+from genejury.ensembles.boosting import SelectBoostingClassifier
+from genejury.ensembles.select import SelectBaggingClassifier, SelectClassifier
+from genejury.ensembles.selector import EnsembleSelector
 from genejury.errors import InputError, check_choice, check_integer
-from genejury.estimators.boosting import SelectBoostingClassifier
-from genejury.estimators.select import SelectBaggingClassifier, SelectClassifier
-from genejury.estimators.selector import EnsembleSelector
 from genejury.learners.resolve import is_sklearn_classifier, resolve_learner
 from genejury.rankers.resolve import resolve_ranker
 

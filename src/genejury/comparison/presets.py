@@ -5,13 +5,17 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from genejury.comparison.grid import ENSEMBLES, Grid
+from genejury.ensembles.baselines import (
+    CFSSelector,
+    ConsistencySelector,
+    E2Classifier,
+    InteractSelector,
+)
+from genejury.ensembles.select import SelectClassifier
 from genejury.errors import check_choice
-from genejury.estimators.e2 import E2Classifier
-from genejury.estimators.select import SelectClassifier
-from genejury.estimators.signature import SignatureClassifier
-from genejury.estimators.subset_selectors import CFSSelector, ConsistencySelector, InteractSelector
 from genejury.learners.logistic import Logistic
 from genejury.rankers.mrmr import MRMR
+from genejury.signature.estimators import SignatureClassifier
 
 
 class Preset(NamedTuple):

@@ -11,10 +11,9 @@ import pandas as pd
 from genejury.comparison import significance
 from genejury.comparison.contest import METRICS, FoldOutcome, by_merit
 from genejury.comparison.grid import FACTORS, Entry
+from genejury.design.folds import Split, held_out_ratio
 from genejury.evaluation.result import Evaluation
-from genejury.evaluation.splits import held_out_ratio
 from genejury.metrics import statistics
-from genejury.resampling.folds import Split
 from genejury.resampling.study import Study
 
 METRIC_NAMES = {

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import blocks
+from genejury.parallel.blocks import blocks
 
 _CELLS_PER_BLOCK = 1 << 14
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from genejury.arrays import Floats
-from genejury.blocks import blocks
 from genejury.consensus.rra import log_factorials
-from genejury.resampling.kernels import inline_kernel, kernel
-from genejury.threads import map_threads
+from genejury.parallel.blocks import blocks
+from genejury.parallel.kernels import inline_kernel, kernel
+from genejury.parallel.threads import map_threads
 
 _NEGLIGIBLE = 1e-25  # relative to the largest term
 _LARGEST_RATE = 32.0  # a longer stretch is crossed in pieces, so that nothing overflows

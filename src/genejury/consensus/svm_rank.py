@@ -16,8 +16,8 @@ from scipy.sparse.csgraph import laplacian
 from scipy.sparse.linalg import LinearOperator, cg, factorized
 
 from genejury.arrays import Floats, Ints
-from genejury.resampling.kernels import kernel
-from genejury.threads import map_threads, thread_limit
+from genejury.parallel.kernels import kernel
+from genejury.parallel.threads import map_threads, thread_limit
 
 _WIDTHS = (1, 0.3, 0.1, 0.05, 0.025, 0.01, 1e-3, 1e-4, 1e-5)  # closest where the levels form
 _MOST_STEPS = 200

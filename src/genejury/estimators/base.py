@@ -15,11 +15,12 @@ from genejury import checks
 from genejury.arrays import Flags, Floats, Ints, Labels
 from genejury.consensus.size import SizeRule, resolve_size
 from genejury.errors import InputError, check_choice, listed
-from genejury.estimators.training import Training, prepare_training
+from genejury.estimators.fold import PreparedFold, prepare_fold
 from genejury.io.cohort import Cohort
 from genejury.learners.resolve import resolve_learner
-from genejury.model.committee import Committee
+from genejury.model.ensemble import Ensemble
 from genejury.model.predictor import Predictor
+from genejury.parallel.threads import thread_limit
 from genejury.preprocess.learn import Preparer
 from genejury.rankers.ranker import UNRANKED, Formula, Ranker
 from genejury.rankers.ranking import Ranking
@@ -27,7 +28,6 @@ from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.draws import RandomState, as_seed
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import Study, as_study
-from genejury.threads import thread_limit
 
 _NAMED_OBJECTS: dict[str, Callable[[Any], Any]] = {
     "ranker": resolve_ranker,
@@ -112,23 +112,25 @@ class BatchEstimator(BaseEstimator):
 
 
 class BatchSelector(SelectorMixin, BatchEstimator):
-    """A subclass gives `_select_batch`, and `_score_batch` too if it ranks all genes."""
+    """A subclass gives `select_resamples`, and `score_resamples` too if it ranks all genes."""
 
-    def _select_batch(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ints]:
+    def select_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ints]:
         """Each resample's chosen genes, best first."""
         raise NotImplementedError
 
-    def _score_batch(self, resamples: Resamples, seed: int, needed: int) -> Floats:
+    def score_resamples(self, resamples: Resamples, seed: int, needed: int) -> Floats:
         """(resamples, genes), for use as a ranker."""
         scores = np.full((len(resamples), resamples.matrix.n_genes), UNRANKED)
-        for row, genes in zip(scores, self._select_batch(resamples, Ranking(), seed), strict=True):
+        for row, genes in zip(
+            scores, self.select_resamples(resamples, Ranking(), seed), strict=True
+        ):
             row[genes] = -np.arange(len(genes))
         return scores
 
     def _fit_study(self, study: Study, seed: int) -> Ints:
-        return self._select_batch(study.resamples(), Ranking(), seed)[0]
+        return self.select_resamples(study.resamples(), Ranking(), seed)[0]
 
-    def _as_ranker(self) -> Ranker:
+    def as_ranker(self) -> Ranker:
         return _SelectorRanker(self, as_seed(self.random_state))
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -155,11 +157,11 @@ class _SelectorRanker(Ranker):
     ties_by_effect = False
 
     def score(self, resamples: Resamples, needed: int = 0) -> Floats:
-        return self.selector._score_batch(resamples, self.seed, needed)
+        return self.selector.score_resamples(resamples, self.seed, needed)
 
 
 class BatchClassifier(ClassifierMixin, BatchEstimator):
-    """A subclass gives `_fit_batch` and `_rank`, and `_preparer` if it prepares the data.
+    """A subclass gives `fit_resamples` and `_rank`, and `_preparer` if it prepares the data.
 
     Attributes
     ----------
@@ -169,23 +171,25 @@ class BatchClassifier(ClassifierMixin, BatchEstimator):
     predictor_ : the fitted model as plain arrays.
     """
 
-    def _preparer(self) -> Preparer | None:
-        """The preprocessing to learn on each training set, before `_fit_batch` sees it."""
+    def preparer(self) -> Preparer | None:
+        """The preprocessing to learn on each training set, before `fit_resamples` sees it."""
         return None
 
-    def _fit_batch(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Committee]:
+    def fit_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ensemble]:
         """One model for each resample, each as if it were fitted alone with `seed`."""
         raise NotImplementedError
 
-    def _held_out_scores(self, training: Training, labels: Ints, test: Ints, seed: int) -> Floats:
+    def held_out_scores(
+        self, training: PreparedFold, labels: Ints, test: Ints, seed: int
+    ) -> Floats:
         """(labellings, test rows, classes), from a fit under each row of the study's `labels`.
 
         They need not be calibrated: only the order of the samples must be that of a whole fit.
         """
-        committees = self._fit_batch(training.relabelled(labels), Ranking(), seed)
-        return np.array(training.predict(committees, test))
+        ensembles = self.fit_resamples(training.relabelled(labels), Ranking(), seed)
+        return np.array(training.predict(ensembles, test))
 
-    def _rank(self, resamples: Resamples, seed: int) -> Floats:
+    def gene_ranks(self, resamples: Resamples, seed: int) -> Floats:
         """(genes,) ranks for the first resample, 1 is best: the order behind the model's choice."""
         raise NotImplementedError
 
@@ -197,13 +201,13 @@ class BatchClassifier(ClassifierMixin, BatchEstimator):
         """
         study = self._study(X, y, groups, batch)
         with thread_limit(self.n_jobs):
-            training = prepare_training(self._preparer(), study, np.arange(len(study.labels)))
+            training = prepare_fold(self.preparer(), study, np.arange(len(study.labels)))
             seed = as_seed(self.random_state)
-            (committee,) = self._fit_batch(training.resamples, Ranking(), seed)
+            (ensemble,) = self.fit_resamples(training.resamples, Ranking(), seed)
         self.classes_, self.batch_names_ = study.classes, study.batch_names
-        self.predictor_ = Predictor.of(training.preparation, committee)
+        self.predictor_ = Predictor.of(training.preparation, ensemble)
         self.required_genes_ = self._gene_names(self.predictor_.required)
-        self.genes_ = self.required_genes_[self.predictor_.committee.genes]
+        self.genes_ = self.required_genes_[self.predictor_.ensemble.genes]
         return self
 
     def predict_proba(self, X: Any, batch: Any = None) -> Floats:

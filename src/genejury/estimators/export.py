@@ -87,7 +87,7 @@ def _check_savable(fitted: Any) -> None:
     if isinstance(fitted, BatchClassifier):
         if not hasattr(fitted, "predictor_"):
             raise InputError(f"This {type(fitted).__name__} is not fitted. Call fit, then save it.")
-        rules = (member.rule for member in fitted.predictor_.committee.members)
+        rules = (member.rule for member in fitted.predictor_.ensemble.members)
         if (rule := next((rule for rule in rules if type(rule) not in RULES), None)) is None:
             return
         foreign = getattr(rule, "fitted", rule)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.blocks import blocks
-from genejury.model.committee import Committee, Member, members_proba
+from genejury.model.ensemble import Ensemble, Member, members_proba
 from genejury.model.rules import Neighbours
+from genejury.parallel.blocks import blocks
+from genejury.parallel.threads import map_stacks
 from genejury.resampling.resamples import Resamples
-from genejury.threads import map_stacks
 
 _ANSWERS_PER_STACK = 600
 _ANSWERS_AT_ONCE = 1 << 17
@@ -30,19 +30,19 @@ def predict_members(
     return map_stacks(predict, lengths, lambda n: _ANSWERS_PER_STACK // n, in_parallel=in_parallel)
 
 
-def predict_committees(
-    committees: Sequence[Committee], resamples: Resamples, rows: Sequence[Ints]
+def predict_ensembles(
+    ensembles: Sequence[Ensemble], resamples: Resamples, rows: Sequence[Ints]
 ) -> list[Floats]:
-    """Each committee's (rows, classes) probabilities."""
-    if not committees:
+    """Each ensemble's (rows, classes) probabilities."""
+    if not ensembles:
         return []
-    answers = max(len(c.members) * len(own) for c, own in zip(committees, rows, strict=True))
+    answers = max(len(c.members) * len(own) for c, own in zip(ensembles, rows, strict=True))
     decided = []
-    for some in blocks(len(committees), _ANSWERS_AT_ONCE // answers):
-        pairs = zip(committees[some], rows[some], strict=True)
+    for some in blocks(len(ensembles), _ANSWERS_AT_ONCE // answers):
+        pairs = zip(ensembles[some], rows[some], strict=True)
         members, own = zip(*((m, its) for c, its in pairs for m in c.members), strict=True)
         probas = iter(predict_members(members, resamples, own))
-        decided += [c.decide(np.array([next(probas) for _ in c.members])) for c in committees[some]]
+        decided += [c.decide(np.array([next(probas) for _ in c.members])) for c in ensembles[some]]
     return decided
 
 

@@ -2,7 +2,7 @@
 
 from genejury.arrays import Floats
 from genejury.estimators.base import BatchClassifier
-from genejury.model.committee import Committee
+from genejury.model.ensemble import Ensemble
 from genejury.preprocess.learn import Preparer
 from genejury.rankers.ranking import Ranking
 from genejury.resampling.draws import RandomState
@@ -32,11 +32,11 @@ class PreparedClassifier(BatchClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _preparer(self) -> Preparer:
+    def preparer(self) -> Preparer:
         return Preparer(self.kind, self.normalise, self.impute)
 
-    def _fit_batch(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Committee]:
-        return self.model._fit_batch(resamples, ranking, seed)
+    def fit_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ensemble]:
+        return self.model.fit_resamples(resamples, ranking, seed)
 
-    def _rank(self, resamples: Resamples, seed: int) -> Floats:
-        return self.model._rank(resamples, seed)
+    def gene_ranks(self, resamples: Resamples, seed: int) -> Floats:
+        return self.model.gene_ranks(resamples, seed)

@@ -4,48 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
 
-from genejury.arrays import Ints, Labels
+from genejury.arrays import Ints
+from genejury.design.folds import Split
 from genejury.estimators.base import BatchClassifier
-from genejury.estimators.training import Training
-from genejury.evaluation.arrangements import shuffles_of
-from genejury.evaluation.held_out import HeldOut, fit_and_predict, map_trainings
+from genejury.estimators.fold import PreparedFold
+from genejury.evaluation.held_out import HeldOut, fit_and_predict, map_folds
 from genejury.metrics import scores
 from genejury.metrics.adjustment import batch_by_class
-from genejury.metrics.confidence import LEVEL
-from genejury.model.gaps import count_and_mean
+from genejury.model.missing import count_and_mean
 from genejury.preprocess.per_gene import SMALLEST_BATCH
-from genejury.resampling.folds import Split
-from genejury.resampling.shuffles import Shuffles, Units
 from genejury.resampling.study import Study
 
-_FEWEST_LINKS = 3  # samples outside their batch's main class, on which all comparison rests
 
-
-def is_confounded(study: Study) -> bool:
-    """Whether batch follows class so closely that no test could tell the two apart."""
-    if study.batch is None:
-        return False
-    within = shuffles_of(study).smallest_p()
-    ignoring = Shuffles.of(Units.of(study.labels, study.groups, None)).smallest_p()
-    if within == 1 or ignoring <= LEVEL < within or len(classes_apart(study)):
-        return True
-    counts = batch_by_class(study.labels, study.batch)
-    links = counts.sum() - counts.max(axis=1).sum()
-    possible = counts.sum() - counts.sum(axis=0).max()
-    return bool(links < min(_FEWEST_LINKS, possible / 2))
-
-
-def classes_apart(study: Study) -> Labels:
-    """The classes that no chain of shared batches joins to the others."""
-    assert study.batch is not None
-    present = batch_by_class(study.labels, study.batch) > 0
-    parts = connected_components(present.T @ present, directed=False)[1]
-    return study.classes[parts != np.bincount(parts).argmax()]
-
-
-def _with_batch(training: Training, rows: Ints) -> Training:
+def _with_batch(training: PreparedFold, rows: Ints) -> PreparedFold:
     """`training` with a correction for the unseen batch that `rows` make up."""
     study, preparation = training.study, training.preparation
     assert study.batch is not None
@@ -81,10 +53,10 @@ def leave_one_batch_out(model: BatchClassifier, study: Study, seed: int) -> pd.D
         else:
             splits[number] = Split(train, test)
 
-    def predict(training: Training, split: Split) -> HeldOut:
+    def predict(training: PreparedFold, split: Split) -> HeldOut:
         return fit_and_predict(model, _with_batch(training, split.test), split.test, seed)[0]
 
-    held_out = map_trainings(predict, model._preparer(), study, list(splits.values()))
+    held_out = map_folds(predict, model.preparer(), study, list(splits.values()))
     aucs = {
         number: scores.auc(study.labels[split.test], fold.proba)
         for (number, split), fold in zip(splits.items(), held_out, strict=True)

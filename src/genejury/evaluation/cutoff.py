@@ -5,18 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.design.folds import inner_folds, splits_of
 from genejury.errors import InputError
 from genejury.estimators.base import BatchClassifier
-from genejury.estimators.training import Training
+from genejury.estimators.fold import PreparedFold
 from genejury.metrics import scores
 from genejury.model.labels import call_classes
 from genejury.rankers.ranking import Ranking
-from genejury.resampling.folds import inner_folds, splits_of
 
 _INNER_FOLDS = 5
 
 
-def inner_proba(model: BatchClassifier, training: Training, seed: int) -> Floats:
+def inner_proba(model: BatchClassifier, training: PreparedFold, seed: int) -> Floats:
     """Probabilities of the training rows, each from a model that was fitted without it."""
     one = training.resamples
     rows = one.rows[0]
@@ -30,8 +30,8 @@ def inner_proba(model: BatchClassifier, training: Training, seed: int) -> Floats
     splits = splits_of(folds)
     inner = one.take([0] * len(splits), [rows[split.train] for split in splits])
     proba = np.empty((len(rows), one.n_classes))
-    for split, committee in zip(splits, model._fit_batch(inner, Ranking(), seed), strict=True):
-        proba[split.test] = committee.proba(one.matrix.values, rows[split.test])
+    for split, ensemble in zip(splits, model.fit_resamples(inner, Ranking(), seed), strict=True):
+        proba[split.test] = ensemble.proba(one.matrix.values, rows[split.test])
     return proba
 
 
@@ -47,7 +47,7 @@ class CutoffRule:
     sensitivity: float | None = None
     specificity: float | None = None
 
-    def choose(self, model: BatchClassifier, training: Training, seed: int) -> float | None:
+    def choose(self, model: BatchClassifier, training: PreparedFold, seed: int) -> float | None:
         """The cut-off, from the training rows alone; None for more than two classes."""
         if self.positive is None:
             return None
@@ -56,7 +56,7 @@ class CutoffRule:
             return float(is_case.mean())
         return self.meeting(is_case, inner_proba(model, training, seed)[:, self.positive])
 
-    def shares(self, training: Training) -> Floats | None:
+    def shares(self, training: PreparedFold) -> Floats | None:
         """Of each class among the training rows; None where a cut-off decides."""
         sizes = training.resamples.class_sizes[0]
         return sizes / sizes.sum() if self.positive is None else None
@@ -68,7 +68,9 @@ class CutoffRule:
         limit = -_quantile_of_new(-proba[~is_case], float(self.specificity or 0))
         return min(limit + 1e-12, 1.0)
 
-    def call(self, proba: Floats, model: BatchClassifier, training: Training, seed: int) -> Ints:
+    def call(
+        self, proba: Floats, model: BatchClassifier, training: PreparedFold, seed: int
+    ) -> Ints:
         cutoff = self.choose(model, training, seed)
         return call_classes(proba, self.positive, cutoff, self.shares(training))
 

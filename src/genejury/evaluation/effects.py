@@ -6,14 +6,13 @@ import numpy as np
 from scipy import sparse, special
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.blocks import blocks
-from genejury.evaluation.arrangements import shuffles_of
+from genejury.design.permutations import Units, shuffles_of
 from genejury.metrics.false_discovery import q_values
-from genejury.model.gaps import count_and_mean
+from genejury.model.missing import count_and_mean
 from genejury.model.preparation import Preparation
+from genejury.parallel.blocks import blocks
 from genejury.rankers.moderated import moderated_variance
 from genejury.rankers.moments import NEGLIGIBLE
-from genejury.resampling.shuffles import Units
 from genejury.resampling.study import Study
 
 _CELLS_PER_STEP = 1 << 22

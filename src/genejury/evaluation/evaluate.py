@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from genejury.design.folds import plan_folds
+from genejury.design.undeclared import study_with_undeclared
 from genejury.errors import check_integer
 from genejury.evaluation.held_out import predict_held_out
 from genejury.evaluation.result import Evaluation
-from genejury.evaluation.splits import plan_folds
-from genejury.evaluation.undeclared import study_with_undeclared
 from genejury.io.cohort import Cohort
+from genejury.parallel.threads import thread_limit
 from genejury.resampling.draws import RandomState, as_seed
-from genejury.threads import thread_limit
 
 
 def evaluate(

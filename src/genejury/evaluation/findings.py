@@ -6,15 +6,15 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from genejury.design.depth import Depth
+from genejury.design.undeclared import Undeclared
 from genejury.estimators.base import BatchClassifier
-from genejury.estimators.training import Training
+from genejury.estimators.fold import PreparedFold
 from genejury.evaluation.cutoff import predictive_values
-from genejury.evaluation.depth import Depth
 from genejury.evaluation.external import Validation
 from genejury.evaluation.permutation import PermutationTest
 from genejury.evaluation.result import Evaluation
 from genejury.evaluation.settings import Settings
-from genejury.evaluation.undeclared import Undeclared
 from genejury.io.cohort import Cohort
 from genejury.metrics import scores
 from genejury.metrics.confidence import BORDERLINE, LEVEL
@@ -73,7 +73,7 @@ class Findings:
     positive: int | None
     cutoff: float | None
     estimator: BatchClassifier
-    training: Training
+    training: PreparedFold
     model: Model | None
     signature: pd.DataFrame
     ranking: pd.DataFrame

@@ -8,18 +8,16 @@ from typing import Any
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import blocks
+from genejury.design.folds import Split, make_splits
+from genejury.design.permutations import Shuffles, shuffles_of
 from genejury.estimators.base import BatchClassifier
-from genejury.estimators.training import Training
-from genejury.evaluation.arrangements import shuffles_of
-from genejury.evaluation.held_out import map_trainings, model_seed
+from genejury.estimators.fold import PreparedFold
+from genejury.evaluation.held_out import map_folds, model_seed
 from genejury.evaluation.result import Evaluation
-from genejury.evaluation.splits import make_splits
 from genejury.metrics import scores
 from genejury.metrics.confidence import LEVEL
-from genejury.resampling.cluster import map_cluster
-from genejury.resampling.folds import Split
-from genejury.resampling.shuffles import Shuffles
+from genejury.parallel.blocks import blocks
+from genejury.parallel.cluster import map_cluster
 from genejury.resampling.study import Study
 
 _LABELLINGS_PER_TASK = 200
@@ -163,8 +161,8 @@ def _run_task(job: _Job, task: tuple[Ints, int]) -> Floats:
     labels, repeat = task
     study = job.study
 
-    def score(training: Training, split: Split) -> Floats:
-        probas = job.model._held_out_scores(training, labels, split.test, job.seed)
+    def score(training: PreparedFold, split: Split) -> Floats:
+        probas = job.model.held_out_scores(training, labels, split.test, job.seed)
         batch = None if study.batch is None else study.batch[split.test]
         aucs, pairs = scores.stacked_aucs(labels[:, split.test], probas, batch)
         real_pairs = scores.stacked_aucs(study.labels[None, split.test], probas[:1], batch)[1]
@@ -175,4 +173,4 @@ def _run_task(job: _Job, task: tuple[Ints, int]) -> Floats:
         margins = (is_own * (probas - probas.mean(axis=1, keepdims=True))).mean(axis=1).sum(axis=1)
         return np.array([weights, weights * np.nan_to_num(aucs), margins])
 
-    return np.sum(map_trainings(score, job.model._preparer(), study, job.repeats[repeat]), axis=0)
+    return np.sum(map_folds(score, job.model.preparer(), study, job.repeats[repeat]), axis=0)

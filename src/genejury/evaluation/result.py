@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats, Ints
+from genejury.design.folds import Split, fold_numbers, repeat_numbers
 from genejury.evaluation.held_out import HeldOut
-from genejury.evaluation.splits import fold_numbers, repeat_numbers
 from genejury.metrics import scores
 from genejury.metrics.adjustment import without_batch
-from genejury.metrics.interval import auc_interval, independent_sizes, wavering
+from genejury.metrics.interval import auc_interval, independent_sizes, instability
 from genejury.metrics.stability import nogueira, selection_frequencies
-from genejury.resampling.folds import Split
 from genejury.resampling.study import Study
 
 OTHER_SCORES = {"error_rate": -1, "balanced_accuracy": 1, "mcc": 1, "brier": -1}
@@ -99,7 +98,7 @@ class Evaluation:
         sizes = independent_sizes(study.labels[rows], units, batch[rows])
         cells = batch * len(study.classes) + study.labels
         always = tested.all(axis=0)
-        return auc_interval(self.auc, sizes, wavering(probas[:, always], cells[always]))
+        return auc_interval(self.auc, sizes, instability(probas[:, always], cells[always]))
 
     @property
     def pooled_auc(self) -> float:

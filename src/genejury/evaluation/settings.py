@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from genejury.errors import InputError, check_integer, check_number
+from genejury.options import MOST_REPEATS
 
 METHODS = ("signature", "select", "select-bagging", "select-boosting", "ensemble")
 MOST_PERMUTATIONS = 100_000
-MOST_REPEATS = 1000
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ from genejury.io.tables.cells import NO_TEXT, Spelling
 from genejury.io.tables.source import existing
 from genejury.io.tables.text_frames import typed
 from genejury.io.text_tables import read_text_tables
-from genejury.threads import thread_limit
+from genejury.parallel.threads import thread_limit
 
 Names: TypeAlias = str | Path | Iterable[str]
 Roles: TypeAlias = dict[str, tuple[str | None, re.Pattern[str] | None]]

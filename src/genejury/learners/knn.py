@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from genejury.errors import check_integer
-from genejury.learners.learner import Learner, Lessons
+from genejury.learners.learner import Learner, TrainingBatch
 from genejury.model.rules import Neighbours
 from genejury.options import Options
 
@@ -14,9 +14,11 @@ class KNN(Options, Learner):
 
     neighbours: int = 5
 
-    def fit(self, lessons: Lessons) -> list[Neighbours]:
+    def fit(self, training: TrainingBatch) -> list[Neighbours]:
         neighbours = check_integer("neighbours", self.neighbours, 1)
-        parts = zip(*lessons.unit_scaled(), lessons.targets, lessons.n_rows.tolist(), strict=True)
+        parts = zip(
+            *training.unit_scaled(), training.targets, training.n_rows.tolist(), strict=True
+        )
         return [
             Neighbours(low, scale, points[:n_rows], votes[:n_rows], neighbours)
             for low, scale, points, votes, n_rows in parts

@@ -8,26 +8,26 @@ from typing import ClassVar
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.model.committee import Member
+from genejury.model.ensemble import Member
 from genejury.model.rules import Linear, Rule
+from genejury.parallel.threads import map_stacks
 from genejury.resampling.resamples import Resamples
-from genejury.threads import map_stacks
 
 _ROW_STEP = 16
 _CELLS_PER_STACK = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
-class Lessons:
+class TrainingBatch:
     """A stack of training sets of one shape, each with at least one gene and two classes.
 
     Attributes
     ----------
-    resamples, genes : where each lesson comes from; `genes` is (lessons, genes).
+    resamples, genes : where each lesson comes from; `genes` is (training, genes).
     classes : those that are present.
     n_rows : each lesson's distinct rows. The rest are padding: its first row, with no count.
-    values : (lessons, rows, genes) of float64, with NaN for a gap.
-    targets : (lessons, rows, classes), each row's count under its class.
+    values : (training, rows, genes) of float64, with NaN for a gap.
+    targets : (training, rows, classes), each row's count under its class.
     """
 
     resamples: Resamples
@@ -38,23 +38,23 @@ class Lessons:
     targets: Floats
 
     @classmethod
-    def of(cls, resamples: Resamples, genes: Ints, classes: Ints, height: int) -> "Lessons":
+    def of(cls, resamples: Resamples, genes: Ints, classes: Ints, height: int) -> "TrainingBatch":
         n_rows = np.count_nonzero(resamples.counts, axis=1)
         is_real = np.arange(height) < n_rows[:, None]
-        lessons = np.arange(len(resamples))[:, None]
-        rows = resamples.row_order[lessons, np.arange(height) * is_real]
-        counts = resamples.counts[lessons, rows] * is_real.astype(float)
-        targets = (resamples.labels[lessons, rows, None] == classes) * counts[:, :, None]
+        training = np.arange(len(resamples))[:, None]
+        rows = resamples.row_order[training, np.arange(height) * is_real]
+        counts = resamples.counts[training, rows] * is_real.astype(float)
+        targets = (resamples.labels[training, rows, None] == classes) * counts[:, :, None]
         return cls(resamples, genes, classes, n_rows, resamples.matrix.cells(rows, genes), targets)
 
     @cached_property
     def counts(self) -> Floats:
-        """(lessons, rows)."""
+        """(training, rows)."""
         return self.targets.sum(axis=2)
 
     @cached_property
     def range(self) -> tuple[Floats, Floats]:
-        """(lessons, genes): the least value and the range; both 0 if no value is present."""
+        """(training, genes): the least value and the range; both 0 if no value is present."""
         by_row = np.ascontiguousarray(self.values.swapaxes(0, 1))  # long rows reduce far faster
         low, high = np.fmin.reduce(by_row), np.fmax.reduce(by_row)
         absent = np.isnan(low)
@@ -63,7 +63,7 @@ class Lessons:
 
     @cached_property
     def means(self) -> Floats:
-        """(lessons, genes): the mean over the values present; 0 if there is none."""
+        """(training, genes): the mean over the values present; 0 if there is none."""
         present, counts, low = ~np.isnan(self.values), self.counts[:, None], self.range[0]
         above = counts @ np.where(present, self.values - low[:, None], 0.0)
         return low + (above / np.maximum(counts @ present, 1))[:, 0]
@@ -87,7 +87,7 @@ class Learner:
 
     is_thread_safe: ClassVar[bool] = True
 
-    def fit(self, lessons: Lessons) -> Sequence[Rule]:
+    def fit(self, training: TrainingBatch) -> Sequence[Rule]:
         raise NotImplementedError
 
 
@@ -113,7 +113,9 @@ def fit_members(learner: Learner, resamples: Resamples, gene_sets: Sequence[Ints
         classes, genes = np.flatnonzero(sizes[first]), np.array([gene_sets[i] for i in indices])
         if len(classes) < 2 or not genes.size:
             return [class_shares(sizes[index]) for index in indices]
-        rules = learner.fit(Lessons.of(resamples.take(indices), genes, classes, heights[first]))
+        rules = learner.fit(
+            TrainingBatch.of(resamples.take(indices), genes, classes, heights[first])
+        )
         return [Member(gene_sets[i], classes, r) for i, r in zip(indices, rules, strict=True)]
 
     return map_stacks(fit_stack, shapes, most, in_parallel=learner.is_thread_safe)

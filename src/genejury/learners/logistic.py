@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from genejury.arrays import Floats
-from genejury.blocks import blocks
 from genejury.errors import check_number
-from genejury.learners.learner import Learner, Lessons, reciprocal
+from genejury.learners.learner import Learner, TrainingBatch, reciprocal
 from genejury.model.rules import Linear, softmax
 from genejury.options import Options
-from genejury.threads import map_threads
+from genejury.parallel.blocks import blocks
+from genejury.parallel.threads import map_threads
 
 _MOST_STEPS = 200
 _MOST_HALVINGS = 40
@@ -28,19 +28,19 @@ class Logistic(Options, Learner):
 
     ridge: float = 1.0
 
-    def fit(self, lessons: Lessons) -> list[Linear]:
+    def fit(self, training: TrainingBatch) -> list[Linear]:
         ridge = check_number("ridge", self.ridge, 0, strict=True)
-        design = lessons.values - lessons.means[:, None]
+        design = training.values - training.means[:, None]
         design[np.isnan(design)] = 0.0
-        squares = np.einsum("pr,prg,prg->pg", lessons.counts, design, design)
-        scales = reciprocal(np.sqrt(squares / (lessons.counts.sum(axis=1, keepdims=True) - 1)))
+        squares = np.einsum("pr,prg,prg->pg", training.counts, design, design)
+        scales = reciprocal(np.sqrt(squares / (training.counts.sum(axis=1, keepdims=True) - 1)))
         design *= scales[:, None]
 
         def fit_some(some: slice) -> list[Linear]:
-            slopes, intercepts = _solve(design[some], lessons.targets[some], ridge)
-            return list(map(Linear, lessons.means[some], slopes * scales[some, None], intercepts))
+            slopes, intercepts = _solve(design[some], training.targets[some], ridge)
+            return list(map(Linear, training.means[some], slopes * scales[some, None], intercepts))
 
-        at_once = _CELLS_AT_ONCE // (design[0].size * (len(lessons.classes) - 1) ** 2)
+        at_once = _CELLS_AT_ONCE // (design[0].size * (len(training.classes) - 1) ** 2)
         return [r for part in map_threads(fit_some, blocks(len(design), at_once)) for r in part]
 
 

@@ -10,7 +10,7 @@ from sklearn.utils import get_tags
 from genejury.arrays import Floats
 from genejury.errors import InputError, check_choice
 from genejury.learners.knn import KNN
-from genejury.learners.learner import Learner, Lessons
+from genejury.learners.learner import Learner, TrainingBatch
 from genejury.learners.logistic import Logistic
 from genejury.learners.svm import SVM
 from genejury.model.rules import sigmoid_proba
@@ -89,12 +89,12 @@ class ForeignLearner(Learner):
     seed: int
     is_thread_safe = False
 
-    def fit(self, lessons: Lessons) -> list[ForeignRule]:
-        resamples, rules = lessons.resamples, []
+    def fit(self, training: TrainingBatch) -> list[ForeignRule]:
+        resamples, rules = training.resamples, []
         targets = class_targets(resamples)
-        fills = lessons.means + (np.nan if _takes_gaps(self.estimator) else 0.0)
+        fills = training.means + (np.nan if _takes_gaps(self.estimator) else 0.0)
         for rows, labels, genes, fill in zip(
-            resamples.rows, resamples.labels, lessons.genes, fills, strict=True
+            resamples.rows, resamples.labels, training.genes, fills, strict=True
         ):
             values = resamples.matrix.cells(rows, genes)
             model = seeded_clone(self.estimator, self.seed)

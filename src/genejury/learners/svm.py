@@ -6,11 +6,11 @@ import numpy as np
 
 from genejury.arrays import Floats
 from genejury.errors import check_number
-from genejury.learners.learner import Learner, Lessons
+from genejury.learners.learner import Learner, TrainingBatch
 from genejury.model.rules import SupportVectors, rbf
 from genejury.options import Options
-from genejury.resampling.kernels import kernel
-from genejury.threads import map_threads
+from genejury.parallel.kernels import kernel
+from genejury.parallel.threads import map_threads
 
 # Far tighter than LIBSVM's 1e-3, so that a count of 2 and a repeated row give the same machine.
 _TOLERANCE = 1e-10
@@ -27,21 +27,21 @@ class SVM(Options, Learner):
     C: float = 1.0
     gamma: float | None = None
 
-    def fit(self, lessons: Lessons) -> list[SupportVectors]:
+    def fit(self, training: TrainingBatch) -> list[SupportVectors]:
         cost = check_number("C", self.C, 0, strict=True)
-        gamma = 1 / lessons.genes.shape[1] if self.gamma is None else self.gamma
+        gamma = 1 / training.genes.shape[1] if self.gamma is None else self.gamma
         gamma = check_number("gamma", gamma, 0, strict=True)
-        low, scale, values = lessons.unit_scaled()
-        fill = (lessons.means - low) * scale
+        low, scale, values = training.unit_scaled()
+        fill = (training.means - low) * scale
         values = np.where(np.isnan(values), fill[:, None], values)
 
         def fit_one(i: int) -> SupportVectors:
             points, targets = (
-                values[i, : lessons.n_rows[i]],
-                lessons.targets[i, : lessons.n_rows[i]],
+                values[i, : training.n_rows[i]],
+                training.targets[i, : training.n_rows[i]],
             )
             similarity, bounds = rbf(points, points, gamma), targets.sum(axis=1) * cost
-            cases = targets.T[1:] if len(lessons.classes) == 2 else targets.T
+            cases = targets.T[1:] if len(training.classes) == 2 else targets.T
             machines = [_solve(similarity, np.where(case, 1.0, -1.0), bounds) for case in cases]
             weights, intercept = (np.array(part) for part in zip(*machines, strict=True))
             used = weights.any(axis=0)

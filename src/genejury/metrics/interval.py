@@ -8,7 +8,7 @@ from genejury.arrays import Floats, Ints
 from genejury.metrics.confidence import Z, last_plausible
 from genejury.metrics.ranks import average_ranks
 
-_WAVERING_ON_NOISE = 0.5
+_INSTABILITY_ON_NOISE = 0.5
 
 
 def auc_variance(auc: float, cases: Floats, controls: Floats) -> float:
@@ -21,7 +21,7 @@ def auc_variance(auc: float, cases: Floats, controls: Floats) -> float:
     return float(auc * (1 - auc) * (pairs * (1 + shared)).sum() / pairs.sum() ** 2)
 
 
-def wavering(probas: Floats, cells: Ints) -> float:
+def instability(probas: Floats, cells: Ints) -> float:
     """How much a recipe depends on its training samples: 0 for a fixed score, 0.5 on noise.
 
     It is 1 minus the rank correlation between the repeats of (repeats, samples, classes)
@@ -34,7 +34,7 @@ def wavering(probas: Floats, cells: Ints) -> float:
         within = np.apply_along_axis(average_ranks, 1, probas[:, rows])
         ranks[:, rows] = (within - 0.5) / rows.sum() - 0.5
     if n_repeats < 2 or not ranks.any(axis=(1, 2)).all():
-        return _WAVERING_ON_NOISE
+        return _INSTABILITY_ON_NOISE
     correlations = np.atleast_2d(np.corrcoef(ranks.reshape(n_repeats, -1)))
     return float(np.clip(1 - correlations[np.triu_indices(n_repeats, 1)].mean(), 0, 1))
 
@@ -72,16 +72,16 @@ def score_interval(auc: float, sizes: Floats | Ints, inflation: float = 1.0) -> 
     return last_plausible(is_plausible, auc, 0.0), last_plausible(is_plausible, auc, 1.0)
 
 
-def auc_interval(auc: float, sizes: Floats | Ints, wavering: float) -> tuple[float, float]:
-    """The `score_interval` of a cross-validated `auc`, with two allowances for `wavering`.
+def auc_interval(auc: float, sizes: Floats | Ints, instability: float) -> tuple[float, float]:
+    """The `score_interval` of a cross-validated `auc`, with two allowances for `instability`.
 
     Both were set by simulation, and benchmarks/verdict.py checks them.
     """
     # Each sample both tests and trains, which on noise doubles the variance.
-    low, high = score_interval(auc, sizes, 1 + min(wavering / _WAVERING_ON_NOISE, 1) ** 2)
+    low, high = score_interval(auc, sizes, 1 + min(instability / _INSTABILITY_ON_NOISE, 1) ** 2)
     if not 0 < high < 1:
         return low, high
     # A recipe that wavers is still learning, and the final model has more samples than a fold's.
     # Noise can look worse than chance, but no recipe is expected to be.
     normal = NormalDist()
-    return low, max(high, normal.cdf(normal.inv_cdf(high) * (1 + 0.4 * wavering)), 0.5)
+    return low, max(high, normal.cdf(normal.inv_cdf(high) * (1 + 0.4 * instability)), 0.5)

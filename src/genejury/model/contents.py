@@ -85,7 +85,7 @@ class Contents:
     @property
     def signature(self) -> Ints:
         """Where those genes are among the required ones."""
-        return self.predictor.committee.genes
+        return self.predictor.ensemble.genes
 
     @property
     def case(self) -> int | None:

@@ -25,13 +25,13 @@ class _Scores:
 
 def is_linear(model: Contents) -> bool:
     """An average of several linear members' probabilities is not linear."""
-    first, *others = model.predictor.committee.members
+    first, *others = model.predictor.ensemble.members
     knows_all = len(first.classes) == len(model.classes_)
     return isinstance(first.rule, Linear) and knows_all and not others
 
 
 def _scores(model: Contents) -> _Scores:
-    member = model.predictor.committee.members[0]
+    member = model.predictor.ensemble.members[0]
     if not (is_linear(model) and isinstance(member.rule, Linear)):
         raise InputError(
             "This model is not one linear classifier, so it has no formula and its predictions "

@@ -1,40 +1,40 @@
-"""A whole fitted model: frozen preprocessing, then a committee."""
+"""A whole fitted model: frozen preprocessing, then a ensemble."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.model.committee import Committee
+from genejury.model.ensemble import Ensemble
 from genejury.model.preparation import Preparation
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """`preparation` and `committee` number their genes within the `required` input columns."""
+    """`preparation` and `ensemble` number their genes within the `required` input columns."""
 
     required: Ints
     preparation: Preparation | None
-    committee: Committee
+    ensemble: Ensemble
 
     @classmethod
-    def of(cls, preparation: Preparation | None, committee: Committee) -> "Predictor":
+    def of(cls, preparation: Preparation | None, ensemble: Ensemble) -> "Predictor":
         """Keep only what is needed of a model that was fitted on all columns."""
         if preparation is None:
-            return cls(committee.genes, None, committee.take(committee.genes))
-        required = preparation.required(committee.genes)
-        return cls(required, preparation.take(required), committee.take(required))
+            return cls(ensemble.genes, None, ensemble.take(ensemble.genes))
+        required = preparation.required(ensemble.genes)
+        return cls(required, preparation.take(required), ensemble.take(required))
 
     @property
     def genes(self) -> Ints:
         """The input columns that the model weighs."""
-        return self.required[self.committee.genes]
+        return self.required[self.ensemble.genes]
 
     def prepare(self, values: Floats, batch: Ints | None = None) -> Floats:
-        """What the committee reads, given the `required` columns alone."""
+        """What the ensemble reads, given the `required` columns alone."""
         values = np.asarray(values, dtype=np.float64)
         return values if self.preparation is None else self.preparation.apply(values, batch)
 
     def proba(self, values: Floats, batch: Ints | None = None) -> Floats:
         """(samples, classes) for a matrix with every input column."""
-        return self.committee.proba(self.prepare(values[:, self.required], batch))
+        return self.ensemble.proba(self.prepare(values[:, self.required], batch))

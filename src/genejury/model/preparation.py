@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.blocks import cached_blocks
 from genejury.model.scale import Scale
 from genejury.model.transforms import complete, measure_brightness, rescale
+from genejury.parallel.blocks import cached_blocks
 
 NORMALISATIONS = ("quotient", "total", "median", "none")
 IMPUTATIONS = ("mean", "low")
@@ -121,7 +121,7 @@ class Preparation:
 
     def _brightness(self, values: Floats) -> Floats:
         scale = self.file_scale
-        return sample_brightness(values, self.reference, self.profile, scale, self.normalise)
+        return size_factors(values, self.reference, self.profile, scale, self.normalise)
 
     def _rescaled(self, values: Floats, brightness: Floats) -> Floats:
         scale = self.file_scale
@@ -129,7 +129,7 @@ class Preparation:
         return rescale(decoded, brightness, scale.decoded_kind, self.knee, scale.log_base)
 
 
-def sample_brightness(
+def size_factors(
     values: Floats,
     reference: Ints,
     profile: Floats,

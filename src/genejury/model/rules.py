@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.blocks import blocks
+from genejury.parallel.blocks import blocks
 
 _DISTANCE_FLOOR = 0.001
 _PAIRS_PER_STEP = 1 << 18

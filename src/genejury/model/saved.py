@@ -145,7 +145,7 @@ class Model(Contents):
             # Not left as gaps, which may be read as below detection or as far from everything.
             filled = new.absent[self.signature]
             prepared[:, self.signature[filled]] = self.prepared_centre[filled]
-            proba = self.predictor.committee.proba(prepared)
+            proba = self.predictor.ensemble.proba(prepared)
             shift = find_shift(self, new.values, prepared, self.call(proba), cohorts)
         if not np.isfinite(proba).all():
             sample = new.names[np.isfinite(proba).all(axis=1).argmin()]

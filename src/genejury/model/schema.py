@@ -8,8 +8,8 @@ import numpy as np
 
 from genejury.arrays import Ints, Labels
 from genejury.errors import InputError
-from genejury.model.committee import VOTES, Committee, Member
 from genejury.model.contents import Contents, TrainingSummary
+from genejury.model.ensemble import VOTES, Ensemble, Member
 from genejury.model.fields import Fields
 from genejury.model.predictor import Predictor
 from genejury.model.preparation import IMPUTATIONS, NORMALISATIONS, Preparation
@@ -25,7 +25,7 @@ _PER_GENE = ("fill", "low", "high", "centre", "spread", "scale")
 
 def encode(model: Contents) -> dict[str, Any]:
     """Arrays are left as they are, for the writer to turn into lists."""
-    committee = model.predictor.committee.take(model.signature)
+    ensemble = model.predictor.ensemble.take(model.signature)
     return {
         "classes": model.classes_,
         "positive": model.positive,
@@ -33,9 +33,9 @@ def encode(model: Contents) -> dict[str, Any]:
         "class_shares": model.class_shares,
         "genes": model.genes_,
         "committee": {
-            "vote": committee.vote,
-            "weights": committee.weights,
-            "members": [_encode_member(member) for member in committee.members],
+            "vote": ensemble.vote,
+            "weights": ensemble.weights,
+            "members": [_encode_member(member) for member in ensemble.members],
         },
         "preparation": _encode_preparation(model),
         "training": _own_fields(model.training),
@@ -124,14 +124,14 @@ def decode(document: Fields, provenance: dict[str, Any]) -> Contents:
     if not (document.is_null("columns") if columns is None else len(columns) == len(required)):
         document.refuse("columns", "one place for each required gene, or null with n_columns")
 
-    committee = _committee(document.section("committee"), signature, len(classes))
+    ensemble = _ensemble(document.section("committee"), signature, len(classes))
     preparation, batches = None, []
     if not document.is_null("preparation"):
         section = document.section("preparation")
         batches = section.texts("batches")
         preparation = _preparation(section, signature, len(required), len(batches))
-    predictor = Predictor(np.arange(len(required)), preparation, committee)
-    if len(Predictor.of(preparation, committee).required) != len(required):
+    predictor = Predictor(np.arange(len(required)), preparation, ensemble)
+    if len(Predictor.of(preparation, ensemble).required) != len(required):
         document.refuse("required_genes", "the signature and the reference genes alone")
     contents = Contents(
         classes,
@@ -152,7 +152,7 @@ def decode(document: Fields, provenance: dict[str, Any]) -> Contents:
     return contents
 
 
-def _committee(section: Fields, signature: Ints, n_classes: int) -> Committee:
+def _ensemble(section: Fields, signature: Ints, n_classes: int) -> Ensemble:
     members = []
     for part in section.sections("members"):
         genes, classes = part.indices("genes", len(signature)), part.indices("classes", n_classes)
@@ -164,11 +164,11 @@ def _committee(section: Fields, signature: Ints, n_classes: int) -> Committee:
     weights = section.array("weights", (len(members),), least=0)
     if len(members) > 1 and not weights.any():
         section.refuse("weights", "above 0 for some member")
-    committee = Committee(members, weights, n_classes, section.choice("vote", VOTES))
-    if len(committee.genes) != len(signature):
+    ensemble = Ensemble(members, weights, n_classes, section.choice("vote", VOTES))
+    if len(ensemble.genes) != len(signature):
         section.refuse("members", "using every one of the genes")
     section.done()
-    return committee
+    return ensemble
 
 
 def _rule(section: Fields, n_genes: int, n_classes: int) -> Rule:

@@ -5,8 +5,8 @@ import numpy as np
 from genejury.arrays import Flags, Floats, Ints
 from genejury.errors import InputError, listed
 from genejury.model.contents import Contents, TrainingSummary
-from genejury.model.gaps import row_means, row_quantiles
 from genejury.model.matching import NewSamples
+from genejury.model.missing import row_means, row_quantiles
 from genejury.model.scale import LARGEST_LOG
 
 LARGEST_DEVIATION = 6.0  # so that one wild gene among many does not make a sample far

@@ -10,7 +10,7 @@ import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.model.contents import Contents
-from genejury.model.gaps import count_and_mean, row_means
+from genejury.model.missing import count_and_mean, row_means
 from genejury.model.screening import LARGEST_DEVIATION, measured_share, typical_values
 
 FEWEST_IN_COHORT = 5  # fewer samples are judged one by one, and marked if they are far

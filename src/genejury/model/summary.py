@@ -6,7 +6,7 @@ import numpy as np
 
 from genejury.arrays import Floats, Ints
 from genejury.model.contents import Contents, TrainingSummary
-from genejury.model.gaps import column_means
+from genejury.model.missing import column_means
 from genejury.model.predictor import Predictor
 from genejury.model.preparation import Preparation
 from genejury.model.rules import Linear, Neighbours, SupportVectors
@@ -26,7 +26,7 @@ _BRIGHTNESS_MARGIN = 0.25  # of the range in training
 
 def outline_training(predictor: Predictor) -> TrainingSummary:
     """As much as a model's own parameters tell."""
-    genes, preparation = predictor.committee.genes, predictor.preparation
+    genes, preparation = predictor.ensemble.genes, predictor.preparation
     # One gene may stray by 4 standard deviations; the mean of many strays far less.
     far = 1.5 + 2.5 / np.sqrt(max(len(genes), 1))
     if preparation is None:
@@ -50,7 +50,7 @@ def _untransformed(values: Floats, preparation: Preparation) -> Floats:
 
 def _moments_in_rules(predictor: Predictor) -> tuple[Floats, Floats]:
     centre, spread = np.zeros((2, len(predictor.required)))
-    for member in predictor.committee.members:
+    for member in predictor.ensemble.members:
         rule = member.rule
         if isinstance(rule, Linear):
             centre[member.genes] = rule.centre
@@ -74,7 +74,7 @@ def _moments(values: Floats) -> tuple[Floats, Floats]:
 def with_class_centres(model: Contents, values: Floats, batch: Ints | None) -> TrainingSummary:
     """The model's summary, with where its classes lie among the training `values`."""
     prepared = model.predictor.prepare(values, batch)
-    proba, z = model.predictor.committee.proba(prepared), z_scores(model, prepared)
+    proba, z = model.predictor.ensemble.proba(prepared), z_scores(model, prepared)
     called = (proba / np.maximum(proba.mean(axis=0), 1e-12)).argmax(axis=1)
     centres = np.array([column_means(z[called == number]) for number in np.unique(called)])
     return replace(model.training, class_centres=centres, n_samples=len(values))

@@ -6,7 +6,7 @@ Every rule here reads one sample at a time: no row's result depends on another r
 import numpy as np
 
 from genejury.arrays import Flags, Floats
-from genejury.model.gaps import row_medians
+from genejury.model.missing import row_medians
 
 _ROOT_IS_SIZE = 1e9  # above it, the root of x^2 + 1 is x, and the square might overflow
 

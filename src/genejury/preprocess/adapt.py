@@ -39,9 +39,9 @@ def adapt_model(model: Model, X: Any) -> Model:
     preparer = _preparer(model, kind, values.shape[1])
     learnt = preparer.learn(values, np.arange(len(values)), codes)
 
-    members = model.predictor.committee.take(model.signature).members
+    members = model.predictor.ensemble.take(model.signature).members
     moved = [replace(member, genes=columns[member.genes]) for member in members]
-    whole = Predictor.of(learnt, replace(model.predictor.committee, members=moved))
+    whole = Predictor.of(learnt, replace(model.predictor.ensemble, members=moved))
     required = whole.required
     standard = replace(whole, required=np.arange(len(required)))
     adapted = replace(

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.blocks import cached_blocks
 from genejury.model.transforms import is_detected
-from genejury.threads import map_threads
+from genejury.parallel.blocks import cached_blocks
+from genejury.parallel.threads import map_threads
 
 
 @dataclass(frozen=True)

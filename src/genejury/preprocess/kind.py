@@ -3,9 +3,9 @@
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import evenly
-from genejury.model.gaps import column_means, count_and_mean, row_means
+from genejury.model.missing import column_means, count_and_mean, row_means
 from genejury.model.scale import LARGEST_LOG, Scale
+from genejury.parallel.blocks import evenly
 
 _SAMPLED_CELLS = 100_000
 _LARGEST_CODE = 20  # genotypes, copy numbers and scores; any library has a larger count

@@ -7,16 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import cached_blocks
 from genejury.errors import check_choice, check_integer, check_number
 from genejury.model.preparation import (
     IMPUTATIONS,
     NORMALISATIONS,
     Preparation,
-    sample_brightness,
+    size_factors,
 )
 from genejury.model.scale import KINDS, Scale
 from genejury.model.transforms import rescale
+from genejury.parallel.blocks import cached_blocks
+from genejury.parallel.threads import map_threads
 from genejury.preprocess.census import Census, take_census
 from genejury.preprocess.kind import (
     are_logged_abundances,
@@ -33,7 +34,6 @@ from genejury.preprocess.reference import (
     choose_reference,
     steadiest,
 )
-from genejury.threads import map_threads
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Preparer:
         scale, kind, values, rows = self._decode(values, rows)
         census = take_census(values, rows, kind)
         normalise, reference, profile = self._normalisation(values, rows, census, kind)
-        brightness = sample_brightness(values, reference, profile, Scale(kind), normalise, rows)
+        brightness = size_factors(values, reference, profile, Scale(kind), normalise, rows)
         knee = 1.0
         if kind != "logs":
             few = sample_rows(values.shape[1], np.argsort(brightness, kind="stable"))

@@ -3,9 +3,9 @@
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import blocks
-from genejury.model.gaps import column_means
-from genejury.threads import map_threads
+from genejury.model.missing import column_means
+from genejury.parallel.blocks import blocks
+from genejury.parallel.threads import map_threads
 
 FEWEST_SHARED = 20  # genes, for a correlation between two samples to mean anything
 

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Flags, Floats
-from genejury.blocks import cached_blocks
-from genejury.model.gaps import column_means
+from genejury.model.missing import column_means
 from genejury.model.transforms import is_detected
+from genejury.parallel.blocks import cached_blocks
+from genejury.parallel.threads import map_threads, thread_limit
 from genejury.preprocess.kind import sample_rows
 from genejury.preprocess.neighbours import FEWEST_SHARED, nearest
 from genejury.preprocess.sketch import Sketch, draw_sketch
-from genejury.threads import map_threads, thread_limit
 
 _FEWEST_SAMPLES = 5
 _SPREADS = 4.0  # robust standard deviations from the median

@@ -3,7 +3,7 @@
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.model.gaps import column_means, count_and_mean
+from genejury.model.missing import column_means, count_and_mean
 from genejury.model.preparation import cell_shifts
 from genejury.model.transforms import complete
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import cached_blocks, evenly
-from genejury.model.gaps import column_means, row_medians
+from genejury.model.missing import column_means, row_medians
 from genejury.model.transforms import is_detected
+from genejury.parallel.blocks import cached_blocks, evenly
 from genejury.preprocess.census import Census
 from genejury.preprocess.kind import ordered_quantiles
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import cached_blocks, evenly
-from genejury.model.gaps import column_means
+from genejury.model.missing import column_means
 from genejury.model.transforms import is_detected, measure_brightness, rescale
+from genejury.parallel.blocks import cached_blocks, evenly
+from genejury.parallel.threads import map_threads
 from genejury.preprocess.kind import guess_kind, sample_rows
 from genejury.preprocess.reference import FEWEST_GENES, choose_knee
-from genejury.threads import map_threads
 
 _GENES = 512
 _FARTHEST = 1e7  # fourth powers are taken in single precision

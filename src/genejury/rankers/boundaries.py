@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from genejury.arrays import Flags, Ints
-from genejury.resampling.kernels import kernel, popcount
+from genejury.parallel.kernels import kernel, popcount
 
 MOST_LANES = 64
 

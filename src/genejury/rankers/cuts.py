@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.parallel.kernels import kernel
+from genejury.parallel.threads import map_threads
 from genejury.rankers.boundaries import Tallies, mark_boundaries, pack_tallies, tally_boundaries
 from genejury.rankers.entropy import xlogx_table
 from genejury.rankers.order import SortedBlock, sort_genes
-from genejury.resampling.kernels import kernel
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
-from genejury.threads import map_threads
 
 _WIDEST_PAIRED_FIELD = 10
 

@@ -8,11 +8,11 @@ from genejury import checks
 from genejury.arrays import Floats
 from genejury.errors import InputError
 from genejury.io.cohort import Cohort
+from genejury.parallel.threads import thread_limit
 from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import as_matrix, as_study
-from genejury.threads import thread_limit
 
 
 def score_genes(

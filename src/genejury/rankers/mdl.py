@@ -6,13 +6,13 @@ import numpy as np
 from scipy.special import entr
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.blocks import even_blocks
+from genejury.parallel.blocks import even_blocks
+from genejury.parallel.kernels import kernel
+from genejury.parallel.threads import map_threads
 from genejury.rankers.boundaries import MOST_LANES, Tallies, mark_boundaries, tally_boundaries
 from genejury.rankers.cuts import Costs, Index, find_bins, plan_search, workspace
 from genejury.rankers.order import SortedBlock, sort_genes
-from genejury.resampling.kernels import kernel
 from genejury.resampling.resamples import Resamples
-from genejury.threads import map_threads
 
 
 class BinScores(NamedTuple):

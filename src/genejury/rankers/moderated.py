@@ -4,7 +4,8 @@ import numpy as np
 from scipy.special import digamma, zeta
 
 from genejury.arrays import Floats
-from genejury.blocks import blocks
+from genejury.parallel.blocks import blocks
+from genejury.parallel.threads import map_threads
 from genejury.rankers.moments import (
     NEGLIGIBLE,
     against_rest,
@@ -13,7 +14,6 @@ from genejury.rankers.moments import (
     variance_parts,
 )
 from genejury.resampling.resamples import Resamples
-from genejury.threads import map_threads
 
 # Past this the prior outweighs any sample, and a finite value keeps the formulas whole.
 _LARGEST_PRIOR_DF = 1e12

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import blocks
-from genejury.resampling.kernels import kernel, multiply_add
+from genejury.parallel.blocks import blocks
+from genejury.parallel.kernels import kernel, multiply_add
+from genejury.parallel.threads import map_threads
 from genejury.resampling.resamples import Resamples
-from genejury.threads import map_threads
 
 # Classes that differ with no spread at all score about 1 / NEGLIGIBLE and not infinity, and a
 # difference this small beside the spread is rounding error and scores 0. It is a ratio of squares.

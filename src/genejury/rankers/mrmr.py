@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import blocks
 from genejury.errors import check_choice, check_integer
 from genejury.options import Options
+from genejury.parallel.blocks import blocks
+from genejury.parallel.kernels import kernel, popcount
+from genejury.parallel.threads import map_threads
 from genejury.rankers.entropy import xlogx_table
 from genejury.rankers.ranker import Ranker
-from genejury.resampling.kernels import kernel, popcount
 from genejury.resampling.resamples import Resamples
-from genejury.threads import map_threads
 
 _GENES_PER_BLOCK = 2048
 _QUOTIENT_FLOOR = 0.01  # bits, as in Peng's MATLAB program

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.blocks import blocks
-from genejury.resampling.kernels import kernel
+from genejury.parallel.blocks import blocks
+from genejury.parallel.kernels import kernel
+from genejury.parallel.threads import map_threads
 from genejury.resampling.matrix import GeneMatrix
-from genejury.threads import map_threads
 
 _CELLS_PER_BLOCK = 1 << 16
 

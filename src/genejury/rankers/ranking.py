@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import blocks
 from genejury.metrics.ranks import average_ranks
+from genejury.parallel.blocks import blocks
+from genejury.parallel.kernels import kernel
+from genejury.parallel.threads import map_threads
 from genejury.rankers.moments import anova, total_squares
 from genejury.rankers.ranker import UNRANKED, Formula, Ranker
-from genejury.resampling.kernels import kernel
 from genejury.resampling.matrix import GeneMatrix, GeneNames
 from genejury.resampling.resamples import Resamples
-from genejury.threads import map_threads
 
 _SPLITTER = 2.0**16 + 1
 _SCORES_PER_CALL = 1 << 17

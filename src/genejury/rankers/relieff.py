@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import blocks
 from genejury.errors import check_integer
 from genejury.options import Options
+from genejury.parallel.blocks import blocks
+from genejury.parallel.kernels import kernel, summing_kernel
+from genejury.parallel.threads import map_threads
 from genejury.rankers.ranker import Ranker
 from genejury.rankers.ranking import rounded_value
-from genejury.resampling.kernels import kernel, summing_kernel
 from genejury.resampling.resamples import Resamples
-from genejury.threads import map_threads
 
 _GENES_PER_BLOCK = 256
 _MOST_PARTS = 8

@@ -26,8 +26,8 @@ def resolve_ranker(ranker: Any, seed: int = 0) -> Ranker:
     if isinstance(ranker, Ranker):
         return ranker
     if not isinstance(ranker, type):
-        if hasattr(ranker, "_as_ranker"):
-            return seeded_clone(ranker, seed)._as_ranker()
+        if hasattr(ranker, "as_ranker"):
+            return seeded_clone(ranker, seed).as_ranker()
         if hasattr(ranker, "get_support"):
             return ForeignRanker(seeded_clone(ranker, seed))
         if callable(ranker):

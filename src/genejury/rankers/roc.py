@@ -3,12 +3,12 @@
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.blocks import blocks
+from genejury.parallel.blocks import blocks
+from genejury.parallel.kernels import kernel
+from genejury.parallel.threads import map_threads
 from genejury.rankers.moments import n_contrasts
 from genejury.rankers.order import SortedBlock, accumulate, class_lanes, sort_genes
-from genejury.resampling.kernels import kernel
 from genejury.resampling.resamples import Resamples
-from genejury.threads import map_threads
 
 _MOST_LANES = 32  # resamples that advance together, one in each lane of a vector
 _FEWEST_FOR_VECTORS = 4

@@ -97,7 +97,7 @@ def _stability(found: Findings) -> Answer:
 
 def concerns(found: Findings) -> list[str]:
     """The worries, and the limits of any such study."""
-    said = wording.worries(found)
+    said = wording.warnings(found)
     if found.lone_class is not None:
         return ["No analysis can mend this: measure several individuals of each class.", *said]
     if found.confounded:

@@ -2,19 +2,19 @@
 
 from typing import Any
 
+from genejury.ensembles.boosting import SelectBoostingClassifier
+from genejury.ensembles.select import SelectBaggingClassifier, SelectClassifier
+from genejury.ensembles.selector import EnsembleSelector
 from genejury.errors import counted
-from genejury.estimators.boosting import SelectBoostingClassifier
-from genejury.estimators.calibrated import INNER_FOLDS
 from genejury.estimators.prepared import PreparedClassifier
-from genejury.estimators.select import SelectBaggingClassifier, SelectClassifier
-from genejury.estimators.selector import EnsembleSelector
-from genejury.estimators.signature import SignatureClassifier
 from genejury.evaluation.findings import Findings
 from genejury.learners.knn import KNN
 from genejury.learners.logistic import Logistic
 from genejury.learners.resolve import LEARNERS
 from genejury.rankers.names import RANKERS
 from genejury.report.wording import data_sentence, in_words, preparation_sentences
+from genejury.signature.estimators import SignatureClassifier
+from genejury.signature.fitting import INNER_FOLDS
 
 
 def methods_paragraph(found: Findings) -> str:

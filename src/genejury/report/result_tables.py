@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genejury.design.folds import Split, fold_numbers, repeat_numbers
 from genejury.evaluation.findings import Findings
-from genejury.evaluation.splits import fold_numbers, repeat_numbers
 from genejury.report.tables import MOST_ROWS, Table, make_table
-from genejury.resampling.folds import Split
 from genejury.resampling.study import Study
 
 _MOST_NOTES, _STAND_INS = 2, 2

@@ -6,16 +6,16 @@ import numpy as np
 from scipy.linalg import eigh
 
 from genejury.arrays import Floats, Ints
-from genejury.blocks import evenly
 from genejury.evaluation.findings import Findings
-from genejury.model.gaps import column_means
+from genejury.model.missing import column_means
+from genejury.parallel.blocks import evenly
+from genejury.parallel.threads import thread_limit
 from genejury.rankers.names import RANKERS
 from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import Study
-from genejury.threads import thread_limit
 
 MOST_SAMPLES = 500
 MOST_RANKED = 25_000

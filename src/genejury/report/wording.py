@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from genejury.design.confounding import classes_apart
 from genejury.errors import counted, listed
-from genejury.evaluation.batches import classes_apart
 from genejury.evaluation.findings import Findings
 from genejury.metrics.confidence import LEVEL
 from genejury.model.scale import LAST_CYCLE
@@ -202,7 +202,7 @@ def external_sentences(found: Findings) -> list[str]:
     return [*said, f"Called right: {right}. Brier score {test.brier:.3f}.", *test.notes]
 
 
-def worries(found: Findings) -> list[str]:
+def warnings(found: Findings) -> list[str]:
     """What a reviewer would ask about, the gravest first."""
     return [
         *_of_depth(found),

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from genejury.arrays import Floats, Ints, Labels
-from genejury.blocks import even_blocks
+from genejury.parallel.blocks import even_blocks
 from genejury.resampling.matrix import GeneMatrix, Sharing
 
 _SCORES_PER_CHUNK = 1 << 20

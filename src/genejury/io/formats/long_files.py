@@ -19,7 +19,7 @@ from genejury.io.tables.header import Outline, find_outline, without_remarks
 from genejury.io.tables.limits import check_memory
 from genejury.io.tables.lines import Lines
 from genejury.io.tables.source import reading
-from genejury.threads import allowed_threads
+from genejury.parallel.threads import allowed_threads
 
 _HEAD_ROWS = 100
 _RESULTS = re.compile(rb"(?m)^\[Results\].*\n")

@@ -38,7 +38,7 @@ from genejury.io.vocabulary import (
     names_ids,
     squeezed,
 )
-from genejury.threads import map_threads
+from genejury.parallel.threads import map_threads
 
 MOST_COLUMNS = 300
 _MOST_QUANTITIES = 8

@@ -19,7 +19,7 @@ from genejury.io.tables.grid import Grid
 from genejury.io.tables.header import Outline
 from genejury.io.tables.limits import check_matrix
 from genejury.io.tables.lines import HIDDEN, Lines, Span
-from genejury.threads import map_threads
+from genejury.parallel.threads import map_threads
 
 _BLOCK_BYTES = 2**20
 _SAMPLED_COLUMNS = 200

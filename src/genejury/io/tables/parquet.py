@@ -15,7 +15,7 @@ from genejury.io.tables.grid import Grid
 from genejury.io.tables.limits import check_matrix
 from genejury.io.tables.source import reading
 from genejury.io.tables.text_frames import as_texts, index_as_columns
-from genejury.threads import allowed_threads
+from genejury.parallel.threads import allowed_threads
 
 _INDEX = "__index_level_"
 

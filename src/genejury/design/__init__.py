@@ -1,0 +1,1 @@
+"""The study design: folds, permutations, duplicates, undeclared structure and confounding."""

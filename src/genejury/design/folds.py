@@ -1,0 +1,239 @@
+"""Stratified folds that keep groups whole, or the reason why a study has none."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.model_selection import RepeatedStratifiedKFold
+
+from genejury.arrays import Flags, Ints
+from genejury.design.groups import settle_design
+from genejury.errors import InputError, check_integer, listed
+from genejury.options import MOST_REPEATS
+from genejury.resampling.draws import number_groups
+from genejury.resampling.study import Study
+
+_ATTEMPTS = 50
+
+
+class Split(NamedTuple):
+    train: Ints
+    test: Ints
+
+
+def splits_of(fold_numbers: Ints) -> list[Split]:
+    return [
+        Split(np.flatnonzero(fold_numbers != fold), np.flatnonzero(fold_numbers == fold))
+        for fold in range(fold_numbers.max() + 1)
+    ]
+
+
+def class_presence(labels: Ints, groups: Ints | None) -> tuple[Ints, Flags]:
+    """Each sample's unit (its group, or itself), and the classes in each unit."""
+    unit = np.arange(len(labels)) if groups is None else number_groups(groups)
+    holds = np.zeros((unit.max() + 1, labels.max() + 1), dtype=bool)
+    holds[unit, labels] = True
+    return unit, holds[:, holds.any(axis=0)]
+
+
+def assign_folds(
+    labels: Ints,
+    n_folds: int,
+    rng: np.random.Generator,
+    groups: Ints | None = None,
+    batch: Ints | None = None,
+) -> Ints | None:
+    """A fold number for each sample, or None if no way was found to give each fold each class.
+
+    Classes, and batches within them, are spread evenly.
+    """
+    unit, holds = class_presence(labels, groups)
+    unit_batch = np.zeros(len(holds), dtype=int)
+    if batch is not None:
+        unit_batch[unit] = batch
+    # Units with two classes sort between those with either, so each class is dealt in one run.
+    mean_class = holds @ np.arange(holds.shape[1]) / holds.sum(axis=1)
+    order = np.lexsort((rng.random(len(holds)), unit_batch, mean_class))
+    fold = np.empty(len(holds), dtype=int)
+    fold[order] = np.arange(len(holds)) % n_folds
+    for _ in range(_ATTEMPTS if holds.sum(axis=0).min() >= n_folds else 0):
+        if (np.eye(n_folds, dtype=bool)[fold].T @ holds).all():
+            return fold[unit]
+        fold = _place_rare_classes_first(holds, n_folds, rng)
+    return None
+
+
+def _place_rare_classes_first(holds: Flags, n_folds: int, rng: np.random.Generator) -> Ints:
+    rarity = 1 / holds.sum(axis=0)
+    placed = np.zeros((n_folds, holds.shape[1]))
+    fold = np.empty(len(holds), dtype=int)
+    for unit in np.lexsort((rng.random(len(holds)), -(holds * rarity).max(axis=1))):
+        gaps_filled = (placed == 0) @ (holds[unit] * rarity)
+        fold[unit] = np.lexsort((rng.random(n_folds), placed @ holds[unit], -gaps_filled))[0]
+        placed[fold[unit]] += holds[unit]
+    return fold
+
+
+def inner_folds(
+    labels: Ints, most: int, rng: np.random.Generator, groups: Ints | None = None
+) -> Ints | None:
+    """Fold numbers for tuning: fewer folds for a small class, None if not even two fit."""
+    smallest = int(class_presence(labels, groups)[1].sum(axis=0).min())
+    for n_folds in range(min(most, smallest), 1, -1):
+        if (folds := assign_folds(labels, n_folds, rng, groups)) is not None:
+            return folds
+    return None
+
+
+def plan_folds(
+    study: Study,
+    folds: int,
+    repeats: int,
+    seed: int,
+    cv: Any = None,
+    group_values: Any = None,
+    *,
+    by_likeness: bool = False,
+) -> tuple[Study, list[Split], list[Ints]]:
+    """The study with copies of a sample tied together, its splits, and the sets of copies.
+
+    Where the splits of `cv` part two copies, the one that would be trained on is left out.
+    """
+    settled, copies = settle_design(study, study.kind, group_values, by_likeness=by_likeness)
+    if cv is None:
+        return settled, make_splits(settled, folds, repeats, seed), copies
+    splits = _given_splits(study, cv)
+    if copies and (tied := settled.groups) is not None:
+        splits = [Split(train[~np.isin(tied[train], tied[test])], test) for train, test in splits]
+        for number, split in enumerate(splits):
+            _check_split(settled, split, number)
+    return settled, splits, copies
+
+
+def make_splits(study: Study, folds: int, repeats: int, seed: int) -> list[Split]:
+    """Repeated stratified folds that keep groups whole."""
+    folds = check_integer("folds", folds, 2)
+    repeats = check_integer("repeats", repeats, 1, MOST_REPEATS)
+    _refuse_small_classes(study, folds)
+    if study.groups is None and study.batch is None:
+        splitter = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
+        return [Split(*pair) for pair in splitter.split(study.labels, study.labels)]
+    rng = np.random.default_rng(seed)
+    splits = []
+    for _ in range(repeats):
+        together = _matched_in_small_batches(study, folds, rng)
+        numbers = assign_folds(study.labels, folds, rng, together, study.batch)
+        if numbers is None:
+            raise InputError(
+                f"No way was found to put every class in each of {folds} folds while keeping "
+                "groups whole, because groups with several rare classes overlap. Use fewer folds."
+            )
+        splits += splits_of(numbers)
+    return splits
+
+
+def _matched_in_small_batches(study: Study, folds: int, rng: np.random.Generator) -> Ints | None:
+    """The groups, joined at random into sets of one from each class of a batch.
+
+    The AUC needs two classes from one batch in one fold, and a small batch's might never meet.
+    """
+    if study.batch is None:
+        return study.groups
+    unit, holds = class_presence(study.labels, study.groups)
+    first = np.unique(unit, return_index=True)[1]
+    single = holds.sum(axis=1) == 1
+    sets = np.arange(len(holds))
+    for batch in np.unique(study.batch):
+        members = [np.flatnonzero(has & single & (study.batch[first] == batch)) for has in holds.T]
+        members = sorted((units for units in members if len(units)), key=len)
+        if len(members) > 1 and len(members[0]) < folds:
+            leaders = rng.permutation(members.pop())
+            for units in members:
+                sets[rng.permutation(units)] = leaders[: len(units)]
+    return sets[unit]
+
+
+def repeat_numbers(splits: list[Split]) -> Ints:
+    """Each split's repeat: a new one begins where a sample would be tested again."""
+    tested: set[int] = set()
+    numbers, repeat = [], 0
+    for split in splits:
+        rows = set(split.test.tolist())
+        if rows & tested:
+            tested, repeat = set(), repeat + 1
+        tested |= rows
+        numbers.append(repeat)
+    return np.array(numbers)
+
+
+def fold_numbers(splits: list[Split]) -> Ints:
+    """Each split's place in its repeat."""
+    repeats = repeat_numbers(splits)
+    return np.arange(len(splits)) - np.searchsorted(repeats, repeats)
+
+
+def held_out_ratio(splits: list[Split]) -> float:
+    """Test samples for each training sample."""
+    return float(np.mean([len(split.test) / len(split.train) for split in splits]))
+
+
+def _refuse_small_classes(study: Study, folds: int) -> None:
+    sizes = class_presence(study.labels, study.groups)[1].sum(axis=0)
+    smallest = int(sizes.min())
+    if smallest >= folds:
+        return
+    unit = ("sample" if study.groups is None else "independent group") + "s" * (smallest != 1)
+    small = study.classes[sizes < folds]
+    others = f" (also too small: {listed(small[small != study.classes[sizes.argmin()]])})"
+    raise InputError(
+        f"Class '{study.classes[sizes.argmin()]}' has only {smallest} {unit}, "
+        f"too few for {folds} folds that each hold every class{others * (len(small) > 1)}. "
+        + (f"Use {smallest} folds, or merge" if smallest > 1 else "Merge")
+        + " it with another class or leave it out."
+    )
+
+
+def _given_splits(study: Study, cv: Any) -> list[Split]:
+    if hasattr(cv, "split") and not isinstance(cv, str):
+        # A splitter that ignores groups warns of it; the check below says more.
+        takes_groups = "Group" in type(cv).__name__ or not type(cv).__module__.startswith("sklearn")
+        groups = study.groups if takes_groups else None
+        try:
+            cv = list(cv.split(study.matrix.values, study.labels, groups))
+        except ValueError as error:
+            raise InputError(f"cv cannot split these samples: {error}") from error
+    everyone = np.arange(len(study.labels))
+    try:
+        splits = [
+            Split(everyone[np.asarray(train)], everyone[np.asarray(test)]) for train, test in cv
+        ]
+    except (TypeError, ValueError, IndexError) as error:
+        raise InputError(
+            "cv must be a scikit-learn splitter, or pairs (training rows, test rows) of row "
+            f"numbers below {len(everyone):,} ({error}). For a number of folds, use folds=."
+        ) from error
+    if not splits:
+        raise InputError("cv gave no splits. A generator is spent after one use: pass a list.")
+    for number, split in enumerate(splits):
+        _check_split(study, split, number)
+    return splits
+
+
+def _check_split(study: Study, split: Split, number: int) -> None:
+    if not len(split.test):
+        raise InputError(f"Split {number} of cv has no test rows. Give it some, or leave it out.")
+    units = np.arange(len(study.labels)) if study.groups is None else study.groups
+    leaked = split.test[
+        np.bincount(units[split.train], minlength=len(units))[units[split.test]] > 0
+    ]
+    if len(leaked):
+        fault = "trains on" if study.groups is None else "trains on the groups of"
+        raise InputError(
+            f"Split {number} of cv {fault} its own test samples {listed(study.samples[leaked])}, "
+            "which would flatter the result. Use splits that keep them apart, or leave cv out."
+        )
+    unseen = np.bincount(study.labels[split.train], minlength=len(study.classes)) == 0
+    if unseen.any():
+        raise InputError(
+            f"Split {number} of cv has no training rows of class "
+            f"{listed(study.classes[unseen])}. Use stratified splits, or leave cv out."
+        )

@@ -1,0 +1,173 @@
+"""The permutations of the outcome that a design allows, and a quick test that uses them."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from genejury.arrays import Flags, Floats, Ints
+from genejury.resampling.study import Study
+
+CLEARLY = 0.01  # a p-value, for a step that would do harm if it were taken by chance
+
+_SHUFFLES = 999
+
+
+def patterns(owner: Ints, batch: Ints | None) -> Ints:
+    """For each owner, a number that it shares with those whose samples lie in the same batches."""
+    if batch is None:
+        return np.zeros(owner.max() + 1, dtype=int)
+    found: dict[int, set[int]] = {}
+    for one, its_batch in zip(owner.tolist(), batch.tolist(), strict=True):
+        found.setdefault(one, set()).add(its_batch)
+    numbers: dict[frozenset[int], int] = {}
+    return np.array([numbers.setdefault(frozenset(found[i]), len(numbers)) for i in sorted(found)])
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """A unit is one group's samples of one class. Replicates are not evidence twice over.
+
+    Attributes
+    ----------
+    of_sample : each sample's unit.
+    labels : each unit's class.
+    patient : the unit's group if that holds several classes, else -1.
+    batch : shared by units that lie in the same batches.
+    """
+
+    of_sample: Ints
+    labels: Ints
+    patient: Ints
+    batch: Ints
+
+    @classmethod
+    def of(cls, labels: Ints, groups: Ints | None, batch: Ints | None) -> "Units":
+        groups = np.arange(len(labels)) if groups is None else groups
+        # Numbered by their first sample, so that the names of classes and groups play no part.
+        key = groups.astype(np.int64) * (labels.max() + 1) + labels
+        _, first, unit = np.unique(key, return_index=True, return_inverse=True)
+        unit, first = np.argsort(np.argsort(first))[unit], np.sort(first)
+        is_paired = np.bincount(groups[first])[groups[first]] > 1
+        return cls(
+            unit, labels[first], np.where(is_paired, groups[first], -1), patterns(unit, batch)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Shuffles:
+    """Labels move between the units of one block, and nowhere else."""
+
+    units: Units
+    blocks: Ints
+
+    @classmethod
+    def of(cls, units: Units, folds: Ints | None = None) -> "Shuffles":
+        """Within paired patients, between all others, within batches, and within any `folds`."""
+        fold = np.zeros(len(units.labels), dtype=int)
+        if folds is not None:
+            fold[units.of_sample] = folds
+        keys = np.column_stack([units.patient, units.batch, fold])
+        return cls(units, np.unique(keys, axis=0, return_inverse=True)[1].ravel())
+
+    def _class_sizes(self) -> Ints:
+        sizes = np.zeros((self.blocks.max() + 1, self.units.labels.max() + 1), dtype=int)
+        np.add.at(sizes, (self.blocks, self.units.labels), 1)
+        return sizes
+
+    def count(self) -> int:
+        """The number of different arrangements, the real one among them."""
+        return math.prod(
+            math.factorial(sum(sizes)) // math.prod(map(math.factorial, sizes))
+            for sizes in self._class_sizes().tolist()
+        )
+
+    def smallest_p(self) -> float:
+        """One over `count`, but for arrangements that merely rename classes and so score alike."""
+        alike = np.unique(self._class_sizes(), axis=1, return_counts=True)[1]
+        return math.prod(map(math.factorial, alike.tolist())) / self.count()
+
+    def draw(self, rng: np.random.Generator) -> Ints:
+        """One shuffled label for each sample."""
+        labels = np.empty_like(self.units.labels)
+        shuffled = np.lexsort((rng.random(len(labels)), self.blocks))
+        labels[np.argsort(self.blocks, kind="stable")] = self.units.labels[shuffled]
+        return labels[self.units.of_sample]
+
+    def all_others(self) -> Iterator[Ints]:
+        """Every arrangement but the real one."""
+        members = [np.flatnonzero(self.blocks == block) for block in range(self.blocks.max() + 1)]
+        orders = [list(_orderings(self.units.labels[units].tolist())) for units in members]
+        for choice in itertools.product(*orders):
+            labels = np.empty_like(self.units.labels)
+            labels[np.concatenate(members)] = np.concatenate(choice)
+            if not np.array_equal(labels, self.units.labels):
+                yield labels[self.units.of_sample]
+
+
+def _orderings(labels: list[int]) -> Iterator[list[int]]:
+    """The distinct orders of `labels`."""
+    first = min(labels)
+    rest = [label for label in labels if label != first]
+    for tail in _orderings(rest) if rest else [[]]:
+        for places in itertools.combinations(range(len(labels)), len(rest)):
+            order = [first] * len(labels)
+            for place, label in zip(places, tail, strict=True):
+                order[place] = label
+            yield order
+
+
+@dataclass(frozen=True, eq=False)
+class _WithCrossedPairs(Shuffles):
+    """A pair across batches is one unit, whose `opposite` samples take the other of two labels."""
+
+    opposite: Flags
+
+    def draw(self, rng: np.random.Generator) -> Ints:
+        return super().draw(rng) ^ self.opposite
+
+    def all_others(self) -> Iterator[Ints]:
+        return (labels ^ self.opposite for labels in super().all_others())
+
+
+def shuffles_of(study: Study, folds: Ints | None = None) -> Shuffles:
+    """Every shuffle keeps each patient's classes, and the size of each class in each batch.
+
+    A pair across two batches cannot swap its labels alone. It trades them with another pair
+    across the same batches.
+    """
+    units = Units.of(study.labels, study.groups, study.batch)
+    paired = np.flatnonzero(units.patient >= 0)
+    if study.batch is None or len(study.classes) != 2 or not len(paired):
+        return Shuffles.of(units, folds)
+    pairs = paired[np.lexsort((units.batch[paired], units.patient[paired]))].reshape(-1, 2)
+    first, second = pairs[units.batch[pairs[:, 0]] != units.batch[pairs[:, 1]]].T
+    patient, batch, owner = units.patient.copy(), units.batch.copy(), np.arange(len(units.labels))
+    patient[first], owner[second] = -1, first
+    batch[first] += (batch.max() + 1) * (1 + batch[second])
+    kept, of_sample = np.unique(owner[units.of_sample], return_inverse=True)
+    joined = Units(of_sample, units.labels[kept], patient[kept], batch[kept])
+    blocks = Shuffles.of(joined, folds).blocks
+    return _WithCrossedPairs(joined, blocks, np.isin(units.of_sample, second))
+
+
+class Association:
+    """A permutation test. Its shuffles are fixed, so that no seed decides what is found."""
+
+    def __init__(self, study: Study) -> None:
+        shuffles, rng = shuffles_of(study), np.random.default_rng(0)
+        drawn = [shuffles.draw(rng) for _ in range(_SHUFFLES)]
+        self._labels = np.array([study.labels, *drawn], dtype=np.int16)
+        self._n_classes = len(study.classes)
+
+    def p_value(self, columns: Floats) -> float:
+        """The statistic is the share of variance between classes, summed over (samples, k)."""
+        centred = columns - columns.mean(axis=0)
+        centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
+        between = np.zeros(len(self._labels))
+        for number in range(self._n_classes):
+            members = self._labels == number
+            between += ((members @ centred) ** 2).sum(axis=1) / np.maximum(members.sum(axis=1), 1)
+        return float(np.mean(between >= between[0] - 1e-9))

@@ -1,0 +1,1 @@
+"""The selectors and classifiers of the two papers, and their baselines."""

@@ -1,0 +1,132 @@
+"""Select genes and fit a classifier: once, or on each of several bootstrap samples."""
+
+from numbers import Integral
+from typing import Any
+
+from genejury.arrays import Floats, Ints
+from genejury.consensus.size import SizeRule, resolve_size
+from genejury.errors import InputError, check_integer
+from genejury.estimators.base import BatchClassifier, BatchSelector
+from genejury.learners.learner import fit_members
+from genejury.learners.resolve import resolve_learner
+from genejury.model.ensemble import Ensemble, Member
+from genejury.parallel.blocks import blocks
+from genejury.rankers.moments import inverse_fisher
+from genejury.rankers.ranking import Ranking, in_rank_order
+from genejury.rankers.resolve import ForeignRanker, resolve_ranker
+from genejury.resampling.draws import RandomState, as_seed, bootstrap, seeded_clone
+from genejury.resampling.resamples import Resamples
+
+
+class SelectClassifier(BatchClassifier):
+    """Rank the genes, keep the top, and fit one classifier: "No-Ensemble" in Dittman et al. (2015).
+
+    Parameters
+    ----------
+    ranker : a name, an object such as ``MRMR(form="miq")``, a function (X, y) -> scores, or a
+        selector.
+    size : a number of genes, "fisher", ``FisherSize(alpha, step)``, or None for the genes that
+        the selector given as `ranker` chooses itself.
+    estimator : "knn", "logistic", "svm", an object such as ``Logistic(ridge=1e-8)``, or any
+        scikit-learn classifier.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> SelectClassifier("anova", size=2).fit(X, y).genes_.tolist()
+    ['flavanoids', 'proline']
+    """
+
+    def __init__(
+        self,
+        ranker: Any = "info_gain",
+        size: Any = 25,
+        estimator: Any = "knn",
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.ranker = ranker
+        self.size = size
+        self.estimator = estimator
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit_members(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Member]:
+        learner = resolve_learner(self.estimator, seed)
+        gene_sets = choose_genes(self.ranker, self.size, resamples, ranking, seed)
+        return fit_members(learner, resamples, gene_sets)
+
+    def fit_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ensemble]:
+        members = self._fit_members(resamples, ranking, seed)
+        return [Ensemble.equal([member], resamples.n_classes) for member in members]
+
+    def gene_ranks(self, resamples: Resamples, seed: int) -> Floats:
+        needed = int(self.size) if isinstance(self.size, Integral) else 0
+        return Ranking().ranks([resolve_ranker(self.ranker, seed)], resamples, needed)[0, 0]
+
+
+class SelectBaggingClassifier(SelectClassifier):
+    """Select-Bagging: each of `n_estimators` members selects and fits on its own bootstrap sample.
+
+    The members' probabilities are averaged, so the model needs the union of their genes. The
+    other parameters are those of `SelectClassifier`.
+    """
+
+    def __init__(
+        self,
+        ranker: Any = "info_gain",
+        size: Any = 25,
+        estimator: Any = "knn",
+        n_estimators: int = 10,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(ranker, size, estimator, random_state, n_jobs)
+        self.n_estimators = n_estimators
+
+    def fit_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ensemble]:
+        n_members = check_integer("n_estimators", self.n_estimators, 1)
+        members = self._fit_members(bootstrap(resamples, n_members, seed), ranking, seed)
+        return [
+            Ensemble.equal(members[bag], resamples.n_classes)
+            for bag in blocks(len(members), n_members)
+        ]
+
+
+def choose_genes(
+    ranker: Any, size: Any, resamples: Resamples, ranking: Ranking, seed: int
+) -> list[Ints]:
+    """Each resample's genes, best first. A `size` of None leaves the choice to a selector."""
+    if size is None:
+        return _own_choice(ranker, resamples, ranking, seed)
+    method, rule = resolve_ranker(ranker, seed), resolve_size(size)
+    if isinstance(rule, int):
+        return ranking.top_genes(method, resamples, rule)
+    return [
+        genes
+        for chunk in resamples.chunks()
+        for genes in cut_ranks(ranking.ranks([method], chunk)[0], rule, chunk)
+    ]
+
+
+def cut_ranks(ranks: Floats, size: int | SizeRule, resamples: Resamples) -> list[Ints]:
+    """The top of each row of (resamples, genes) `ranks`."""
+    orders = in_rank_order(ranks, resamples.matrix.genes)
+    if isinstance(size, int):
+        return [order[:size].copy() for order in orders]
+    pairs = zip(orders, inverse_fisher(resamples), strict=True)
+    return [order[: size.choose(inverse[order])].copy() for order, inverse in pairs]
+
+
+def _own_choice(selector: Any, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ints]:
+    if isinstance(selector, BatchSelector):
+        own_seed = as_seed(seeded_clone(selector, seed).random_state)
+        return selector.select_resamples(resamples, ranking, own_seed)
+    method = resolve_ranker(selector, seed)
+    if isinstance(method, ForeignRanker) and hasattr(selector, "get_support"):
+        return [method.support(resamples, index) for index in range(len(resamples))]
+    raise InputError(
+        f"size=None leaves the choice of genes to a selector, but the ranker is {selector!r}. "
+        "Give a number of genes, or 'fisher'."
+    )

@@ -1,0 +1,126 @@
+"""The ensemble of rankers of Seijo-Pardo, Bolón-Canedo and Alonso-Betanzos (2016)."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.consensus.aggregate import AGGREGATORS, consensus_keys, merged_ranks
+from genejury.consensus.size import resolve_size
+from genejury.ensembles.select import cut_ranks
+from genejury.errors import InputError, check_choice, check_integer
+from genejury.estimators.base import BatchSelector
+from genejury.metrics.ranks import average_ranks
+from genejury.parallel.threads import map_threads
+from genejury.rankers.names import PAPERS_JURY
+from genejury.rankers.ranking import Ranking
+from genejury.rankers.resolve import resolve_ranker
+from genejury.resampling.draws import RandomState, bootstrap
+from genejury.resampling.resamples import Resamples
+from genejury.resampling.study import Study
+
+
+def _merge_parts(parts: Iterable[Floats], aggregator: str) -> Floats:
+    """`merged_ranks` of all the parts' lists, without keeping them where the aggregator allows."""
+    if aggregator not in ("min", "mean", "geomean"):
+        return merged_ranks(np.concatenate(list(parts)), aggregator)
+    n_lists, least, total, log_total = 0, np.array(np.inf), np.array(0.0), np.array(0.0)
+    for lists in parts:
+        n_lists += len(lists)
+        least, total = np.minimum(least, lists.min(axis=0)), total + lists.sum(axis=0)
+        log_total = log_total + np.log(lists).sum(axis=0)
+    summary = {"min": least, "mean": total / n_lists, "geomean": np.exp(log_total / n_lists)}
+    return average_ranks(consensus_keys(summary[aggregator][None], aggregator)[0], total)
+
+
+def _useful_bags(one: Resamples, n_bags: int, seed: int) -> Resamples:
+    """A bag of one class knows nothing, yet its ranking would put some gene first."""
+    bags = bootstrap(one, n_bags, seed)
+    mixed = [index for index, rows in enumerate(bags.rows) if np.ptp(one.labels[0, rows])]
+    return bags.take(mixed) if mixed else one
+
+
+class EnsembleSelector(BatchSelector):
+    """Rank the genes in several ways, merge the rankings, and keep the top.
+
+    Parameters
+    ----------
+    rankers : names, objects such as ``MRMR(depth=None)``, functions or selectors.
+    aggregator : "min", "median", "mean", "geomean", "stuart", "rra" or "svm_rank".
+    size : a number of genes, "fisher", "fisher_blocks", or ``FisherSize(alpha, step)``.
+    n_resamples : if above 0, every ranker ranks this many bootstrap samples instead.
+
+    Attributes
+    ----------
+    ranking_ : (genes,) merged ranks, 1 is best.
+    selected_, genes_ : the columns and the names of the chosen genes, best first.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> EnsembleSelector(size=2).fit(X, y).genes_.tolist()
+    ['flavanoids', 'proline']
+    """
+
+    def __init__(
+        self,
+        rankers: Any = PAPERS_JURY,
+        aggregator: str = "geomean",
+        size: Any = "fisher",
+        n_resamples: int = 0,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.rankers = rankers
+        self.aggregator = aggregator
+        self.size = size
+        self.n_resamples = n_resamples
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _merged_ranks(
+        self, resamples: Resamples, ranking: Ranking, seed: int, needed: int
+    ) -> Iterator[tuple[Resamples, Floats]]:
+        """A few resamples at a time, with their (resamples, genes) merged ranks."""
+        several = isinstance(self.rankers, list | tuple | np.ndarray)
+        rankers = [resolve_ranker(r, seed) for r in (self.rankers if several else [self.rankers])]
+        if not rankers:
+            raise InputError("rankers is empty. Give at least one, such as 'info_gain'.")
+        n_bags = check_integer("n_resamples", self.n_resamples, 0, 100_000)
+        aggregator = check_choice("aggregator", self.aggregator, AGGREGATORS)
+        if n_bags:
+            for index in range(len(resamples)):
+                one = resamples.take([index])
+                chunks = _useful_bags(one, n_bags, seed).chunks()
+                ranks = (ranking.ranks(rankers, chunk, needed) for chunk in chunks)
+                parts = (lists for of_chunk in ranks for lists in of_chunk)
+                yield one, _merge_parts(parts, aggregator)[None]
+        else:
+            for chunk in resamples.chunks():
+                lists = ranking.ranks(rankers, chunk, needed).swapaxes(0, 1)
+                yield (
+                    chunk,
+                    np.array(map_threads(partial(merged_ranks, aggregator=aggregator), lists)),
+                )
+
+    def _ranks_and_genes(
+        self, resamples: Resamples, ranking: Ranking, seed: int
+    ) -> Iterator[tuple[Floats, Ints]]:
+        size = resolve_size(self.size)
+        needed = size if isinstance(size, int) else 0
+        for chunk, ranks in self._merged_ranks(resamples, ranking, seed, needed):
+            yield from zip(ranks, cut_ranks(ranks, size, chunk), strict=True)
+
+    def select_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ints]:
+        return [genes for _, genes in self._ranks_and_genes(resamples, ranking, seed)]
+
+    def score_resamples(self, resamples: Resamples, seed: int, needed: int) -> Floats:
+        merged = self._merged_ranks(resamples, Ranking(), seed, needed)
+        return -np.concatenate([ranks for _, ranks in merged])
+
+    def _fit_study(self, study: Study, seed: int) -> Ints:
+        self.ranking_, genes = next(self._ranks_and_genes(study.resamples(), Ranking(), seed))
+        return genes

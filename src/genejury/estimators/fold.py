@@ -1,0 +1,70 @@
+"""One training set, prepared once for every model and permutation that uses it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from genejury.arrays import Floats, Ints
+from genejury.model.ensemble import Ensemble
+from genejury.model.predictor import Predictor
+from genejury.model.preparation import Preparation
+from genejury.parallel.blocks import blocks
+from genejury.preprocess.learn import Preparer
+from genejury.resampling.matrix import GeneMatrix
+from genejury.resampling.resamples import Resamples
+from genejury.resampling.study import Study
+
+_CELLS_PER_STEP = 1 << 25
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedFold:
+    """`resamples` is a batch of one. With a `preparation`, its matrix holds `rows` alone."""
+
+    study: Study
+    rows: Ints
+    preparation: Preparation | None
+    resamples: Resamples
+
+    def relabelled(self, labels: Ints) -> Resamples:
+        """The same training set under each row of `labels`, which covers the whole study."""
+        one = self.resamples
+        labels = labels if self.preparation is None else labels[:, self.rows]
+        return replace(one, rows=[one.rows[0]] * len(labels), labels=labels)
+
+    def prepared(self, rows: Ints) -> Floats:
+        """All genes of `rows` of the study, as a model of this training set reads them."""
+        values = self.study.matrix.values[rows]
+        batch = None if self.study.batch is None else self.study.batch[rows]
+        return values if self.preparation is None else self.preparation.apply(values, batch)
+
+    def predict(self, ensembles: list[Ensemble], rows: Ints) -> list[Floats]:
+        """Each ensemble's probabilities for `rows` of the study."""
+        # One predictor of all their members finds the columns to prepare, once.
+        everyone = [member for ensemble in ensembles for member in ensemble.members]
+        joint = Predictor.of(self.preparation, Ensemble.equal(everyone, len(self.study.classes)))
+        batch = None if self.study.batch is None else self.study.batch[rows]
+        values = joint.prepare(self.study.matrix.cells(rows, joint.required), batch)
+        return [ensemble.take(joint.required).proba(values) for ensemble in ensembles]
+
+
+def prepare_fold(preparer: Preparer | None, study: Study, rows: Ints) -> PreparedFold:
+    """Learn the preprocessing on `rows`, and apply it to them."""
+    if preparer is None:
+        return PreparedFold(study, rows, None, study.resamples([rows]))
+    values = study.matrix.values
+    preparation = preparer.for_kind(study.kind).learn(values, rows, study.batch)
+    prepared = np.empty((len(rows), values.shape[1]), dtype=values.dtype)
+    for some in blocks(len(rows), _CELLS_PER_STEP // values.shape[1]):
+        batch = None if study.batch is None else study.batch[rows[some]]
+        prepared[some] = preparation.apply(values[rows[some]], batch)
+    matrix = GeneMatrix(prepared, study.matrix.genes)
+    groups = None if study.groups is None else study.groups[rows]
+    resamples = replace(
+        study.resamples(),
+        matrix=matrix,
+        rows=[np.arange(len(rows))],
+        labels=study.labels[rows],
+        groups=groups,
+    )
+    return PreparedFold(study, rows, preparation, resamples)

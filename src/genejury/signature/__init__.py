@@ -1,0 +1,1 @@
+"""The default recipe: damp shared factors, pick genes, weigh them and calibrate."""

@@ -1,0 +1,208 @@
+"""The recommended recipe."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from genejury.arrays import Floats, Ints
+from genejury.errors import InputError, check_integer, listed
+from genejury.estimators.base import BatchClassifier
+from genejury.estimators.fold import PreparedFold
+from genejury.learners.learner import class_shares
+from genejury.model.ensemble import Ensemble, Member
+from genejury.preprocess.learn import Preparer
+from genejury.rankers.ranking import Ranking, ranks_of
+from genejury.resampling.draws import RandomState
+from genejury.resampling.matrix import GeneMatrix, GeneNames
+from genejury.resampling.resamples import Resamples
+from genejury.signature.factors import Background, study_background
+from genejury.signature.fitting import fit_signatures, score_uncalibrated
+from genejury.signature.picking import Picker, Recipe
+
+_USUAL_BUDGET = 25
+_GENES_PER_CLASS = 5
+
+
+def default_budget(n_classes: int) -> int:
+    """Each class needs markers of its own."""
+    return max(_USUAL_BUDGET, _GENES_PER_CLASS * n_classes)
+
+
+class SignatureClassifier(BatchClassifier):
+    """A small, stable linear signature with calibrated probabilities, from raw or logged values.
+
+    It prepares the data, ranks genes with shared factors damped, picks the best that do not
+    repeat each other, and weighs them by a discriminant that trusts each gene as far as its
+    evidence goes. Inner folds repeat the picking and weighing to calibrate the probabilities.
+
+    Parameters
+    ----------
+    max_genes : the most genes to use; by default 25, or 5 for each class if that is more. Genes
+        that add next to nothing are left out.
+    normalise : "auto", "quotient", "total", "median" or "none".
+    impute : "auto", "mean", or "low" where a gap means below detection.
+    kind : "counts", "intensities", "logs" or "ct"; None judges it from the training samples.
+    force_genes : names or column numbers of genes to keep, which count toward `max_genes`.
+    panel : normalise on up to 5 reference genes, which count toward `max_genes`, so that the
+        model reads nothing else.
+    exact_size : use all of `max_genes`, as far as that many genes vary.
+    random_state : draws the inner folds. It moves the calibration, never the genes.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X, y = rng.normal(size=(60, 1000)), np.arange(60) % 2
+    >>> X[:, :2] += 4 * y[:, None]
+    >>> SignatureClassifier(max_genes=2).fit(X, y).genes_.tolist()
+    ['x0', 'x1']
+    """
+
+    _recipe: ClassVar[Recipe] = Recipe()
+
+    def __init__(
+        self,
+        max_genes: int | None = None,
+        normalise: str = "auto",
+        impute: str = "auto",
+        kind: str | None = None,
+        force_genes: Any = None,
+        panel: bool = False,
+        exact_size: bool = False,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_genes = max_genes
+        self.normalise = normalise
+        self.impute = impute
+        self.kind = kind
+        self.force_genes = force_genes
+        self.panel = panel
+        self.exact_size = exact_size
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def preparer(self) -> Preparer:
+        # Not standardised, since how much a gene varies is part of the evidence for it.
+        references = self._n_references() or None
+        return Preparer(
+            self.kind, self.normalise, self.impute, references=references, standardise=False
+        )
+
+    def _budget(self, n_classes: int) -> int:
+        if self.max_genes is None:
+            return default_budget(n_classes)
+        return check_integer("max_genes", self.max_genes, 1)
+
+    def _n_references(self) -> int:
+        """A fifth of a panel, from 1 to 5 genes."""
+        most = self._budget(2)
+        if not self.panel or self.normalise == "none":
+            return 0
+        if most < 2:
+            raise InputError(
+                "A panel needs a reference gene beside its signature. Allow at least 2 genes."
+            )
+        return int(np.clip(most // 5, 1, 5))
+
+    def _picker(self, resamples: Resamples) -> Picker:
+        """For the rows of the first resample."""
+        matrix, rows = resamples.matrix, resamples.rows[0]
+        budget, references = self._budget(resamples.n_classes), self._n_references()
+        forced = _forced_columns(self.force_genes, matrix.genes)
+        if len(forced) > budget - references:
+            taken = f", {references} of them the panel's reference genes" if references else ""
+            raise InputError(
+                f"{len(forced)} genes are forced into a signature of at most {budget}"
+                f"{taken}. Force fewer genes, or allow more."
+            )
+        if not np.array_equal(rows, np.arange(matrix.n_samples)):
+            matrix = GeneMatrix(matrix.values[rows], matrix.genes)
+        recipe = replace(self._recipe, negligible=0.0) if self.exact_size else self._recipe
+        background = matrix.shared(_background_finder(recipe.damping))
+        return Picker(background, matrix.genes, recipe, budget - references, forced)
+
+    def fit_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ensemble]:
+        alike = defaultdict(list)
+        for index, (rows, labels) in enumerate(zip(resamples.rows, resamples.labels, strict=True)):
+            alike[rows.tobytes(), np.unique(labels[rows]).tobytes()].append(index)
+        members: dict[int, Member] = {}
+        for indices in alike.values():
+            members.update(
+                zip(indices, self._fit_alike(resamples.take(indices), seed), strict=True)
+            )
+        return [Ensemble.equal([members[i]], resamples.n_classes) for i in range(len(resamples))]
+
+    def _fit_alike(self, resamples: Resamples, seed: int) -> list[Member]:
+        """For resamples that share their rows and the classes among them."""
+        rows = resamples.rows[0]
+        classes, labels = _numbered(resamples.labels[:, rows])
+        if len(classes) < 2:
+            return [class_shares(resamples.class_sizes[0])] * len(resamples)
+        groups = None if resamples.groups is None else resamples.groups[rows]
+        signatures = fit_signatures(self._picker(resamples), labels, groups, seed)
+        return [Member(genes, classes, rule) for genes, rule in signatures]
+
+    def held_out_scores(
+        self, training: PreparedFold, labels: Ints, test: Ints, seed: int
+    ) -> Floats:
+        one, new = training.resamples, training.prepared(test)
+        return score_uncalibrated(self._picker(one), labels[:, training.rows], one.n_classes, new)
+
+    def gene_ranks(self, resamples: Resamples, seed: int) -> Floats:
+        """The signature in order of picking, then the other genes by their score."""
+        rows = resamples.rows[0]
+        classes, labels = _numbered(resamples.labels[:1, rows])
+        members = labels[:, None] == np.arange(len(classes))[:, None]
+        counted = np.ones(labels.shape, dtype=bool)
+        picker = self._picker(resamples)
+        score = picker.scores(members, counted)[0].max(axis=0)
+        picks = picker.pick(members, counted)
+        genes = picks.genes[picks.kept]
+        score[genes] = score.max() + np.arange(len(genes), 0, -1)
+        return ranks_of(score, score)
+
+
+def _numbered(labels: Ints) -> tuple[Ints, Ints]:
+    """The classes that are present, and the labels numbered among them."""
+    classes = np.unique(labels[0])
+    return classes, np.searchsorted(classes, labels)
+
+
+@cache
+def _background_finder(damping: float) -> Callable[[GeneMatrix], Background]:
+    """The same function for the same damping, so that a matrix remembers its result."""
+    return lambda matrix: study_background(matrix.values, damping)
+
+
+def _forced_columns(wanted: Any, genes: GeneNames) -> Ints:
+    """The columns of a gene, or of several, given by name or number."""
+    if wanted is None:
+        return np.empty(0, np.intp)
+    wanted = (
+        list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
+    )
+    names = [gene for gene in wanted if isinstance(gene, str)]
+    columns = [
+        check_integer("The column number of a forced gene", gene, 0, genes.count - 1)
+        for gene in wanted
+        if not isinstance(gene, str)
+    ]
+    if names and genes.names is None:
+        raise InputError(
+            f"Genes are forced by name ({listed(names)}), but X has no column names. "
+            "Pass a data frame, or give column numbers."
+        )
+    if genes.names is not None and names:
+        found = pd.Index(genes.names).get_indexer(names)
+        if (found < 0).any():
+            raise InputError(
+                f"The data has no gene named {listed(np.array(names)[found < 0])}, so it cannot "
+                "be forced into the signature. Spell each name as the matrix does."
+            )
+        columns += found.tolist()
+    return np.unique(np.array(columns, np.intp))

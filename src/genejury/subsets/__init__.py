@@ -1,1 +1,0 @@
-"""Searches that judge sets of genes: CFS, Consistency and INTERACT."""

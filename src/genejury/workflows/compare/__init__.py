@@ -1,0 +1,1 @@
+"""The workflow that compares models on the same folds."""

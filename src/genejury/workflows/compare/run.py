@@ -1,0 +1,154 @@
+"""Compare models on the same folds, and say what picking the best is really worth."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from genejury.comparison.contest import METRICS, Contest, Fold, nest, run_contests
+from genejury.comparison.datasets import Splitting, as_datasets, naming, refuse_unscorable
+from genejury.comparison.grid import Entry, Grid, named_entries
+from genejury.comparison.presets import PRESETS, Preset
+from genejury.comparison.tables import Trial
+from genejury.design.depth import equalise_depth
+from genejury.errors import InputError, check_choice, check_integer
+from genejury.io.cohort import Cohort
+from genejury.parallel.threads import thread_limit
+from genejury.preprocess.learn import Preparer
+from genejury.resampling.draws import RandomState, as_seed
+from genejury.resampling.study import Study
+from genejury.workflows.compare.result import Comparison
+from genejury.workflows.provenance import describe_run
+
+_MOST_MODELS = 1000  # every pair of them is tested
+
+
+def compare(
+    models: Mapping[str, Any] | Grid | Preset | str,
+    X: Any,
+    y: Any = None,
+    *,
+    metric: str | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    groups: Any = None,
+    batch: Any = None,
+    cv: Any = None,
+    split: Any = None,
+    nested: bool = True,
+    inner_folds: int = 3,
+    prepare: bool | Preparer = False,
+    equalise: bool = True,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    cluster: Any = None,
+    command: str | None = None,
+) -> Comparison:
+    """Evaluate several models on the same folds, and test their differences.
+
+    Parameters
+    ----------
+    models : classifiers by name, a `Grid`, or the preset "dittman2015" or "seijo2016".
+    X, y : as for `evaluate`; or several data sets as ``{name: Cohort}`` or ``{name: (X, y)}``.
+    metric : "auc" (the default), "balanced_accuracy", "mcc" or "error_rate".
+    folds, repeats, groups, batch, cv, random_state, n_jobs : as for `evaluate`.
+    split : "train" or "test" for each sample, or a Cohort's column of them, in place of folds.
+    nested : in each fold, also pick the winner on `inner_folds` folds of the training samples,
+        and test it. The best model's own score is flattered by being picked; this one is not.
+    prepare : normalise, transform, fill and correct for batch, as learnt in each training fold,
+        for the models that do not do so themselves.
+    equalise : with `prepare`, make the samples alike in depth and detection where those alone
+        predict the class, as `discover` does.
+    progress : called with the work done and the work in all.
+    cluster : a Dask scheduler's address or a Client, to run blocks of folds on.
+    command : recorded with the results, as the way to repeat them.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> grid = Grid("anova", sizes=[1, 8], classifiers="logistic", ensembles="none")
+    >>> result = compare(grid, *load_wine(return_X_y=True))
+    >>> result.best, result.nested_score > 0.99
+    ('anova 8 logistic', True)
+    """
+    entries, preset = _entries(models)
+    metric = check_choice("metric", preset.metric if metric is None else metric, METRICS)
+    inner_folds, seed = check_integer("inner_folds", inner_folds, 2), as_seed(random_state)
+    splitting = Splitting(folds, repeats, cv, split, preset.holds_out, seed)
+    with thread_limit(n_jobs):
+        datasets = as_datasets(X, y, groups, batch, look=cv is None)
+    contests, notes, found = {}, [], []
+    for name, dataset in datasets.items():
+        data, whose = dataset.given, f"{name}: " * (len(datasets) > 1)
+        found += [whose + note for note in dataset.undeclared.notes]
+        with naming(name, datasets), thread_limit(n_jobs), dataset.undeclared.explaining():
+            study, splits, origin = splitting.plan(dataset)
+            refuse_unscorable(study, splits, metric)
+            plan = [Fold(outer, []) for outer in splits]
+            if nested and len(entries) > 1:
+                plan = nest(study, splits, inner_folds, seed)
+            preparer = _preparer(prepare, data)
+            if preparer is not None and equalise and preparer.normalise != "none":
+                study, depth = equalise_depth(study, preparer)
+                if depth is not None and depth.is_equalised:
+                    impute = depth.imputation(preparer.impute)
+                    preparer = replace(preparer, kind=study.kind, impute=impute)
+                    found.append(
+                        f"{whose}Depth and detection differ between the classes. {depth.treatment} "
+                        "--no-equalise keeps the values as they are."
+                    )
+        contests[name] = Contest(
+            study, plan, [entry.model for entry in entries], metric, preparer, seed
+        )
+        notes.append(_describe(name, study, origin))
+        notes += [f"{name}: {note}" for note in data.notes] if isinstance(data, Cohort) else []
+    with thread_limit(n_jobs):
+        outcomes = run_contests(contests, cluster, progress)
+    trials = {
+        name: Trial(contest.study, [fold.outer for fold in contest.folds], outcomes[name])
+        for name, contest in contests.items()
+    }
+    if prepare:
+        notes.append("Normalisation, transform and filling were learnt in each training fold.")
+    runs = {
+        name: describe_run(
+            seed, data.sources if isinstance(data, Cohort) else [], study.matrix.values, command
+        )
+        for name, (data, study, _) in datasets.items()
+    }
+    return Comparison(entries, trials, metric, nested, notes, runs, found)
+
+
+def _entries(models: Any) -> tuple[list[Entry], Preset]:
+    if isinstance(models, str):
+        models = PRESETS[check_choice("preset", models, PRESETS)]
+    preset = models if isinstance(models, Preset) else Preset(models)
+    if isinstance(preset.models, Grid):
+        entries = preset.models.entries()
+    elif isinstance(preset.models, Mapping) and preset.models:
+        entries = named_entries(preset.models)
+    else:
+        raise InputError(
+            f"Give the models as {{name: classifier}}, a Grid, or a preset ({', '.join(PRESETS)})."
+        )
+    if len(entries) > _MOST_MODELS:
+        raise InputError(f"{len(entries):,} models are too many. Compare {_MOST_MODELS:,} at most.")
+    names = [entry.name for entry in entries]
+    for name in {name for name in names if names.count(name) > 1}:
+        raise InputError(f"Two models are named {name!r}. Give each a name of its own.")
+    return entries, preset
+
+
+def _preparer(prepare: bool | Preparer, data: Any) -> Preparer | None:
+    if isinstance(prepare, Preparer):
+        return prepare
+    return Preparer(data.kind if isinstance(data, Cohort) else None) if prepare else None
+
+
+def _describe(name: str, study: Study, origin: str) -> str:
+    note = f"{name}: {len(study.labels):,} samples x {study.matrix.n_genes:,} genes, {origin}."
+    if study.groups is not None:
+        note += f" Its {study.groups.max() + 1:,} groups were kept whole."
+    if study.batch is not None:
+        note += " Classes were compared within batches."
+    return note

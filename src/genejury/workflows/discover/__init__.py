@@ -1,0 +1,1 @@
+"""The main workflow: a signature, an estimate of how well it predicts, and a model."""

@@ -1,0 +1,92 @@
+"""The tables of genes: all candidates in order, and the signature in detail."""
+
+import numpy as np
+import pandas as pd
+
+from genejury.arrays import Floats, Ints
+from genejury.estimators.fold import PreparedFold
+from genejury.evaluation.effects import Effects
+from genejury.evaluation.result import Evaluation
+from genejury.io.output.text import annotated
+from genejury.parallel.blocks import blocks
+from genejury.rankers.ranking import in_rank_order
+
+STAND_IN_CORRELATION = 0.7
+_STAND_INS = 5
+_CELLS_PER_STEP = 1 << 22
+
+
+def _evidence(columns: Ints, effects: Effects, evaluation: Evaluation) -> pd.DataFrame:
+    study, difference = evaluation.study, effects.difference[columns]
+    marked = study.classes.astype(str).astype(object)[effects.marked[columns]]
+    direction = np.where(difference > 0, "higher in " + marked, "lower in " + marked)
+    return pd.DataFrame(
+        {
+            "gene": study.genes[columns],
+            "rank": np.arange(1, len(columns) + 1),
+            "direction": np.where(np.abs(difference) > 0, direction, ""),
+            "effect": difference,
+            "standardised_effect": effects.standardised[columns],
+            "p_value": effects.p[columns],
+            "q_value": effects.q[columns],
+            "frequency": evaluation.frequencies.to_numpy()[columns],
+        }
+    )
+
+
+def gene_tables(
+    ranks: Floats,
+    chosen: Ints,
+    effects: Effects,
+    evaluation: Evaluation,
+    training: PreparedFold,
+    features: pd.DataFrame,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The signature and the whole ranking."""
+    study = training.study
+    order = in_rank_order(ranks, study.matrix.genes)
+    is_chosen = np.isin(order, chosen)
+    ranking = _evidence(order, effects, evaluation).assign(in_signature=is_chosen)
+    chosen = order[is_chosen]
+    signature = _evidence(chosen, effects, evaluation)
+    assert training.preparation is not None
+    detected = training.preparation.detected(study.matrix.values[:, chosen])
+    details = {
+        f"detected_{name}": detected[study.labels == number].mean(axis=0)
+        for number, name in enumerate(study.classes)
+    }
+    signature = signature.join(pd.DataFrame({**details, "stand_ins": _stand_ins(training, chosen)}))
+    return annotated(signature, features, chosen), annotated(ranking, features, order)
+
+
+def _stand_ins(training: PreparedFold, chosen: Ints) -> list[str]:
+    """For each chosen gene, the other genes that correlate most with it."""
+    values, names = training.resamples.matrix.values, training.study.genes
+
+    def unit_length(block: Floats) -> Floats:
+        block = block - block.mean(axis=0, dtype=np.float64)
+        return block / np.maximum(np.linalg.norm(block, axis=0), 1e-100)
+
+    ours = unit_length(values[:, chosen])
+    is_other = ~np.isin(np.arange(len(names)), chosen)
+    found: list[list[tuple[float, str]]] = [[] for _ in chosen]
+    for genes in blocks(len(names), _CELLS_PER_STEP // max(len(values), len(chosen))):
+        correlations = ours.T @ unit_length(values[:, genes]) * is_other[genes]
+        for best, row in zip(found, correlations, strict=True):
+            close = np.flatnonzero(np.abs(row) >= STAND_IN_CORRELATION)
+            best += zip(row[close].round(6), map(str, names[close + genes.start]), strict=True)
+            best[:] = sorted(best, key=lambda pair: (-abs(pair[0]), pair[1]))[:_STAND_INS]
+    return ["; ".join(f"{name} (r={r:.2f})" for r, name in best) for best in found]
+
+
+def count_perfect(training: PreparedFold) -> int:
+    """The genes that alone tell some class from the rest without error."""
+    values, labels = training.resamples.matrix.values, training.study.labels
+    members = [(labels == number)[:, None] for number in range(len(training.study.classes))]
+    lows = np.array([values.min(axis=0, where=rows, initial=np.inf) for rows in members])
+    highs = np.array([values.max(axis=0, where=rows, initial=-np.inf) for rows in members])
+    perfect = np.zeros(values.shape[1], dtype=bool)
+    for number, (low, high) in enumerate(zip(lows, highs, strict=True)):
+        perfect |= low > np.delete(highs, number, axis=0).max(axis=0)
+        perfect |= high < np.delete(lows, number, axis=0).min(axis=0)
+    return int(perfect.sum())

@@ -1,0 +1,140 @@
+"""From the settings of the main job to the classifier that it fits."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from genejury.consensus.size import FisherSize
+from genejury.ensembles.boosting import SelectBoostingClassifier
+from genejury.ensembles.select import SelectBaggingClassifier, SelectClassifier
+from genejury.ensembles.selector import EnsembleSelector
+from genejury.errors import InputError, check_choice
+from genejury.estimators.base import BatchClassifier
+from genejury.estimators.prepared import PreparedClassifier
+from genejury.evaluation.settings import METHODS, Settings
+from genejury.rankers.resolve import split_rankers
+from genejury.resampling.draws import seeded_clone
+from genejury.signature.estimators import SignatureClassifier, default_budget
+
+_ONE_RANKER = {
+    "select": SelectClassifier,
+    "select-bagging": SelectBaggingClassifier,
+    "select-boosting": SelectBoostingClassifier,
+}
+_OWN_OPTIONS = {
+    "signature": ("panel", "force_genes"),
+    **dict.fromkeys(_ONE_RANKER, ("ranker", "estimator")),
+    "ensemble": ("ranker", "estimator", "aggregator"),
+}
+_SIZES = (1, 2, 5, 10, 25, 50)
+
+
+@dataclass(frozen=True)
+class FisherSizeWithin:
+    """The Fisher threshold, held to a budget."""
+
+    most: int
+
+    def choose(self, inverse_fisher: ArrayLike) -> int:
+        return min(FisherSize().choose(inverse_fisher), self.most)
+
+
+def method_name(method: Any) -> str | None:
+    """One of `METHODS`, or None for a classifier object."""
+    if isinstance(method, BatchClassifier):
+        return None
+    if not isinstance(method, str):
+        raise InputError(
+            f"method must be a name ({', '.join(METHODS)}) or one of genejury's classifiers, not "
+            f"{method!r}. To cross-validate any other classifier, use genejury.evaluate."
+        )
+    name = method.strip().lower().replace("_", "-")
+    return check_choice(
+        "method", f"select-{name}" if f"select-{name}" in METHODS else name, METHODS
+    )
+
+
+def build_model(
+    settings: Settings, kind: str | None, forced: list[Any], n_classes: int, seed: int
+) -> BatchClassifier:
+    """An unfitted classifier that prepares its own data. `kind` is what the file declares.
+
+    An option that is given overrides a classifier object's own value, or is refused.
+    """
+    name = method_name(settings.method)
+    is_recipe = name == "signature" or isinstance(settings.method, SignatureClassifier)
+    for option in ("panel", "force_genes", "ranker", "estimator", "aggregator"):
+        given = getattr(settings, option)
+        if (
+            given is not None
+            and given is not False
+            and option not in _OWN_OPTIONS.get("signature" if is_recipe else name or "", ())
+        ):
+            takers = ", ".join(m for m, options in _OWN_OPTIONS.items() if option in options)
+            raise InputError(
+                f"--{option.replace('_', '-')} would have no effect with this method. "
+                f"Leave it out, or use a --method that takes it: {takers}."
+            )
+    model = SignatureClassifier() if name == "signature" else settings.method
+    if name is not None and not is_recipe:
+        model = _papers_model(name, settings, settings.max_genes or default_budget(n_classes))
+    model = seeded_clone(model, seed)
+    if model.preparer() is None:
+        model = PreparedClassifier(model, random_state=model.random_state)
+    given = {
+        option: getattr(settings, option)
+        for option in ("normalise", "impute", "kind", "panel")
+        if getattr(settings, option) != getattr(Settings, option)
+    }
+    model.set_params(**{"kind": model.kind or kind, **given})
+    if is_recipe:
+        budget = settings.max_genes or model.max_genes or default_budget(n_classes)
+        return model.set_params(max_genes=budget, force_genes=forced or model.force_genes)
+    if name is None and settings.max_genes is not None:
+        raise InputError(
+            f"max_genes would have no effect on this {type(settings.method).__name__}, which has "
+            "a size of its own. Set that, and leave max_genes out."
+        )
+    return model
+
+
+def as_used(settings: Settings, model: Any, n_classes: int) -> Settings:
+    """`settings` with the values that `model` really has."""
+    budget = getattr(model, "max_genes", None)
+    if budget is None and method_name(settings.method) is not None:
+        budget = settings.max_genes or default_budget(n_classes)
+    used = {option: getattr(model, option) for option in ("normalise", "impute")}
+    return replace(settings, max_genes=budget, panel=getattr(model, "panel", False), **used)
+
+
+def _papers_model(name: str, settings: Settings, budget: int) -> BatchClassifier:
+    rankers = split_rankers(settings.ranker)
+    if name == "ensemble":
+        options: dict[str, Any] = {"rankers": rankers or None, "aggregator": settings.aggregator}
+        selector = EnsembleSelector(**{k: v for k, v in options.items() if v is not None})
+        size = FisherSizeWithin(budget)
+        return SelectClassifier(
+            selector, size, "svm" if settings.estimator is None else settings.estimator
+        )
+    if len(rankers) > 1:
+        raise InputError(
+            f"--method {name} takes one ranker. To merge several, use --method ensemble."
+        )
+    options = {"ranker": rankers[0] if rankers else None, "estimator": settings.estimator}
+    chosen = {option: value for option, value in options.items() if value is not None}
+    return _ONE_RANKER[name](size=budget, **chosen)
+
+
+def sized_models(
+    model: BatchClassifier, budget: int | None, n_genes: int
+) -> dict[int, BatchClassifier]:
+    """The same method at several fixed sizes, all with the same preprocessing."""
+    sizes = sorted({min(size, n_genes) for size in (*_SIZES, budget or 1)})
+    if isinstance(model, SignatureClassifier):
+        fixed = {"exact_size": True, "force_genes": None, "panel": False}
+        return {size: clone(model).set_params(max_genes=size, **fixed) for size in sizes}
+    if isinstance(model, PreparedClassifier) and isinstance(model.model, SelectClassifier):
+        return {size: clone(model).set_params(model__size=size) for size in sizes}
+    return {}

@@ -1,0 +1,183 @@
+"""What was understood of a file, before anything is fitted."""
+
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genejury.arrays import Floats
+from genejury.design.groups import duplicates_in_design
+from genejury.design.undeclared import study_with_undeclared
+from genejury.errors import InputError, check_type, counted, listed
+from genejury.io.cohort import Cohort
+from genejury.io.samples.columns import candidates
+from genejury.preprocess.kind import guess_kind
+from genejury.preprocess.outliers import flag_samples, suspect_classes
+
+_MOST_NOTED = 10
+
+
+@dataclass(frozen=True, repr=False)
+class Inspection:
+    """A cohort in plain figures.
+
+    Attributes
+    ----------
+    classes, batches : the number of samples in each.
+    group_sizes : how many groups there are of each size.
+    kind : "counts", "intensities" or "logs"; `kind_declared` if the format says so.
+    candidates : for "label", "group" and "batch", the columns that could serve.
+    levels : for each of those columns, the number of samples with each value.
+    outliers : for each sample that is unlike the rest, the reasons.
+    suspect_classes : the classes that look like quality controls, blanks or pools.
+    copies : each set of copies or near-copies of a sample, as names with their labels.
+    notes : what was matched, renamed and left out, and what deserves a second look.
+    """
+
+    format: str | None
+    genes_in: str | None
+    n_samples: int
+    n_features: int
+    classes: dict[str, int]
+    n_groups: int | None
+    group_sizes: dict[str, int]
+    batches: dict[str, int]
+    n_missing: int
+    n_empty_features: int
+    kind: str
+    kind_declared: bool
+    candidates: dict[str, list[str]]
+    levels: dict[str, dict[str, int]]
+    outliers: dict[str, list[str]]
+    suspect_classes: list[str]
+    copies: list[dict[str, str | None]]
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def sections(self) -> dict[str, list[str]]:
+        """The lines to show under each heading. The first heading is empty."""
+        share = self.n_missing / (self.n_samples * self.n_features)
+        empty = f"; {counted(self.n_empty_features, 'gene')} with no value"
+        empty *= bool(self.n_empty_features)
+        sizes = ", ".join(
+            f"{n:,} of {counted(int(size), 'sample')}" for size, n in self.group_sizes.items()
+        )
+        facts = {
+            "Format": self.format and f"{self.format}, genes in {self.genes_in}",
+            "Shape": f"{counted(self.n_samples, 'sample')} x {counted(self.n_features, 'gene')}",
+            "Classes": _tallied(self.classes, 20) or "none yet: give --label or --label-pattern",
+            "Groups": self.n_groups and f"{self.n_groups:,}: {sizes}",
+            "Batches": _tallied(self.batches, 20),
+            "Values": self.kind if self.kind_declared else f"look like {self.kind}",
+            "Missing": f"{self.n_missing:,} ({share:.1%}){empty}",
+        }
+        columns = []
+        for name, levels in self.levels.items():
+            roles = [f"--{role}" for role, names in self.candidates.items() if name in names]
+            columns.append(f"  {name} ({', '.join(roles)}): {_tallied(levels, 4)}")
+        sections = {
+            "": [f"{name:<9}{fact}" for name, fact in facts.items() if fact],
+            "Columns that could serve": columns,
+            "Notes": [f"  {note}" for note in self.notes],
+        }
+        return {title: lines for title, lines in sections.items() if lines}
+
+    def __repr__(self) -> str:
+        parts = ("\n".join([title, *lines]).strip() for title, lines in self.sections().items())
+        return "\n\n".join(parts)
+
+
+def inspect(cohort: Cohort) -> Inspection:
+    """Summarise what `read` understood, and flag the samples that deserve a second look."""
+    check_type(cohort, Cohort, "a Cohort, from genejury.read,")
+    values = cohort.X.to_numpy()
+    gaps = np.isnan(values).sum(axis=0)
+    columns = candidates(cohort.samples)
+    kind = cohort.kind or guess_kind(values)
+    outliers: dict[str, list[str]] = {}
+    for row, reason in flag_samples(values, kind).itertuples(index=False):
+        outliers.setdefault(str(cohort.X.index[row]), []).append(reason)
+    groups = None if cohort.groups is None else cohort.groups.value_counts()
+    found = Inspection(
+        format=cohort.format,
+        genes_in=cohort.genes_in,
+        n_samples=values.shape[0],
+        n_features=values.shape[1],
+        classes=_counts(cohort.y),
+        n_groups=None if groups is None else len(groups),
+        group_sizes=_counts(groups),
+        batches=_counts(cohort.batch),
+        n_missing=int(gaps.sum()),
+        n_empty_features=int((gaps == len(values)).sum()),
+        kind=kind,
+        kind_declared=cohort.kind is not None,
+        candidates={
+            role: [name for name, (_, roles) in columns.items() if role in roles]
+            for role in ("label", "group", "batch")
+        },
+        levels={name: levels for name, (levels, _) in columns.items()},
+        outliers=outliers,
+        suspect_classes=suspect_classes(_counts(cohort.y)),
+        copies=_copies(cohort, values, kind),
+        notes=list(cohort.notes),
+    )
+    found.notes.extend(_doubts(found))
+    with suppress(InputError):  # without usable labels there is nothing to look for yet
+        found.notes.extend(study_with_undeclared(cohort, None, None, None)[1].notes)
+    return found
+
+
+def _copies(cohort: Cohort, values: Floats, kind: str) -> list[dict[str, str | None]]:
+    design = cohort.y, cohort.groups, cohort.batch
+    labels, groups, batch = (
+        None if part is None else pd.factorize(part, use_na_sentinel=False)[0] for part in design
+    )
+    given = [None] * len(values) if cohort.y is None else cohort.y.tolist()
+    return [
+        {str(cohort.X.index[i]): None if pd.isna(given[i]) else str(given[i]) for i in rows}
+        for rows in duplicates_in_design(values, kind, labels, groups, batch)
+    ]
+
+
+def _doubts(found: Inspection) -> list[str]:
+    said = [
+        f"Sample {name!r} {', and '.join(reasons)}. --exclude-samples would leave it out."
+        for name, reasons in list(found.outliers.items())[:_MOST_NOTED]
+    ]
+    if more := list(found.outliers)[_MOST_NOTED:]:
+        said.append(f"Also unlike the rest: {listed(more, _MOST_NOTED)}.")
+    if found.suspect_classes:
+        said.append(
+            f"The samples of {listed(found.suspect_classes)} look like quality controls, blanks or "
+            "pools. Name the classes to keep with --classes."
+        )
+    if found.copies:
+        said.append(
+            f"Found {counted(len(found.copies), 'set')} of copies or near-copies, such as "
+            f"{listed(found.copies[0])}. Each set will be kept together in the folds."
+        )
+    mixed = [copies for copies in found.copies if len(set(copies.values()) - {None}) > 1]
+    for copies in mixed[:_MOST_NOTED]:
+        named = ", ".join(f"{name!r} ({label or 'none'})" for name, label in copies.items())
+        said.append(f"These copies have different labels: {named}. Check for a mix-up.")
+    if len(mixed) > _MOST_NOTED:
+        said.append(f"The same in {counted(len(mixed) - _MOST_NOTED, 'more set')} of copies.")
+    if found.n_groups == found.n_samples > 1:
+        said.append(
+            "Every sample has a group of its own, so the groups tie nothing together. Pick out "
+            "the part that a patient's samples share with --group-pattern, or leave out --group."
+        )
+    return said
+
+
+def _counts(column: Any) -> dict[str, int]:
+    return {} if column is None else {str(k): int(n) for k, n in column.value_counts().items()}
+
+
+def _tallied(counts: dict[str, int], most: int) -> str:
+    shown = ", ".join(f"{name} {count:,}" for name, count in list(counts.items())[:most])
+    return shown + (f" and {len(counts) - most:,} more" if len(counts) > most else "")

@@ -1,0 +1,187 @@
+"""Patients and batches that stand in the sheet or the names, and that nobody declared."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from cohorts import QUICK, planted
+from typer.testing import CliRunner
+
+import genejury as gj
+from genejury.cli.app import app
+from genejury.design.undeclared import study_with_undeclared
+
+ROWS = np.arange(60)
+PATIENT = ROWS // 3
+GRID = gj.Grid("anova", sizes=[5], classifiers="logistic", ensembles="none")
+
+
+def patients(patient=PATIENT, names=None, **columns):
+    """No signal: the classes are dealt by patient, and a patient's samples are alike."""
+    rng, index = np.random.default_rng(0), pd.Index(names or [f"S{row}" for row in ROWS])
+    X = pd.DataFrame(rng.normal(size=(60, 300))[patient] + rng.normal(size=(60, 300)), index)
+    y = pd.Series(np.where(patient % 2, "case", "control"), index, name="status")
+    X = X.add_prefix("g")
+    return gj.Cohort(X, y, pd.DataFrame(columns, index), pd.DataFrame(index=X.columns))
+
+
+def taken(cohort, **options):
+    return gj.discover(cohort, **QUICK, **options).summary()["undeclared"]
+
+
+@pytest.mark.parametrize("column", ["patient_id", "Donor", "mouse no", "origin"])
+def test_a_column_that_ties_samples_becomes_the_group(column):
+    cohort = patients(**{column: PATIENT})
+    found = gj.discover(cohort, **QUICK)
+    assert found.auc == gj.discover(cohort, groups=PATIENT, **QUICK).auc < 0.8
+    assert repr(column) in repr(found).splitlines()[1]
+    assert found.undeclared.notes[0] in gj.inspect(cohort).notes
+    assert gj.discover(cohort, groups="none", **QUICK).auc > 0.9
+    assert gj.evaluate(gj.SignatureClassifier(), cohort, repeats=1).auc == found.auc
+
+
+@pytest.mark.parametrize(
+    "form", ["{p}_{r}", "mouse{p}_rep{r}", "TCGA-AB-{p:04}-{r:02}A", "run{r}-K{p}", "x_{p}_y_{r}"]
+)
+def test_a_stem_of_the_names_becomes_the_group(form):
+    cohort = patients(names=[form.format(p=row // 3, r=row % 3) for row in ROWS])
+    found = gj.discover(cohort.X, cohort.y, **QUICK)
+    assert found.summary()["undeclared"]["group"] == "sample names"
+    assert found.summary()["n_groups"] == 20
+
+
+def test_compare_finds_the_group_too():
+    cohort = patients(patient=PATIENT, donor=PATIENT)
+    found = gj.compare(GRID, cohort, repeats=1)
+    assert (
+        found.summary["auc"][0]
+        == gj.compare(GRID, cohort, groups=PATIENT, repeats=1).summary["auc"][0]
+    )
+    assert "'donor' was taken as the group" in " ".join(found.headline)
+
+
+def test_traits_and_spellings_of_the_label_change_nothing():
+    plain = planted(n=60, genes=300)
+    is_case = (plain.y == "case").to_numpy()
+    sex, stage = ROWS // 2 % 2, np.where(is_case, ROWS // 2 % 4 + 1, 0)
+    effects = np.random.default_rng(1).normal(size=(7, 300))
+    plain = replace(plain, X=plain.X + effects[sex] + effects[2 + stage] * 0.7)
+    columns = {
+        "sex": sex,
+        "stage": stage,
+        "ward": ROWS // 5,
+        "room": ROWS % 15,
+        "age": 40 + ROWS % 23,
+        "diagnosis": np.where(is_case, "AD", "CN"),
+        "patient": np.where(is_case, "yes", "no"),
+        "cohort": plain.y.str.upper().to_numpy(),
+        "batch": ROWS // 20,
+        "replicate": ROWS % 3,
+    }
+    found = gj.discover(replace(plain, samples=pd.DataFrame(columns, plain.X.index)), **QUICK)
+    assert found.summary()["undeclared"] == {"group": None, "batch": None}
+    assert found.auc == gj.discover(plain, **QUICK).auc
+
+
+def test_one_donor_against_one_is_too_few(tmp_path):
+    cohort = patients(ROWS // 30, donor=np.where(ROWS < 30, "D1", "D2"))
+    gj.discover(cohort, repeats=1).save(tmp_path / "out")
+    summary = json.loads((tmp_path / "out" / "summary.json").read_text())
+    assert summary["verdict"] == "too_few"
+    assert (summary["auc"], summary["pooled_auc"], summary["genes"]) == (None, None, [])
+    assert pd.read_csv(tmp_path / "out" / "ranking.csv")["q_value"].isna().all()
+    assert not {"model.json", "folds.csv"} & {path.name for path in (tmp_path / "out").iterdir()}
+    with pytest.raises(gj.InputError, match=r"too few.*--group none"):
+        gj.compare(GRID, cohort)
+
+
+def test_three_donors_against_three_get_three_folds_and_too_few():
+    found = gj.discover(patients(ROWS // 10, donor=ROWS // 10), repeats=1)
+    assert (found.verdict, len(found.evaluation.splits)) == ("too_few", 3)
+
+
+def test_a_batch_is_taken_only_where_it_goes_with_the_class():
+    cohort = patients(ROWS)
+    leaning = np.where(ROWS < 50, ROWS % 2, 1 - ROWS % 2)
+    cohort = replace(cohort, X=cohort.X + np.outer(leaning, np.linspace(-3, 3, 300)))
+
+    def having(**columns):
+        return replace(cohort, samples=pd.DataFrame(columns, cohort.X.index))
+
+    found = gj.discover(having(seq_run=leaning, plate=ROWS // 30), **QUICK)
+    assert found.auc == gj.discover(cohort, batch=leaning, **QUICK).auc < 0.7
+    assert taken(having(seq_run=leaning), batch="none")["batch"] is None
+    assert taken(having(smoker=leaning))["batch"] is None
+    assert gj.discover(having(batch=ROWS % 2), **QUICK).verdict == "confounded"
+
+
+def test_a_patient_on_both_sides_of_a_split_is_refused():
+    cohort = patients(patient=PATIENT, donor=PATIENT, split=np.where(ROWS % 3, "train", "test"))
+    with pytest.raises(gj.InputError, match=r"both the training and the test.*--group none"):
+        gj.discover(cohort, split="split", **QUICK)
+
+
+def test_the_command_says_so_first_and_can_decline(tmp_path):
+    cohort = patients(donor=[f"P{number}" for number in PATIENT])
+    cohort.samples.join(cohort.y).join(cohort.X).to_csv(tmp_path / "m.csv", index_label="sample")
+    words = ["discover", str(tmp_path / "m.csv"), "--label", "status", "--permutations", "0"]
+    words += ["--repeats", "1", "-o", str(tmp_path / "out")]
+    assert "'donor' was taken" in CliRunner().invoke(app, words).stdout.splitlines()[1]
+    declined = CliRunner().invoke(app, [*words, "--force", "--group", "none"])
+    assert declined.exit_code == 0
+    assert "was taken as the group" not in declined.stdout
+
+
+LEANING = np.where(ROWS < 50, ROWS % 2, 1 - ROWS % 2)
+
+
+def found_in(cohort):
+    return study_with_undeclared(cohort, None, None, None)[1].to_dict()
+
+
+@pytest.mark.parametrize(
+    "name", ["batch_rna", "Batch.2", "batch1", "rna_plate", "hospital", "site"]
+)
+def test_a_batch_is_known_by_a_word_of_its_name(name):
+    assert found_in(patients(ROWS, **{name: LEANING}))["batch"] == name
+
+
+def test_a_batch_in_the_names_in_a_covariate_or_in_two_columns_is_found():
+    names = [f"batch{own}_S{row}" for row, own in enumerate(LEANING)]
+    assert found_in(patients(ROWS, names)) == {"group": None, "batch": "sample names"}
+    assert taken(patients(ROWS, site=LEANING), covariates="site")["batch"] == "site"
+    crossed = found_in(patients(ROWS, site=LEANING, plate=LEANING[::-1]))["batch"]
+    assert set(crossed.split(" + ")) == {"site", "plate"}
+
+
+@pytest.mark.parametrize(
+    ("name", "patient"),
+    [
+        ("orig.ident", ROWS // 30),
+        ("tissue_donor", PATIENT),
+        ("patient_label", PATIENT),
+        ("study_id", PATIENT),
+    ],
+)
+def test_patients_under_other_names_are_a_group_and_no_batch(name, patient):
+    assert found_in(patients(patient, **{name: patient})) == {"group": name, "batch": None}
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"cohort": ROWS % 2},
+        {"mouse": ROWS // 2},
+        {"patient_id": np.where(ROWS % 2, ROWS.astype(str), "unknown")},
+    ],
+)
+def test_numbers_within_a_class_and_placeholders_tie_nothing(column):
+    assert found_in(patients(ROWS, **column)) == {"group": None, "batch": None}
+
+
+def test_a_test_set_of_the_training_patients_is_refused_by_their_stems():
+    train, test = (patients(names=[f"patient{r // 3}_{x}{r % 3}" for r in ROWS]) for x in "ab")
+    with pytest.raises(gj.InputError, match="both the training and the test"):
+        gj.discover(train, test_set=test, **QUICK)
