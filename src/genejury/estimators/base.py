@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -114,6 +114,8 @@ class BatchEstimator(BaseEstimator):
 class BatchSelector(SelectorMixin, BatchEstimator):
     """A subclass gives `select_resamples`, and `score_resamples` too if it ranks all genes."""
 
+    __metadata_request__fit: ClassVar = {"groups": True}
+
     def select_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ints]:
         """Each resample's chosen genes, best first."""
         raise NotImplementedError
@@ -171,6 +173,12 @@ class BatchClassifier(ClassifierMixin, BatchEstimator):
     predictor_ : the fitted model as plain arrays.
     """
 
+    # Under metadata routing, groups and batches that are given arrive without set_fit_request.
+    __metadata_request__fit: ClassVar = {"groups": True, "batch": True}
+    __metadata_request__predict: ClassVar = {"batch": True}
+    __metadata_request__predict_proba: ClassVar = {"batch": True}
+    __metadata_request__score: ClassVar = {"batch": True}
+
     def preparer(self) -> Preparer | None:
         """The preprocessing to learn on each training set, before `fit_resamples` sees it."""
         return None
@@ -225,9 +233,9 @@ class BatchClassifier(ClassifierMixin, BatchEstimator):
         most_probable = self.predict_proba(X, batch).argmax(axis=1)
         return self.classes_[most_probable]
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, batch: Any = None) -> float:
         """The share of samples that are called right."""
-        predicted = self.predict(X)
+        predicted = self.predict(X, batch)
         labels = checks.as_column(y, X if hasattr(X, "columns") else predicted, "y")
         if not np.isin(checks.encode(labels, "The label y")[0], self.classes_).any():
             raise InputError(

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -16,6 +17,8 @@ from genejury.learners.resolve import foreign_proba
 from genejury.resampling.study import Study
 
 
+# Groups and batches are addressed to each step by name, which metadata routing would refuse.
+@config_context(enable_metadata_routing=False)
 def fit_foreign(model: Any, study: Study, split: Split, seed: int) -> tuple[Floats, Ints]:
     """The predictions for the held-out rows, and the genes that the model weighs."""
 
