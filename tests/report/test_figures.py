@@ -1,5 +1,6 @@
 """What the figures show, and that drawing them disturbs nothing."""
 
+import inspect
 import io
 import xml.etree.ElementTree as ET
 
@@ -13,7 +14,8 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import genejury as gj
-from genejury.report import curves, views
+from genejury.report import prediction_figures as curves
+from genejury.report import views
 from genejury.report.captions import TITLES
 
 
@@ -35,7 +37,7 @@ def test_tied_scores_give_a_folds_roc_the_area_that_scikit_learn_finds():
         roc_auc_score(evaluation.study.labels[split.test], proba[:, 1])
         for split, proba in zip(evaluation.splits, evaluation.probas, strict=True)
     ]
-    areas = np.trapezoid(curves.fold_rocs(evaluation, 1), curves.FALSE_ALARMS)
+    areas = np.trapezoid(curves.fold_rocs(evaluation, 1), curves.FALSE_POSITIVE_RATES)
     assert areas == pytest.approx(expected, abs=0.004)
 
 
@@ -152,3 +154,54 @@ def test_no_name_runs_off_a_figure(name):
             box = text.get_window_extent()
             assert plate.bbox.contains(*box.min), (title, text)
             assert plate.bbox.contains(*box.max), (title, text)
+
+
+def drawn(axes):
+    """The numbers that were drawn on the axes, and its labels and limits."""
+    lines = [line.get_xydata() for line in axes.lines]
+    cells = [np.asarray(c.get_array()) for c in axes.collections if c.get_array() is not None]
+    return lines, cells, axes.get_xlabel(), axes.get_ylabel(), axes.get_xlim(), axes.get_ylim()
+
+
+@pytest.mark.parametrize("name", [name for name in gj.__all__ if name.startswith("plot_")])
+def test_a_single_panel_is_drawn_on_the_given_axes_and_nowhere_else(name):
+    plot = getattr(gj, name)
+    if name in ("plot_heat_map", "plot_gene_values"):
+        assert "ax" not in inspect.signature(plot).parameters
+        return
+    result = cases.result("compared" if "comparison" in plot.__module__ else "signal")
+    figure, settings = Figure(), dict(mpl.rcParams.copy())
+    other, ax = figure.subplots(1, 2)
+    before = drawn(other), other.get_position().bounds, ax.get_position().bounds
+    assert plot(result, ax=ax) is figure
+    np.testing.assert_equal(drawn(ax), drawn(plot(result).axes[0]))
+    assert (drawn(other), other.get_position().bounds, ax.get_position().bounds) == before
+    assert (figure.axes, figure.texts, figure.artists) == ([other, ax], [], [])
+    assert dict(mpl.rcParams.copy()) == settings
+
+
+@pytest.mark.filterwarnings("ignore:Glyph|Matplotlib currently")
+def test_names_stay_text_on_the_users_axes_in_a_subfigure():
+    result, figure = cases.result("hostile"), Figure((12, 4), layout="constrained")
+    genes, samples = figure.subfigures(1, 1).subplots(1, 2)
+    assert gj.plot_frequencies(result, genes) is gj.plot_pca(result, samples) is figure
+    figure.savefig(io.BytesIO(), format="png")  # as mathematics, one name would not parse
+    assert set(cases.HOSTILE[2:6]) <= {label.get_text() for label in genes.get_yticklabels()}
+    assert cases.HOSTILE_CLASSES[1] in [text.get_text() for text in samples.get_legend().texts]
+
+
+def test_a_grid_of_axes_is_refused():
+    with pytest.raises(gj.InputError, match="one Matplotlib Axes"):
+        gj.plot_roc(cases.result("signal"), ax=Figure().subplots(1, 2))
+
+
+def test_a_comparisons_score_is_the_nested_one_and_only_that_has_an_interval():
+    nested, plain = cases.result("compared"), cases.result("compared_on_several")
+    scores = nested.nested_folds["auc"]
+    reach = stats.t.ppf(0.975, 4) * np.sqrt((1 / 5 + 1 / 4) * scores.var())
+    assert nested.score == pytest.approx(scores.mean())
+    assert nested.score_interval == pytest.approx(
+        np.clip([scores.mean() - reach, scores.mean() + reach], 0, 1)
+    )
+    assert plain.score == pytest.approx(plain.folds.groupby("model")["auc"].mean().max())
+    assert np.isnan([plain.score_interval, cases.result("compared_alone").score_interval]).all()

@@ -143,7 +143,7 @@ def test_the_page_stays_small_however_many_and_long_the_names():
 def test_a_confusion_figure_stays_small_however_many_the_classes():
     table = np.random.default_rng(0).random((200, 200))
     names = [f"class {number}" for number in range(200)]
-    plate, _ = count_grid(table, [], names, names)
+    plate, _ = count_grid(None, table, [], names, names)
     assert len(plate.svg()) < 500_000
 
 

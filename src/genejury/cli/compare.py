@@ -70,12 +70,12 @@ def compare(
     prepare: Annotated[
         bool | None,
         _protocol(
-            "Normalise, transform and fill in each fold. On, except with a preset.",
+            "Normalise, transform and impute in each fold. On, except with a preset.",
             "--prepare/--no-prepare",
         ),
     ] = None,
     equalise: Annotated[
-        bool, _protocol("With --prepare, make samples alike in depth if it predicts the class.")
+        bool, _protocol("With --prepare, equalise the samples' depth if it predicts the class.")
     ] = True,
     seed: Seed = 0,
     jobs: Jobs = None,

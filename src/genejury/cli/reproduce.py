@@ -27,7 +27,7 @@ def reproduce(
 ) -> None:
     """Rerun the studies of Dittman et al. (2015) and Seijo-Pardo et al. (2016) on a folder."""
     from genejury.io.output.folder import check_folder
-    from genejury.report.comparison_wording import PUBLISHED_CAVEAT
+    from genejury.report.comparison_page import PUBLISHED_CAVEAT
     from genejury.workflows.reproduce import files_of, run_studies, save_studies
 
     if output is not None:

@@ -28,14 +28,24 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """Every combination of the choices. Each takes a list, or a dict that names its items.
+    """Every combination of the choices, for `compare`. A dict gives its items your own names.
 
     Parameters
     ----------
-    rankers, sizes, classifiers : as the `ranker`, `size` and `estimator` of `SelectClassifier`.
-    ensembles : "none", "bagging" or "boosting", each of `n_estimators` members.
-    aggregators : "none" takes each ranker alone; any other merges all of them.
-    others : further models by name, to be compared with the cells.
+    rankers : list or dict, default=("info_gain", "moderated_t", "roc")
+        Each is a `ranker` of `SelectClassifier`.
+    sizes : list or dict, default=(10, 25, 50)
+        Numbers of genes, or a rule such as "fisher".
+    classifiers : list or dict, default=("knn", "logistic")
+        Each is an `estimator` of `SelectClassifier`.
+    ensembles : list or dict, default=("none", "bagging")
+        Any of "none", "bagging" and "boosting".
+    aggregators : list or dict, default=("none",)
+        "none" uses each ranker alone; a method of `aggregate_ranks` merges all the rankers.
+    n_estimators : int, default=10
+        The number of members in each ensemble.
+    others : dict, default={}
+        Further classifiers by name, to compare with those of the grid.
 
     Examples
     --------
@@ -53,6 +63,12 @@ class Grid:
     others: Mapping[str, Any] = field(default_factory=dict)
 
     def entries(self) -> list[Entry]:
+        """List the models.
+
+        Returns
+        -------
+        list of (name, model, levels)
+        """
         sizes = _named("sizes", self.sizes, resolve_size)
         classifiers = _named("classifiers", self.classifiers, lambda c: resolve_learner(c, 0))
         ensembles = _named("ensembles", self.ensembles, _choice("ensemble", ENSEMBLES))

@@ -19,7 +19,7 @@ from genejury.signature.estimators import SignatureClassifier
 
 
 class Preset(NamedTuple):
-    """With `holds_out`, a data set's own split is used, or else a third of it at random."""
+    """With `holds_out`, the test set is a data set's own, or else a random third of it."""
 
     models: Grid | Mapping[str, Any]
     metric: str = "auc"

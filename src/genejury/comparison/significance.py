@@ -9,6 +9,7 @@ import pandas as pd
 from genejury.arrays import Floats
 from genejury.comparison.contest import METRICS
 from genejury.comparison.grid import Entry
+from genejury.comparison.tables import stacked
 from genejury.evaluation.result import Evaluation
 from genejury.metrics import statistics
 from genejury.metrics.adjustment import matched_rows
@@ -97,7 +98,7 @@ def friedman_tests(evidence: Evidence, models: pd.DataFrame) -> pd.DataFrame:
 
 
 def _published_groups(scores: Floats, entries: Sequence[Entry]) -> dict[str, dict[str, Floats]]:
-    """For each classifier, all folds of each ensemble; failing that, those of each model."""
+    """For each classifier, each ensemble's fold scores; if ensembles do not vary, each model's."""
     panels: dict[str, dict[str, Floats]] = {}
     for entry, row in zip(entries, scores, strict=True):
         if entry.levels:
@@ -109,9 +110,7 @@ def _published_groups(scores: Floats, entries: Sequence[Entry]) -> dict[str, dic
     return {name: g for name, g in panels.items() if usable and 1 < len(g) <= _MOST_TUKEY_GROUPS}
 
 
-def published_analysis(
-    scores: Floats, entries: Sequence[Entry]
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+def published_analysis(scores: Floats, entries: Sequence[Entry]) -> tuple[pd.DataFrame, ...]:
     """One-way ANOVA, Tukey's pairs and Tukey's intervals from (models, folds) scores.
 
     As in Dittman et al. (2015), each classifier has an analysis of its own, with the ensemble as
@@ -125,10 +124,4 @@ def published_analysis(
         anova[classifier] = statistics.one_way_anova(values)
         pairs[classifier] = pd.DataFrame({"first": first, "second": second}).join(tukey)
         intervals[classifier] = pd.DataFrame({"group": names}).join(means)
-    return _stacked(anova), _stacked(pairs), _stacked(intervals)
-
-
-def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    if not tables:
-        return pd.DataFrame()
-    return pd.concat(tables, names=["classifier", None]).reset_index(0).reset_index(drop=True)
+    return tuple(stacked(tables, "classifier") for tables in (anova, pairs, intervals))

@@ -7,7 +7,7 @@ import numpy as np
 from genejury.errors import counted
 from genejury.evaluation.findings import Findings
 from genejury.report import wording
-from genejury.report.text import shortened
+from genejury.report.tables import shortened
 
 _GENES_NAMED = 10
 _STEADY = 0.8

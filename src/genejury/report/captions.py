@@ -5,7 +5,7 @@ from typing import NamedTuple
 from genejury.errors import InputError, check_choice, check_type
 from genejury.evaluation.findings import Findings
 from genejury.report import views
-from genejury.report.text import shortened
+from genejury.report.tables import shortened
 from genejury.report.wording import batch_handling
 
 HEAT_MAP_GENES, VALUE_GENES, FREQUENCY_GENES, CURVE_CLASSES = 50, 25, 25, 20

@@ -1,21 +1,41 @@
 """The figures of a comparison."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from genejury.comparison.tables import METRIC_NAMES, ComparisonTables
-from genejury.errors import InputError, check_type
+from genejury.comparison.tables import METRIC_NAMES
+from genejury.errors import InputError
+from genejury.report.captions import Caption
 from genejury.report.layout import FULL, plain_axes, row_axes, scale, segments
-from genejury.report.style import BLUE, GREEN, GREY, INK, MUTED, ORANGE, Plate, dash, styled
+from genejury.report.style import BLUE, GREEN, GREY, INK, MUTED, ORANGE, dash, plot_of
 
-_FROM_COMPARE = "the result of genejury.compare"
-MOST_MODELS = 30
+if TYPE_CHECKING:
+    from genejury.workflows.compare.result import Comparison
+
+_MOST_MODELS = 30
 _NESTED: dict[str, Any] = {"color": INK, "ls": dash(1), "lw": 1.2}
 _MEAN: dict[str, Any] = {"color": BLUE, "marker": "o", "ls": ""}
+CAPTIONS = {
+    "scores": Caption(
+        "The best models",
+        f"Up to {_MOST_MODELS}, best first. A lead that is small beside the spread of the grey "
+        "marks may be chance, and the top score is optimistic because it was picked.",
+    ),
+    "genes": Caption(
+        "Score against size",
+        "Further left is cheaper to measure. An ensemble needs all its members' genes.",
+    ),
+    "tukey": Caption(
+        "Tukey's 95% comparison intervals",
+        "In that analysis, two groups of one classifier differ if their intervals do not overlap.",
+    ),
+}
 
 
-def comparison_figures(result: ComparisonTables) -> dict[str, Plate]:
+def comparison_figures(result: "Comparison") -> dict[str, Figure]:
     """Every figure that suits `result`, by the name of its file."""
     figures = {"scores": plot_model_scores(result), "genes": plot_model_sizes(result)}
     if len(result.tukey_intervals):
@@ -23,11 +43,10 @@ def comparison_figures(result: ComparisonTables) -> dict[str, Plate]:
     return figures
 
 
-@styled()
-def plot_model_scores(result: ComparisonTables) -> Plate:
+@plot_of("Comparison")
+def plot_model_scores(result: "Comparison", ax: Axes | None = None) -> Figure:
     """The best models' mean scores, over their scores in each fold or data set."""
-    check_type(result, ComparisonTables, _FROM_COMPARE)
-    shown, metric = result.summary.head(MOST_MODELS), result.metric
+    shown, metric = result.summary.head(_MOST_MODELS), result.metric
     several = len(result.trials) > 1
     parts = result.by_dataset if several else result.folds
     parts = parts[parts["model"].isin(shown["model"])]
@@ -35,7 +54,7 @@ def plot_model_scores(result: ComparisonTables) -> Plate:
     part: dict[str, Any] = {"color": GREY, "marker": "|", "ls": "", "ms": 7}
     key = [("Mean", _MEAN), ("One data set" if several else "One fold", part)]
     key += [("Nested score", _NESTED)] * result.is_nested
-    plate, axes = row_axes(shown["model"], f"Held-out {METRIC_NAMES[metric]}", key, FULL)
+    figure, axes = row_axes(ax, shown["model"], f"Held-out {METRIC_NAMES[metric]}", key, FULL)
     # Marks that would be drawn over each other only make the file large.
     step = max(parts[metric].max() - parts[metric].min(), 1e-9) / 200
     marks = parts.assign(row=rows, place=parts[metric] // step).drop_duplicates(["row", "place"])
@@ -44,13 +63,12 @@ def plot_model_scores(result: ComparisonTables) -> Plate:
     axes.plot([result.nested_score] * 2, axes.get_ylim(), **_NESTED)
     scores = [*parts[metric], result.nested_score]
     scale(axes.xaxis, np.nanmin(scores), np.nanmax(scores))
-    return plate
+    return figure
 
 
-@styled()
-def plot_model_sizes(result: ComparisonTables) -> Plate:
+@plot_of("Comparison")
+def plot_model_sizes(result: "Comparison", ax: Axes | None = None) -> Figure:
     """Each model's score against the number of genes that it needs."""
-    check_type(result, ComparisonTables, _FROM_COMPARE)
     summary = result.summary
     ensemble = summary["ensemble"] if "ensemble" in summary else np.full(len(summary), "")
     kinds = {
@@ -65,7 +83,7 @@ def plot_model_sizes(result: ComparisonTables) -> Plate:
         if (ensemble == level).any()
     }
     key = [*present.values(), *[("Nested score", _NESTED)] * result.is_nested]
-    plate, axes = plain_axes("Genes weighed", f"Held-out {METRIC_NAMES[result.metric]}", key)
+    figure, axes = plain_axes(ax, "Genes weighed", f"Held-out {METRIC_NAMES[result.metric]}", key)
     x, y = np.log10(summary["n_genes"].clip(lower=1).to_numpy()), summary[result.metric].to_numpy()
     for level, (_, look) in present.items():
         axes.plot(x[ensemble == level], y[ensemble == level], **look)
@@ -77,13 +95,12 @@ def plot_model_sizes(result: ComparisonTables) -> Plate:
     axes.plot([low, high], [result.nested_score] * 2, **_NESTED)
     scores = [*y, result.nested_score]
     scale(axes.yaxis, np.nanmin(scores), np.nanmax(scores), margin=0.08)
-    return plate
+    return figure
 
 
-@styled()
-def plot_tukey(result: ComparisonTables) -> Plate:
+@plot_of("Comparison")
+def plot_tukey(result: "Comparison", ax: Axes | None = None) -> Figure:
     """Tukey's comparison intervals: two groups differ where theirs do not overlap."""
-    check_type(result, ComparisonTables, _FROM_COMPARE)
     groups = result.tukey_intervals
     if groups.empty:
         raise InputError("This comparison has no Tukey analysis: it needs 2 to 15 groups of folds.")
@@ -94,11 +111,11 @@ def plot_tukey(result: ComparisonTables) -> Plate:
     # The caveat is in the figure itself, since its file is used apart from the page.
     key = [("As in Dittman et al. (2015)", _MEAN), ("Folds taken as independent", {"ls": ""})]
     label, rows = f"Mean {METRIC_NAMES[result.metric]}", np.arange(len(groups))
-    plate, axes = row_axes(names, label, key, pitch=max(0.19, 2.65 / len(groups)))
+    figure, axes = row_axes(ax, names, label, key, pitch=max(0.19, 2.65 / len(groups)))
     segments(axes, groups["low"], rows, groups["high"], rows, color=BLUE, lw=1.5)
     axes.plot(groups["mean"].to_numpy(), rows, **_MEAN)
     ends = groups[["low", "mean", "high"]].to_numpy()
     scale(axes.xaxis, np.nanmin(ends), np.nanmax(ends), margin=0.08)
     borders = np.flatnonzero(groups["classifier"] != groups["classifier"].shift())[1:] - 0.5
     segments(axes, axes.get_xlim()[0], borders, axes.get_xlim()[1], borders)
-    return plate
+    return figure

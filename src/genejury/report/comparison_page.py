@@ -1,27 +1,25 @@
-"""The page of a comparison, and its short form for a notebook."""
+"""A comparison in sentences and as a page. Matplotlib is imported only for the page."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from genejury import __version__
 from genejury.comparison import significance
-from genejury.comparison.tables import METRIC_NAMES, ComparisonTables
-from genejury.errors import counted
+from genejury.comparison.tables import METRIC_NAMES
+from genejury.errors import counted, listed
 from genejury.metrics.confidence import LEVEL
-from genejury.report import comparison_wording
 from genejury.report.answers import Answer
-from genejury.report.captions import Caption
 from genejury.report.citations import cited_in
-from genejury.report.comparison_figures import MOST_MODELS, comparison_figures
-from genejury.report.html import pictures, render
 from genejury.report.result_tables import fold_table
-from genejury.report.tables import Table, make_table
-from genejury.report.text import shortened
+from genejury.report.tables import Table, make_table, shortened
 from genejury.report.wording import in_words
 from genejury.resampling.study import Study
+
+if TYPE_CHECKING:
+    from genejury.workflows.compare.result import Comparison
 
 _MOST_ROWS, _NOTEBOOK_MODELS, _DATASETS_SHOWN = 200, 10, 10
 _PLAIN_TABLES = ("nested", "friedman", "anova")
@@ -33,21 +31,10 @@ _HEADINGS = {
     "p_holm": "Holm's p",
 }
 _FORMATS = {"Genes": ",.0f", "Stability": ".2f", "Picked": ".0%", "p": ".2g", "Holm's p": ".2g"}
-_CAPTIONS = {
-    "scores": Caption(
-        "The best models",
-        f"Up to {MOST_MODELS}, best first. Leads that are small beside the grey marks' spread "
-        "may be chance, and the top score is flattered by being picked.",
-    ),
-    "genes": Caption(
-        "Score against size",
-        "Further left is cheaper to measure. An ensemble needs all its members' genes.",
-    ),
-    "tukey": Caption(
-        "Tukey's 95% comparison intervals",
-        "In that analysis, two groups of one classifier differ if their intervals do not overlap.",
-    ),
-}
+PUBLISHED_CAVEAT = (
+    "The analysis of Dittman et al. (2015). It treats overlapping folds as independent, so its "
+    "p-values can be far too small; the verdicts do not use it."
+)
 _WITH_BATCHES = (
     "; the AUC counted only pairs from one batch, and each other score is the worse of those "
     "with batches pooled and adjusted for batch by least squares"
@@ -58,24 +45,82 @@ _TEST_SOURCES = {
 }
 
 
-def page(result: ComparisonTables, flat_table: pd.DataFrame, folder: Path | None = None) -> str:
+def score_sentences(result: "Comparison") -> list[str]:
+    metric, best = METRIC_NAMES[result.metric], result.summary.iloc[0]
+    size = counted(round(best["n_genes"]), "gene")
+    own = f"{best['model']!r}, {metric} {best[result.metric]:.3f} with {size}"
+    if (n_models := len(result.entries)) == 1:
+        return [f"The only model: {own}."]
+    lines = [f"Best of {n_models} models: {own}. Picking it makes this score optimistic."]
+    if not result.is_nested:
+        return [*lines, "Nesting was switched off, so there is no fair score to quote for it."]
+    detail, (low, high) = "", result.score_interval
+    if len(result.nested) > 1:
+        detail = f" (mean of {len(result.nested)} data sets)"
+    elif not np.isnan(low):
+        detail = f" (95% interval {low:.3f} to {high:.3f})"
+    nested = (
+        f"Nested {metric}: {result.nested_score:.3f}{detail}. This is the score to quote: the "
+        "winner was picked on training samples alone, then tested."
+    )
+    return [nested, *lines]
+
+
+def verdicts(result: "Comparison") -> list[str]:
+    """For each factor, and for the models, what the leader is shown to beat."""
+    lines = []
+    for factor, pairs in result.tests.groupby("factor", sort=False):
+        line = f"{str(factor).capitalize()}: {_leader(pairs, result.best)}"
+        for p in result.friedman.loc[result.friedman["factor"] == factor, "p"]:
+            line += f" Friedman p = {p:.2g}."
+        lines.append(line)
+    if not lines:
+        return []
+    test = result.tests["test"].iloc[0]
+    lines.append(f"Verdicts are by the {test}, at {LEVEL:.0%} after Holm's adjustment.")
+    if test == significance.WILCOXON and (least := 2.0 ** (1 - len(result.trials))) > LEVEL:
+        lines.append(
+            f"With {len(result.trials)} data sets its p cannot fall below {least:.2g}, so it "
+            "cannot detect a difference. Compare on one data set at a time, or on six or more."
+        )
+    return lines
+
+
+def _leader(pairs: pd.DataFrame, best: str) -> str:
+    leader = best if pairs["factor"].iloc[0] == "model" else pairs["better"].iloc[0]
+    against = pairs[(pairs["better"] == leader) | (pairs["worse"] == leader)]
+    beaten = against[(against["better"] == leader) & (against["p_holm"] <= LEVEL)]
+    if beaten.empty:
+        return (
+            f"{leader!r} leads, but is not shown to beat any other "
+            f"(smallest p = {against['p_holm'].min():.2g})."
+        )
+    rest = len(against) - len(beaten)
+    return f"{leader!r} beats {listed(beaten['worse'], 3)} (p <= {beaten['p_holm'].max():.2g})" + (
+        f"; it is not shown to beat the other {rest}." if rest else "."
+    )
+
+
+def page(result: "Comparison", folder: Path | None = None) -> str:
     """The report. With a `folder`, its figures are saved there too."""
+    from genejury.report.comparison_figures import CAPTIONS, comparison_figures
+    from genejury.report.html import pictures, render
+
     plates, methods = comparison_figures(result).items(), _methods(result)
     tests = result.tests.drop(columns="test").sort_values(["p_holm", "p"], kind="stable")
+    layout = make_table(result.flat_table(), None, "table.csv", 100)
     shown = list(result.trials.items())[:_DATASETS_SHOWN]
     return render(
         "comparison.html",
         **_first_screen(result),
         result=result,
-        pictures=pictures(((name, _CAPTIONS[name], plate) for name, plate in plates), folder),
+        pictures=pictures(((name, CAPTIONS[name], plate) for name, plate in plates), folder),
         metric=METRIC_NAMES[result.metric],
         models=_table(_scores(result), "summary.csv", 1000),
-        layout=make_table(flat_table, None, "table.csv", 100)
-        if result.table.shape[1] > 1
-        else None,
+        layout=layout if result.table.shape[1] > 1 else None,
         tests=_table(tests, "tests.csv"),
         **{name: _table(getattr(result, name), f"{name}.csv") for name in _PLAIN_TABLES},
-        caveat=comparison_wording.PUBLISHED_CAVEAT,
+        caveat=PUBLISHED_CAVEAT,
         methods=methods,
         references=cited_in(methods),
         assignments={
@@ -85,12 +130,14 @@ def page(result: ComparisonTables, flat_table: pd.DataFrame, folder: Path | None
     )
 
 
-def notebook_view(result: ComparisonTables) -> str:
+def notebook_view(result: "Comparison") -> str:
+    from genejury.report.html import render
+
     table = _table(_scores(result), ".summary", _NOTEBOOK_MODELS)
     return render("notebook.html", **_first_screen(result), pictures={}, table=table, remark="")
 
 
-def _scores(result: ComparisonTables) -> pd.DataFrame:
+def _scores(result: "Comparison") -> pd.DataFrame:
     return result.summary.drop(columns=result.models.columns)
 
 
@@ -103,12 +150,8 @@ def _table(frame: pd.DataFrame, whole: str, most: int = _MOST_ROWS) -> Table | N
     return None if frame.empty else make_table(frame, _FORMATS, whole, most)
 
 
-def _first_screen(result: ComparisonTables) -> dict[str, Any]:
-    metric, best, lines = (
-        METRIC_NAMES[result.metric],
-        result.summary.iloc[0],
-        comparison_wording.headline(result),
-    )
+def _first_screen(result: "Comparison") -> dict[str, Any]:
+    metric, best, lines = METRIC_NAMES[result.metric], result.summary.iloc[0], result.headline
     if len(result.entries) == 1:
         score, quoted, picked = f"{best[result.metric]:.3f}", lines, []
     elif result.is_nested:
@@ -121,8 +164,7 @@ def _first_screen(result: ComparisonTables) -> dict[str, Any]:
         answers.append(Answer("Which model?", shortened(best["model"], 50), picked, "models"))
     if len(result.tests):
         clear = (result.tests["p_holm"] <= LEVEL).any()
-        short = "Some do" if clear else "Not shown"
-        said = comparison_wording.verdicts(result)
+        short, said = "Some do" if clear else "No clear difference", result.verdicts
         answers.append(Answer("Do the models differ?", short, said, "tests", in_lines=True))
     answers.append(_genes(best))
     names = [
@@ -143,14 +185,14 @@ def _size(study: Study) -> str:
 
 
 def _genes(best: pd.Series) -> Answer:
-    sentences = ["The best model's mean number over folds, counting all members of an ensemble."]
+    sentences = ["The best model's mean over folds, counting all members of an ensemble."]
     if not np.isnan(best["stability"]):
         sentences.append(f"Stability {best['stability']:.2f} (1 is the same genes in every fold).")
     size = counted(round(best["n_genes"]), "gene")
     return Answer("How many genes, how stable?", size, sentences, "models")
 
 
-def _concerns(result: ComparisonTables) -> list[str]:
+def _concerns(result: "Comparison") -> list[str]:
     said = []
     if result.is_nested and result.metric in ("auc", "mcc"):
         chance = 0.5 if result.metric == "auc" else 0.0
@@ -159,14 +201,14 @@ def _concerns(result: ComparisonTables) -> list[str]:
             names = in_words([shortened(name, 40) for name in level["dataset"]])
             said.append(f"On {names}, the nested score is not shown to beat chance ({chance:g}).")
     if any(len(trial.splits) == 1 for trial in result.trials.values()):
-        said.append("A score from one train/test split is rough: another split may differ much.")
+        said.append("A score from one train/test split is rough: another may give a different one.")
     return [
         *said,
-        "A comparison does not test for a signal, nor put genes forward. For that, run discover.",
+        "A comparison neither tests for a signal nor proposes genes. For that, run discover.",
     ]
 
 
-def _methods(result: ComparisonTables) -> str:
+def _methods(result: "Comparison") -> str:
     said = [
         f"We compared {counted(len(result.entries), 'model')} by held-out "
         f"{METRIC_NAMES[result.metric]} with genejury {__version__}."

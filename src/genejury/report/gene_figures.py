@@ -6,15 +6,15 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
 from matplotlib.image import PcolorImage
 
 from genejury.arrays import Floats, Ints, Labels
 from genejury.evaluation.findings import Findings
 from genejury.report import layout, views
-from genejury.report.captions import FREQUENCY_GENES, HEAT_MAP_GENES, VALUE_GENES, require
+from genejury.report.captions import FREQUENCY_GENES, HEAT_MAP_GENES, VALUE_GENES
 from genejury.report.layout import EM, FULL, HALF, Key, add_axes, new_plate, scale, segments, write
-from genejury.report.style import BLUE, GREY, INK, MUTED, Plate, colour, marker, styled
-from genejury.report.text import fitted
+from genejury.report.style import BLUE, GREY, INK, MUTED, colour, marker, plot_of
 from genejury.report.wording import unit_words
 
 _LIMIT = 2.5  # standard deviations at the ends of the colour scale
@@ -39,10 +39,9 @@ def _paint(axes: Axes, colours: Floats) -> None:
     axes.spines[:].set_visible(False)
 
 
-@styled()
-def plot_heat_map(result: Findings) -> Plate:
+@plot_of("Discovery")
+def plot_heat_map(result: Findings) -> Figure:
     """The signature's genes in standard deviations, under bars for class and batch."""
-    require(result, "heat_map")
     study, (rows, values) = result.study, views.signature_values(result, HEAT_MAP_GENES)
     scores = views.centred(values)
     scores /= np.maximum(scores.std(axis=0), 1e-12)
@@ -55,22 +54,22 @@ def plot_heat_map(result: Findings) -> Plate:
     labels, left = layout.row_labels([result.genes[gene] for gene in order], 2.2)
     left, bars = max(left, 0.6), 1 if study.batch is None else 2
     height, width = max(0.165 * len(labels), 0.4), FULL - left - 0.15
-    plate = new_plate(FULL, height + 0.6 + 0.22 * bars, _class_key(study.classes, marker="s"))
-    axes = add_axes(plate, left, 0.5, width, height)
+    figure = new_plate(FULL, height + 0.6 + 0.22 * bars, _class_key(study.classes, marker="s"))
+    axes = add_axes(figure, left, 0.5, width, height)
     _paint(axes, colours.transpose(1, 0, 2)[order])
     layout.name_rows(axes, labels)
     borders = np.flatnonzero(np.diff(study.labels[rows])) + 0.5
     segments(axes, borders, -0.5, borders, len(labels) - 0.5, color=INK)
-    above = add_axes(plate, left, 0.54 + height, width, 0.22 * bars)
+    above = add_axes(figure, left, 0.54 + height, width, 0.22 * bars)
     _name_bars(above, result, rows, width)
 
-    legend = add_axes(plate, FULL - 1.95, 0.28, 1.7, 0.1)
+    legend = add_axes(figure, FULL - 1.95, 0.28, 1.7, 0.1)
     _paint(legend, colormaps["RdBu_r"](np.linspace(0.05, 0.95, 51))[None])
     legend.set_xticks([5, 25, 45], ["\N{MINUS SIGN}2", "0", "+2"])
     meaning = "Standard deviations from the gene's mean"
     meaning += " (grey is missing)" if np.isnan(values).any() else ""
     write(legend, -3, 0, meaning, ha="right", color=MUTED)
-    return plate
+    return figure
 
 
 def _name_bars(axes: Axes, found: Findings, rows: Ints, width: float) -> None:
@@ -93,23 +92,22 @@ def _name_bars(axes: Axes, found: Findings, rows: Ints, width: float) -> None:
         for (start, size), code, shade in zip(spans, runs, shades, strict=True):
             if (room := size / len(rows) * width / EM - 0.5) > 3:
                 ink = INK if to_rgba_array(shade)[0, :2].sum() > 1.25 else "white"
-                name = fitted(names[code], room)
+                name = layout.fitted(names[code], room)
                 write(axes, start + size / 2, row, name, ha="center", color=ink, size=8.5)
 
 
-@styled()
-def plot_gene_values(result: Findings) -> Plate:
+@plot_of("Discovery")
+def plot_gene_values(result: Findings) -> Figure:
     """Each gene's normalised values by class, with their medians."""
-    require(result, "gene_values")
     study, (rows, values) = result.study, views.signature_values(result, VALUE_GENES)
     labels, n_classes, n_genes = study.labels[rows], len(study.classes), values.shape[1]
     columns = min(5, max(n_genes, 2))
     lines = -(-n_genes // columns)
     height = 1.05 * lines if lines > 1 else 1.8
     key = [*_class_key(study.classes, marker="o"), (f"Values {unit_words(result)}", {"ls": ""})]
-    plate = new_plate(FULL, height + 0.1, key)
+    figure = new_plate(FULL, height + 0.1, key)
     # All panels share one Axes, a unit square each: an Axes apiece would take a second.
-    axes = add_axes(plate, 0.1, 0.05, FULL - 0.2, height)
+    axes = add_axes(figure, 0.1, 0.05, FULL - 0.2, height)
     axes.set(xlim=(0, columns), ylim=(0, lines))
     axes.set_axis_off()
     line, column = np.divmod(np.arange(n_genes), columns)
@@ -128,11 +126,11 @@ def plot_gene_values(result: Findings) -> Plate:
             axes, middle - 0.38 * step, medians, middle + 0.38 * step, medians, color=INK, lw=1.2
         )
     for gene, name in enumerate(result.genes[:n_genes]):
-        write(axes, left[gene], floor[gene] + 0.77, fitted(name, 0.76 * FULL / columns / EM))
+        write(axes, left[gene], floor[gene] + 0.77, layout.fitted(name, 0.76 * FULL / columns / EM))
         for value, rise in ((low[gene], 0.03), (high[gene], 0.63)):
             place = left[gene] - 0.004 * columns, floor[gene] + rise
             write(axes, *place, f"{value + 0.0:g}", ha="right", size=7.5, color=MUTED)
-    return plate
+    return figure
 
 
 def _round_limits(values: Floats) -> tuple[Floats, Floats]:
@@ -143,10 +141,9 @@ def _round_limits(values: Floats) -> tuple[Floats, Floats]:
     return low, np.maximum(np.ceil(high / unit) * unit, low + unit)
 
 
-@styled()
-def plot_frequencies(result: Findings) -> Plate:
+@plot_of("Discovery")
+def plot_frequencies(result: Findings, ax: Axes | None = None) -> Figure:
     """The genes that the folds selected most often."""
-    require(result, "frequencies")
     table = result.ranking[result.ranking["in_signature"] | (result.ranking["frequency"] > 0)]
     table = table.sort_values("frequency", ascending=False, kind="stable").head(FREQUENCY_GENES)
     looks: dict[bool, dict[str, Any]] = {
@@ -155,44 +152,47 @@ def plot_frequencies(result: Findings) -> Plate:
     }
     key = [("In the final model", looks[True]), ("Not in it", looks[False])]
     pitch = max(0.15, min(2.65 / len(table), 0.4))
-    plate, axes = layout.row_axes(table["gene"], "Share of folds", key, pitch=pitch)
+    figure, axes = layout.row_axes(ax, table["gene"], "Share of folds", key, pitch=pitch)
     shares, rows = table["frequency"].to_numpy(), np.arange(len(table))
     segments(axes, 0, rows, shares, rows, lw=1.2)
     for is_chosen, look in looks.items():
         some = table["in_signature"].to_numpy() == is_chosen
         axes.plot(shares[some], rows[some], **look)
     scale(axes.xaxis, 0, 1, layout.SHARES)
-    return plate
+    return figure
 
 
-@styled()
-def plot_ranker_agreement(result: Findings) -> Plate:
+@plot_of("Discovery")
+def plot_ranker_agreement(result: Findings, ax: Axes | None = None) -> Figure:
     """How many of their top genes the method and four plain rankers share."""
-    require(result, "ranker_agreement")
     (names, shared), size = views.ranker_overlap(result), views.list_length(result)
     texts = [[str(count) for count in row] for row in shared]
-    plate, axes = layout.count_grid(shared / size, texts, names, _SHORT_RANKERS)
+    figure, axes = layout.count_grid(ax, shared / size, texts, names, _SHORT_RANKERS)
     axes.set_xlabel(f"Genes shared among the top {size}")
-    return plate
+    return figure
 
 
-@styled()
-def plot_pca(result: Findings) -> Plate:
-    """The samples on their first two principal components, by class and by batch."""
-    require(result, "pca")
+@plot_of("Discovery")
+def plot_pca(result: Findings, ax: Axes | None = None) -> Figure:
+    """The samples on their first two principal components, by class and by batch.
+
+    With batches there are two panels; only the one by class is drawn on a given `ax`.
+    """
     study, found = result.study, views.principal_components(result)
     panels = [(study.labels[found.rows], _class_key(study.classes))]
-    if study.batch is not None and study.batch_names is not None:
+    if ax is None and study.batch is not None and study.batch_names is not None:
         # Open symbols, in other colours than the classes' first few.
         looks = [
             (name, {"color": colour(-1 - n), "marker": marker(n), "ls": "", "mfc": "none"})
             for n, name in enumerate(study.batch_names)
         ]
         panels.append((study.batch[found.rows], looks))
-    plate = new_plate(FULL if len(panels) > 1 else HALF, 3.3, *(key for _, key in panels))
+        figure: Figure = new_plate(FULL, 3.3, *(key for _, key in panels))
+        each = [add_axes(figure, 0.7 + left, 0.55, HALF - 0.9, 2.65) for left in (0, FULL / 2)]
+    else:
+        figure, *each = layout.plain_axes(ax, "", "", panels[0][1])
     x, y = found.scores.T
-    for place, (codes, key) in enumerate(panels):
-        axes = add_axes(plate, 0.7 + place * FULL / 2, 0.55, HALF - 0.9, 2.65)
+    for place, (axes, (codes, key)) in enumerate(zip(each, panels, strict=True)):
         for code in np.unique(codes):
             look = {"ms": 4.5, "mew": 0.9 * place, "alpha": 0.85, **key[code][1]}
             axes.plot(x[codes == code], y[codes == code], **look)
@@ -200,4 +200,4 @@ def plot_pca(result: Findings) -> Plate:
         axes.set_ylabel(f"Component 2 ({found.shares[1]:.0%})")
         scale(axes.xaxis, x.min(), x.max(), margin=0.05)
         scale(axes.yaxis, y.min(), y.max(), margin=0.05)
-    return plate
+    return figure

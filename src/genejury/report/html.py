@@ -13,8 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from genejury import __version__
 from genejury.report.captions import Caption
 from genejury.report.layout import HALF
-from genejury.report.style import Plate
-from genejury.report.text import shortened
+from genejury.report.tables import shortened
 
 
 class Picture(NamedTuple):
@@ -27,9 +26,9 @@ class Picture(NamedTuple):
 
 
 def pictures(
-    plates: Iterable[tuple[str, Caption, Plate]], folder: Path | None = None
+    plates: Iterable[tuple[str, Caption, Any]], folder: Path | None = None
 ) -> dict[str, Picture]:
-    """With a `folder`, each figure is also saved under its figures/ as SVG and PNG."""
+    """With a `folder`, each `Plate` is also saved under its figures/ as SVG and PNG."""
     drawn = {}
     for name, caption, plate in plates:
         svg = plate.svg()

@@ -1,17 +1,22 @@
-"""Fixed layouts, in inches. A layout engine would draw every figure twice."""
+"""Axes to draw on: the user's `ax`, or else a new figure.
 
+New figures have fixed layouts, in inches, because a layout engine would draw each one twice.
+"""
+
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from genejury.arrays import Floats
 from genejury.report.style import INK, PNG_DPI, RULE, WASH, Plate, fallback_fonts
-from genejury.report.text import ems, fitted, shortened
+from genejury.report.tables import shortened
 
 HALF, FULL = 4.6, 9.4
 """The widths of figures that take half of the page, and all of it."""
@@ -26,10 +31,36 @@ _KEY_ROW, _SYMBOL, _MOST_IN_KEY = 0.2, 0.3, 24
 _SHADES = LinearSegmentedColormap.from_list("shades", [WASH, "#6baed6", "#08457e"])
 
 
+def ems(text: str) -> float:
+    """About how wide `text` is, in font sizes; it errs on the wide side."""
+    return sum(map(_em, text))
+
+
+def fitted(name: object, width: float) -> str:
+    """`name`, shortened to `width` font sizes."""
+    most = min(len(str(name)), int(3 * width))
+    while most > 3 and ems(shortened(name, most)) > width:
+        most -= 1
+    return shortened(name, max(most, 3))
+
+
+def _em(character: str) -> float:
+    if character in "MWmw@%…" or unicodedata.east_asian_width(character) in "WF":
+        return 1.0
+    if character in " .,:;'|!()-/fijlrtI":
+        return 0.37
+    return 0.72 if character.isupper() else 0.62
+
+
+def _literal(*texts: str) -> dict[str, Any]:
+    """Text properties that show names as they are, in whatever font has their letters."""
+    fonts = {} if all(map(str.isascii, texts)) else {"fontfamily": fallback_fonts()}
+    return {"parse_math": False, "usetex": False, **fonts}
+
+
 def write(axes: Any, x: float, y: float, text: str, **look: Any) -> None:
-    """Text on axes or a figure, in whatever font has its letters."""
-    fonts: dict[str, Any] = {} if text.isascii() else {"fontfamily": fallback_fonts()}
-    axes.text(x, y, text, **{"size": 9, "va": "center", **fonts, **look})
+    """Put text on axes or a figure."""
+    axes.text(x, y, text, **{"size": 9, "va": "center", **_literal(text), **look})
 
 
 def new_plate(width: float, height: float, *keys: Key) -> Plate:
@@ -47,12 +78,15 @@ def new_plate(width: float, height: float, *keys: Key) -> Plate:
     return plate
 
 
-def _lay_out(key: Key, left: float, width: float) -> Iterator[tuple[float, int, str, Any]]:
+def _shown(key: Key) -> list[tuple[str, dict[str, Any]]]:
     if len(key) > _MOST_IN_KEY:
         key = [*key[: _MOST_IN_KEY - 1], (f"and {len(key) - _MOST_IN_KEY + 1} more", {"ls": ""})]
+    return [(fitted(name, 24), look) for name, look in key]
+
+
+def _lay_out(key: Key, left: float, width: float) -> Iterator[tuple[float, int, str, Any]]:
     x, row = 0.15, 0
-    for name, look in key:
-        label = fitted(name, 24)
+    for label, look in _shown(key):
         needed = _SYMBOL + EM * ems(label) + 0.08
         if x + needed > width:
             x, row = 0.15, row + 1
@@ -60,7 +94,7 @@ def _lay_out(key: Key, left: float, width: float) -> Iterator[tuple[float, int, 
         x += needed
 
 
-def add_axes(plate: Plate, left: float, bottom: float, width: float, height: float) -> Axes:
+def add_axes(plate: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
     across, up = plate.get_size_inches()
     axes = plate.add_axes((left / across, bottom / up, width / across, height / up))
     axes.set_autoscale_on(False)
@@ -73,26 +107,48 @@ def add_axes(plate: Plate, left: float, bottom: float, width: float, height: flo
     return axes
 
 
-def plain_axes(x: str, y: str, key: Key = ()) -> tuple[Plate, Axes]:
-    """The usual half-width figure."""
-    plate = new_plate(HALF, 3.3, key)
-    axes = add_axes(plate, 0.7, 0.55, HALF - 0.9, 2.65)
+def _panel(
+    ax: Axes | None, key: Key, size: tuple[float, float], box: tuple[float, float, float, float]
+) -> tuple[Figure, Axes]:
+    """The user's `ax` with `key` as its legend; or new axes at `box`, in a figure of `size`."""
+    if ax is None:
+        plate = new_plate(*size, key)
+        return plate, add_axes(plate, *box)
+    if shown := _shown(key):
+        symbols = [Line2D([], [], solid_capstyle="butt", **look) for _, look in shown]
+        # Names are set afterwards, since a legend may drop one that starts with an underscore.
+        legend = ax.legend(symbols, ["name"] * len(shown), fontsize="small")
+        for text, (label, _) in zip(legend.get_texts(), shown, strict=True):
+            text.set(text=label, **_literal(label))
+    return ax.figure.figure, ax  # the whole figure, even from a subfigure
+
+
+def plain_axes(ax: Axes | None, x: str, y: str, key: Key = ()) -> tuple[Figure, Axes]:
+    """Axes labelled `x` and `y`."""
+    figure, axes = _panel(ax, key, (HALF, 3.3), (0.7, 0.55, HALF - 0.9, 2.65))
     axes.set(xlabel=x, ylabel=y)
-    return plate, axes
+    return figure, axes
 
 
 def row_axes(
-    names: Iterable[object], x: str, key: Key = (), width: float = HALF, pitch: float = 0.19
-) -> tuple[Plate, Axes]:
-    """A figure with a named row for each of `names`, the first at the top."""
+    ax: Axes | None,
+    names: Iterable[object],
+    x: str,
+    key: Key,
+    width: float = HALF,
+    pitch: float = 0.19,
+) -> tuple[Figure, Axes]:
+    """Axes with a named row for each of `names`, the first at the top."""
     labels, left = row_labels(names, 0.45 * width)
     height = max(pitch * len(labels), 0.6)
-    plate = new_plate(width, height + 0.65, key)
-    axes = add_axes(plate, left, 0.55, width - left - 0.25, height)
-    axes.set(xlabel=x, ylim=(len(labels) - 0.4, -0.6))
-    axes.spines["left"].set_visible(False)
+    figure, axes = _panel(
+        ax, key, (width, height + 0.65), (left, 0.55, width - left - 0.25, height)
+    )
     name_rows(axes, labels)
-    return plate, axes
+    axes.set(xlabel=x, ylim=(len(labels) - 0.4, -0.6))
+    if ax is None:
+        axes.spines["left"].set_visible(False)
+    return figure, axes
 
 
 def row_labels(names: Iterable[object], most: float) -> tuple[list[str], float]:
@@ -103,9 +159,21 @@ def row_labels(names: Iterable[object], most: float) -> tuple[list[str], float]:
 
 def name_rows(axes: Axes, labels: Sequence[str], most: int = 60) -> None:
     """Of more than `most` rows, only some are named."""
-    gap = 0.07 / (axes.get_position().width * axes.figure.bbox.width / PNG_DPI)
-    for row in range(0, len(labels), -(-len(labels) // most)):
-        write(axes, -gap, row, labels[row], ha="right", transform=axes.get_yaxis_transform())
+    offset = 0.07 / (axes.get_position().width * axes.figure.bbox.width / PNG_DPI)
+    _name_places(axes.yaxis, labels, most, offset, ha="right")
+
+
+def _name_places(axis: Any, labels: Sequence[str], most: int, offset: float, **look: Any) -> None:
+    """Plain text is quicker to draw, but the user's own layout makes room only for tick labels."""
+    axes, places = axis.axes, range(0, len(labels), -(-len(labels) // most))
+    if not isinstance(axes.figure, Plate):
+        axis.set_ticks(places, [labels[n] for n in places], **_literal(*labels), **look)
+        return
+    for n in places:
+        if axis is axes.yaxis:
+            write(axes, -offset, n, labels[n], transform=axes.get_yaxis_transform(), **look)
+        else:
+            write(axes, n, -offset, labels[n], transform=axes.get_xaxis_transform(), **look)
 
 
 def scale(axis: Any, low: float, high: float, ticks: Any = None, margin: float = 0.03) -> None:
@@ -123,8 +191,8 @@ def scale(axis: Any, low: float, high: float, ticks: Any = None, margin: float =
 def segments(axes: Axes, x0: Any, y0: Any, x1: Any, y1: Any, **look: Any) -> None:
     """Many straight lines as one artist."""
     x0, y0, x1, y1 = (np.ravel(end) for end in np.broadcast_arrays(x0, y0, x1, y1))
-    gaps = np.full(len(x0), np.nan)
-    x, y = np.column_stack([x0, x1, gaps]).ravel(), np.column_stack([y0, y1, gaps]).ravel()
+    breaks = np.full(len(x0), np.nan)
+    x, y = np.column_stack([x0, x1, breaks]).ravel(), np.column_stack([y0, y1, breaks]).ravel()
     axes.plot(x, y, **{"color": RULE, "lw": 0.8, "solid_capstyle": "butt", **look})
 
 
@@ -135,15 +203,20 @@ def dots(axes: Axes, x: Floats, y: Floats, size: float, colour: str = INK) -> No
 
 
 def count_grid(
-    shares: Floats, texts: Sequence[Sequence[str]], down: Sequence[object], along: Sequence[object]
-) -> tuple[Plate, Axes]:
+    ax: Axes | None,
+    shares: Floats,
+    texts: Sequence[Sequence[str]],
+    down: Sequence[object],
+    along: Sequence[object],
+) -> tuple[Figure, Axes]:
     """Cells shaded by `shares`, from 0 to 1, with `texts` in them and names on two sides."""
     labels, left = row_labels(down, 1.9)
     width = min(HALF - left - 0.5, 1.35 * len(along))
     is_level = max(ems(str(name)) for name in along) * EM < width / len(along)
     below, depth = ([shortened(n) for n in along], 0.2) if is_level else row_labels(along, 1.1)
-    plate = new_plate(HALF, 3.1 + depth)
-    axes = add_axes(plate, (HALF - width + left + 0.2) / 2, depth + 0.35, width, 2.65)
+    box = (HALF - width + left + 0.2) / 2, depth + 0.35, width, 2.65
+    figure, axes = _panel(ax, (), (HALF, 3.1 + depth), box)
+    axes.grid(False)
     edges = np.arange(len(labels) + 1) - 0.5
     cells: dict[str, Any] = (
         {"ec": "white", "lw": 0.8} if len(labels) <= 20 else {"rasterized": True}
@@ -151,16 +224,17 @@ def count_grid(
     axes.pcolormesh(edges, edges, shares, cmap=_SHADES, vmin=0, vmax=1, **cells)
     axes.set(xlim=edges[[0, -1]], ylim=edges[[-1, 0]])
     axes.spines[:].set_visible(False)
-    axes.xaxis.set_label_coords(0.5, -(depth + 0.1) / 2.65)
-    axes.yaxis.set_label_coords(-(left - 0.03) / width, 0.5)
+    if ax is None:
+        axes.xaxis.set_label_coords(0.5, -(depth + 0.1) / 2.65)
+        axes.yaxis.set_label_coords(-(left - 0.03) / width, 0.5)
     name_rows(axes, labels, most=20)
-    look = {"va": "top", "ha": "center", "rotation": 0 if is_level else 90}
-    for column in range(0, len(below), -(-len(below) // 20)):
-        write(axes, column, -0.025, below[column], transform=axes.get_xaxis_transform(), **look)
+    _name_places(
+        axes.xaxis, below, 20, 0.025, va="top", ha="center", rotation=0 if is_level else 90
+    )
     size = min(11, 30 * width / len(along))
     for row, line in enumerate(texts):
         for column, text in enumerate(line):
             if text:
                 shade = "white" if shares[row, column] > 0.66 else INK
                 write(axes, column, row, text, ha="center", color=shade, size=size)
-    return plate, axes
+    return figure, axes

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+import genejury
 from genejury.evaluation.findings import Findings
 from genejury.report import answers, result_tables, wording
 from genejury.report.captions import TITLES, captions
 from genejury.report.citations import cited_in
-from genejury.report.figures import figure
 from genejury.report.html import Picture, pictures, render
 from genejury.report.methods_paragraph import methods_paragraph
 
@@ -52,6 +52,10 @@ def _first_screen(found: Findings) -> dict[str, Any]:
         "answers": answers.answers(found),
         "concerns": answers.concerns(found),
     }
+
+
+def figure(found: Findings, name: str) -> Any:
+    return getattr(genejury, f"plot_{name}")(found)
 
 
 def _pictures(

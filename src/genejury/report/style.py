@@ -3,26 +3,31 @@
 Matplotlib's global settings are changed only while a figure is built or drawn.
 """
 
+import inspect
 import io
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cache, wraps
+from typing import Any, TypeVar, cast
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from PIL import Image
 
+from genejury.errors import InputError, check_type
+from genejury.report.captions import require
+
 INK, MUTED, GREY, RULE, WASH = "#1d2733", "#566170", "#98a1ad", "#d5dae1", "#f2f4f7"
 BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#009e73"
 PNG_DPI = 150
 
-# Okabe and Ito's colours, then Tol's. Shape, dash or order always says the same as colour.
+# Okabe and Ito's colours, then Tol's. Shape, dash or order always repeats the colour.
 _COLOURS = (
     *(BLUE, ORANGE, GREEN, "#cc79a7", "#e69f00", "#56b4e9"),
     *("#332288", "#000000", "#882255", "#999933"),
@@ -59,6 +64,33 @@ _DRAWN_WITH = (
 _NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
 _lock = threading.RLock()  # Matplotlib's settings are shared by all threads
 
+_Plot = TypeVar("_Plot", bound=Callable[..., Figure])
+_QUICK_RUNS = {
+    "Discovery": "discover(gj.load_demo(), repeats=1, permutations=9, max_genes=5)",
+    "Comparison": 'compare(gj.Grid("anova", [2, 8], "knn", "none"), gj.load_demo(), repeats=1)',
+}
+_AX_DOC = """
+ax : matplotlib.axes.Axes, default=None
+    Draw on these axes, in your own style. By default a new figure is made, as in the report."""
+_PLOT_DOC = """{summary}
+
+Parameters
+----------
+result : {kind}
+    The result to draw.{ax}
+
+Returns
+-------
+matplotlib.figure.Figure
+    The figure that was drawn on.
+
+Examples
+--------
+>>> import genejury as gj
+>>> result = gj.{run}
+>>> figure = gj.{name}(result)
+"""
+
 
 def colour(number: int) -> str:
     return _COLOURS[number % len(_COLOURS)]
@@ -88,7 +120,7 @@ def _settings() -> dict[Any, Any]:
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Apply the style for a while; also a decorator for functions that build a figure."""
+    """Apply the style, then restore the user's settings."""
     with _lock, warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not")
         changes = {k: v for k, v in _settings().items() if mpl.rcParams[k] != v}
@@ -98,6 +130,36 @@ def styled() -> Iterator[None]:
             yield
         finally:
             mpl.rcParams.update(before)
+
+
+def _check_result(result: Any, kind: str, name: str) -> None:
+    if kind == "Discovery":
+        require(result, name)
+    elif not hasattr(result, "nested_score"):
+        raise InputError(f"Give the result of genejury.compare, not a {type(result).__name__}.")
+
+
+def plot_of(kind: str) -> Callable[[_Plot], _Plot]:
+    """Make a public plot: checked, documented, and in our style unless it is given `ax`."""
+
+    def decorate(plot: _Plot) -> _Plot:
+        signature = inspect.signature(plot)
+
+        @wraps(plot)
+        def public(result: Any, *args: Any, **options: Any) -> Figure:
+            _check_result(result, kind, plot.__name__.removeprefix("plot_"))
+            if (ax := signature.bind(result, *args, **options).arguments.get("ax")) is not None:
+                check_type(ax, Axes, "one Matplotlib Axes")
+            with styled() if ax is None else nullcontext():
+                return plot(result, *args, **options)
+
+        summary, ax_doc = inspect.getdoc(plot), _AX_DOC * ("ax" in signature.parameters)
+        public.__doc__ = _PLOT_DOC.format(
+            summary=summary, kind=kind, ax=ax_doc, run=_QUICK_RUNS[kind], name=plot.__name__
+        )
+        return cast(_Plot, public)
+
+    return decorate
 
 
 class Plate(Figure):

@@ -1,4 +1,4 @@
-"""Tables as the page shows them: text for the eye, and a number to sort by."""
+"""Names and tables as the page shows them. A cell has its text, and a number to sort by."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-
-from genejury.report.text import shortened
 
 MOST_ROWS = 1000
 _MOST_CELLS, _MOST_COLUMNS, _LONGEST_CELL = 14_000, 26, 140
@@ -28,6 +26,15 @@ class Table:
     rows: list[list[Cell]]
     marked: list[bool]
     note: str
+
+
+def shortened(name: object, most: int = 200) -> str:
+    """One line of at most `most` characters. Names often differ at the end, so that is kept."""
+    text = str(name)
+    if len(text) > most:
+        tail = most // 3
+        text = f"{text[: most - tail - 1]}…{text[-tail:]}"
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def make_table(
@@ -62,7 +69,9 @@ def _bytes_at_most(text: str) -> int:
 
 def _texts(column: pd.Series) -> list[Cell]:
     pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
-    return [Cell("" if is_gap else shortened(text, _LONGEST_CELL)) for text, is_gap in pairs]
+    return [
+        Cell("" if is_missing else shortened(text, _LONGEST_CELL)) for text, is_missing in pairs
+    ]
 
 
 def _numbers(column: pd.Series, form: str | None) -> list[Cell]:

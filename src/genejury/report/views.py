@@ -1,4 +1,4 @@
-"""What the figures of genes and samples show. Subsets keep the cost level at any size of data."""
+"""The numbers behind the figures of genes and samples. Large data are subsampled, for speed."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,7 @@ _OTHER_RANKERS = ("anova", "signal_to_noise", "roc", "info_gain")
 
 
 def shown_samples(study: Study) -> Ints:
-    """Rows by class, then batch. Of many, each class gives its share, and a small one all."""
+    """Rows by class, then batch. Many are subsampled by class, keeping small classes whole."""
     order = np.lexsort((study.labels if study.batch is None else study.batch, study.labels))
     share, least = MOST_SAMPLES / len(order), MOST_SAMPLES // (5 * len(study.classes)) + 2
     classes = np.split(order, np.cumsum(np.bincount(study.labels))[:-1])
@@ -40,13 +40,13 @@ def _transformed(found: Findings, rows: Ints, genes: Ints, corrected: bool) -> F
 
 
 def signature_values(found: Findings, most: int) -> tuple[Ints, Floats]:
-    """The rows shown, and their normalised values of the best genes, with gaps as NaN."""
+    """The rows shown, and their normalised values of the best genes, NaN where missing."""
     rows, genes = shown_samples(found.study), found.study.genes.get_indexer(found.genes[:most])
     return rows, _transformed(found, rows, genes, corrected=True)
 
 
 def centred(values: Floats) -> Floats:
-    """Each column less its mean, with gaps as 0."""
+    """Each column less its mean, with missing values as 0."""
     return np.where(np.isnan(values), 0.0, values - column_means(values))
 
 
@@ -60,7 +60,7 @@ class Components:
 
 
 def principal_components(found: Findings) -> Components:
-    """Of the genes that vary most, chosen without labels and before any batch correction."""
+    """PCA of the most variable genes, chosen without labels, before any batch correction."""
     preparation, rows = found.preparation, shown_samples(found.study)
     genes = np.argsort(-preparation.spread * preparation.usable, kind="stable")[:PCA_GENES]
     values = centred(_transformed(found, rows, genes, corrected=False)) * preparation.usable[genes]

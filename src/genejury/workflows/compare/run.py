@@ -48,27 +48,54 @@ def compare(
 
     Parameters
     ----------
-    models : classifiers by name, a `Grid`, or the preset "dittman2015" or "seijo2016".
-    X, y : as for `evaluate`; or several data sets as ``{name: Cohort}`` or ``{name: (X, y)}``.
-    metric : "auc" (the default), "balanced_accuracy", "mcc" or "error_rate".
-    folds, repeats, groups, batch, cv, random_state, n_jobs : as for `evaluate`.
-    split : "train" or "test" for each sample, or a Cohort's column of them, in place of folds.
-    nested : in each fold, also pick the winner on `inner_folds` folds of the training samples,
-        and test it. The best model's own score is flattered by being picked; this one is not.
-    prepare : normalise, transform, fill and correct for batch, as learnt in each training fold,
-        for the models that do not do so themselves.
-    equalise : with `prepare`, make the samples alike in depth and detection where those alone
-        predict the class, as `discover` does.
-    progress : called with the work done and the work in all.
-    cluster : a Dask scheduler's address or a Client, to run blocks of folds on.
-    command : recorded with the results, as the way to repeat them.
+    models : dict, Grid or {"dittman2015", "seijo2016"}
+        Classifiers by name, a grid of them, or the models of a published study.
+    X : Cohort, DataFrame, array or dict
+        Samples by genes; or several data sets, as ``{name: Cohort}`` or ``{name: (X, y)}``.
+    y : array-like, default=None
+        Each sample's class. A Cohort brings its own.
+    metric : {"auc", "balanced_accuracy", "mcc", "error_rate"}, default=None
+        The score that ranks the models: "auc", unless the preset has another.
+    folds, repeats : int, default=None
+        The cross-validation: 5 folds and 4 repeats, unless the preset holds out a test set.
+    groups, batch : array-like, default=None
+        Each sample's individual and batch, as for `evaluate`.
+    cv : splitter or iterable of (train, test), default=None
+        Your own splits, in place of `folds` and `repeats`.
+    split : array-like or str, default=None
+        "train" or "test" for each sample, or a Cohort's column of them, in place of folds.
+    nested : bool, default=True
+        In each fold, also pick the best model on the training samples alone, and test it. The
+        best model's own score is optimistic, because it was picked; the nested score is not.
+    inner_folds : int, default=3
+        The number of folds within each training set that pick the model.
+    prepare : bool, default=False
+        Normalise, transform, fill missing values and correct for batch, as learnt in each
+        training fold, for the models that do not do so themselves.
+    equalise : bool, default=True
+        With `prepare`, equalise the samples' depth and detection if those predict the class.
+    random_state : int, default=0
+        The seed of the folds and the models.
+    n_jobs : int, default=None
+        The number of threads, as for `evaluate`.
+    progress : callable, default=None
+        Called with the amount of work done and the total.
+    cluster : str or Client, default=None
+        A Dask scheduler's address, or a Client, to run the folds on.
+    command : str, default=None
+        Recorded with the results, as the way to repeat them.
+
+    Returns
+    -------
+    Comparison
+        The scores, the tests of their differences, and the report.
 
     Examples
     --------
     >>> from sklearn.datasets import load_wine
     >>> grid = Grid("anova", sizes=[1, 8], classifiers="logistic", ensembles="none")
     >>> result = compare(grid, *load_wine(return_X_y=True))
-    >>> result.best, result.nested_score > 0.99
+    >>> result.best, result.score > 0.99
     ('anova 8 logistic', True)
     """
     entries, preset = _entries(models)

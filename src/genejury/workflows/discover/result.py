@@ -101,7 +101,7 @@ class Discovery(Findings):
     def figures(self) -> "dict[str, Figure]":
         """Every figure that this result has, by the name of its file; each is a `plot_<name>`."""
         from genejury.report.captions import captions
-        from genejury.report.figures import figure
+        from genejury.report.page import figure
 
         return {name: figure(self, name) for name in captions(self)}
 
