@@ -19,7 +19,7 @@ from .evaluation.external import validate as validate
 from .evaluation.result import Evaluation as Evaluation
 from .io.cohort import Cohort as Cohort
 from .io.read import read as read
-from .learners.knn import KNN as KNN
+from .learners.learner import KNN as KNN
 from .learners.logistic import Logistic as Logistic
 from .learners.svm import SVM as SVM
 from .model.saved import Model as Model

@@ -49,6 +49,14 @@ def test_evaluate_gives_the_same_with_routing(name):
     pd.testing.assert_frame_equal(predictions(True), predictions(False), check_exact=True)
 
 
+def test_compare_gives_the_same_with_routing():
+    def scores(enabled):
+        with routing(enabled):
+            return gj.compare(MODELS, X, Y, folds=2, repeats=1, inner_folds=2, **DESIGN).table
+
+    pd.testing.assert_frame_equal(scores(True), scores(False), check_exact=True)
+
+
 @pytest.mark.parametrize("model", [SIGNATURE, BAGGING], ids=["signature", "bagging"])
 def test_a_pipeline_routes_to_every_method(model):
     alone = clone(model).fit(X, Y, **DESIGN)

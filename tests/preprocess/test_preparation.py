@@ -51,7 +51,7 @@ def test_a_sample_alone_is_prepared_as_in_a_crowd(kind, normalise):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("normalise", ["quotient", "total", "median"])
 @pytest.mark.parametrize("references", [None, 4])
-def test_brightness_does_not_matter(kind, normalise, references):
+def test_the_size_factor_does_not_matter(kind, normalise, references):
     values = study(kind)
     preparation = Preparer(normalise=normalise, references=references).learn(values, TRAIN)
     brighter = values + np.log2(12) if kind == "logs" else values * 12

@@ -69,7 +69,7 @@ def test_the_formula_says_what_a_gene_stands_for(form):
     model, preparation = gj.export_model(fitted), fitted.predictor_.preparation
     text = model.formula().splitlines()[-1].split("stands for ")[1].split(" of its")[0]
     x = write(raw)[:, fitted.predictor_.required]
-    names = {"asinh": np.arcsinh, "ln": np.log, "x": x, "b": preparation._brightness(x)[:, None]}
+    names = {"asinh": np.arcsinh, "ln": np.log, "x": x, "b": preparation._size_factors(x)[:, None]}
     np.testing.assert_allclose(
         eval(text.replace("^", "**"), names), preparation.transformed(x), atol=1e-4
     )

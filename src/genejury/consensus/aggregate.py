@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from genejury.arrays import Floats
 from genejury.consensus.rra import log_rra
-from genejury.errors import InputError, check_choice, check_integer
+from genejury.errors import InputError, check_choice, check_integer, option
 from genejury.metrics.ranks import average_ranks
+from genejury.model.missing import row_medians
 
 
 @dataclass(frozen=True)
@@ -33,23 +34,10 @@ class _Lists:
         return by_gene
 
 
-def _present(relative: Floats) -> np.ndarray:
-    return np.count_nonzero(~np.isnan(relative), axis=1)
-
-
-def _min(lists: _Lists) -> Floats:
-    return lists.relative()[:, 0].copy()
-
-
-def _median(lists: _Lists) -> Floats:
-    relative = lists.relative()
-    genes, m = np.arange(len(relative)), _present(relative)
-    return (relative[genes, (m - 1) // 2] + relative[genes, m // 2]) / 2
-
-
 def _standardised_mean(lists: _Lists) -> Floats:
     relative = lists.relative()
-    return (np.nanmean(relative, axis=1) - 0.5) * np.sqrt(12 * _present(relative))
+    n_lists = np.count_nonzero(~np.isnan(relative), axis=1)
+    return (np.nanmean(relative, axis=1) - 0.5) * np.sqrt(12 * n_lists)
 
 
 def _normal_probability(z: Floats) -> Floats:
@@ -66,10 +54,6 @@ def _log_stuart(lists: _Lists) -> Floats:
     from genejury.consensus.stuart import log_stuart
 
     return log_stuart(lists.relative())
-
-
-def _log_rra(lists: _Lists) -> Floats:
-    return log_rra(lists.relative())
 
 
 def _svm_rank(lists: _Lists) -> Floats:
@@ -89,12 +73,12 @@ class Aggregator:
 
 
 AGGREGATORS = {
-    "min": Aggregator(_min),
-    "median": Aggregator(_median),
+    "min": Aggregator(lambda lists: lists.relative()[:, 0].copy()),
+    "median": Aggregator(lambda lists: row_medians(lists.relative())),
     "mean": Aggregator(_standardised_mean, _normal_probability),
     "geomean": Aggregator(_log_geomean, np.exp),
     "stuart": Aggregator(_log_stuart, np.exp),
-    "rra": Aggregator(_log_rra, np.exp),
+    "rra": Aggregator(lambda lists: log_rra(lists.relative()), np.exp),
     "svm_rank": Aggregator(_svm_rank),
 }
 
@@ -106,19 +90,23 @@ def aggregate_ranks(
 
     Parameters
     ----------
-    R : (lists, genes) ranks, 1 being best. NaN marks a gene that a list lacks, and tied genes
-        may share an average rank.
-    method : "min", "median" or "geomean" of rank / `n_genes`; "mean", the normal probability
-        of so low a mean; "stuart"; "rra", Kolde's p-value min(1, lists x rho); or "svm_rank",
-        the negated weight, with ties parted by the mean rank.
-    n_genes : how many genes the lists were drawn from; by default, the columns of `R`.
-    full : each list ranks all the genes that it measured. A gene that it lacks is then left
-        out rather than put last, and ranks are divided by the list's own length.
+    R : array-like of shape (lists, genes)
+        Ranks, 1 being best. NaN marks a gene that a list lacks; ties may share an average rank.
+    method : str, default="geomean"
+        "min", "median" or "geomean" of rank / `n_genes`; "mean", the normal probability of so low a
+        mean; "stuart"; "rra", Kolde's p-value min(1, lists x rho); or "svm_rank", the negated
+        weight, with ties broken by the mean rank.
+    n_genes : int, default=None
+        How many genes the lists were drawn from; None takes the columns of `R`.
+    full : bool, default=False
+        Each list ranks all the genes that it measured. A gene that it lacks is then left out rather
+        than put last, and ranks are divided by the list's own length.
 
     Returns
     -------
-    (genes,) scores. Probabilities that would tie at 1 (RRA's cap) or underflow to 0 are set one
-    floating-point step apart, so sorting by the score always gives the method's own order.
+    ndarray of shape (genes,)
+        Probabilities that would tie at 1 (RRA's cap) or underflow to 0 are set one floating-point
+        step apart, so sorting by the score always gives the method's own order.
 
     Examples
     --------
@@ -179,7 +167,9 @@ def _checked_lists(R: ArrayLike, n_genes: int | None, full: bool) -> _Lists:
             "each gene, with at least one of each."
         )
     if full and n_genes is not None:
-        raise InputError("Full lists are each divided by their own length. Leave out n_genes.")
+        raise InputError(
+            f"Full lists are divided by their own length. Leave out {option('n_genes')}."
+        )
     total = ranks.shape[1] if n_genes is None else check_integer("n_genes", n_genes, 1)
     if total < ranks.shape[1]:
         raise InputError(
@@ -193,6 +183,6 @@ def _checked_lists(R: ArrayLike, n_genes: int | None, full: bool) -> _Lists:
         raise InputError(
             f"List {row + 1} gives gene {column + 1} the rank {ranks[row, column]:g}, outside 1 to "
             f"{most[row]:,}. Ranks count from 1, with one row for each list; if the lists were "
-            "drawn from more genes, give that number as n_genes."
+            f"drawn from more genes, give that number as {option('n_genes')}."
         )
     return _Lists(ranks, total, full)

@@ -14,7 +14,18 @@ from genejury.errors import check_choice, check_integer, check_number
 @runtime_checkable
 class SizeRule(Protocol):
     def choose(self, inverse_fisher: ArrayLike) -> int:
-        """The number of genes to keep, given 1 / Fisher ratio of every gene, best ranked first."""
+        """Choose how many genes to keep.
+
+        Parameters
+        ----------
+        inverse_fisher : array-like of shape (genes,)
+            1 / Fisher ratio of every gene, best ranked first.
+
+        Returns
+        -------
+        int
+            The number of genes.
+        """
 
 
 def _complexity(inverse_fisher: ArrayLike, alpha: float) -> Floats:
@@ -27,10 +38,20 @@ def _complexity(inverse_fisher: ArrayLike, alpha: float) -> Floats:
 
 
 @dataclass(frozen=True)
-class FisherSize:
-    """Stop at the first multiple of `step` whose complexity exceeds the lowest one before it.
+class FisherSize(SizeRule):
+    """Keep genes up to the first checkpoint whose complexity exceeds the lowest before it.
 
-    `alpha` weighs a gene's inverse Fisher ratio against the share of genes kept.
+    Parameters
+    ----------
+    alpha : float, default=0.75
+        Complexity is `alpha` / a gene's Fisher ratio + (1 - `alpha`) x the share of genes kept.
+    step : int, default=5
+        The number of genes between checkpoints.
+
+    Examples
+    --------
+    >>> FisherSize(step=2).choose([0.9, 0.5, 0.4, 2.0, 3.0, 4.0])
+    4
     """
 
     alpha: float = 0.75
@@ -49,9 +70,19 @@ class FisherSize:
 
 
 @dataclass(frozen=True)
-class FisherBlockSize:
-    """Walk in blocks of log2(genes); keep all before the first block that is more complex
-    on average than those before it."""
+class FisherBlockSize(SizeRule):
+    """Keep blocks of log2(genes) genes until one is more complex, on average, than those before.
+
+    Parameters
+    ----------
+    alpha : float, default=0.75
+        Complexity is `alpha` / a gene's Fisher ratio + (1 - `alpha`) x the share of genes kept.
+
+    Examples
+    --------
+    >>> FisherBlockSize().choose([0.9, 0.5, 0.4, 2.0, 3.0, 4.0])
+    3
+    """
 
     alpha: float = 0.75
 

@@ -37,7 +37,7 @@ def _present(row: Floats) -> int:
 
 
 @inline_kernel
-def _pool_gaps(row: Floats, m: int, slopes: Floats, ends: np.ndarray) -> int:
+def _convex_minorant(row: Floats, m: int, slopes: Floats, ends: np.ndarray) -> int:
     """The greatest convex minorant of the ranks: each piece's slope and its last position."""
     pieces = 0
     for k in range(1, m + 1):
@@ -84,7 +84,7 @@ def _stuart_block(ranks: Floats, log_factorial: Floats, out: Floats) -> None:
     for gene in range(len(ranks)):
         row = ranks[gene]
         m = _present(row)
-        _pool_gaps(row, m, slopes, ends)
+        _convex_minorant(row, m, slopes, ends)
         state[0], width, piece, log_scale = 1.0, 1, 0, log_factorial[m]
         for k in range(m):
             if k == ends[piece]:

@@ -1,8 +1,8 @@
-"""Find copies and near-copies of a sample, without labels.
+"""Find duplicates and near-duplicates of a sample, without labels.
 
-Near-copies are a few samples that lie far closer to each other than to anyone else, and far
-closer than a typical sample lies to its nearest stranger. Both baselines look past a sample's
-own copies, so they hold when every sample has some.
+Near-duplicates are a few samples that lie far closer to each other than to any other, and far
+closer than a typical sample lies to its nearest unrelated one. Both baselines skip a sample's own
+duplicates, so they hold when every sample has some.
 """
 
 from collections import Counter
@@ -12,16 +12,22 @@ import numpy as np
 
 from genejury.arrays import Floats, Ints
 from genejury.parallel.threads import thread_limit
-from genejury.preprocess.neighbours import FEWEST_SHARED, nearest, standardise, without_broad_trends
-from genejury.preprocess.sketch import Sketch, draw_sketch
+from genejury.preprocess.sketch import (
+    FEWEST_SHARED,
+    Sketch,
+    draw_sketch,
+    nearest,
+    standardise,
+    without_broad_trends,
+)
 
 # The largest ratio of the distance within a set to that outside it, for sets of 2, 3, ... samples.
 # The larger a set and the fewer there are, the likelier it is a class or a batch.
 _BY_DESIGN = np.array([0.68, 0.68, 0.6, 0.5, 0.5, *[0.3] * 4])  # most samples, in many sets
 _ODD_ONES = np.array([0.55, 0.5, 0.4, *[0.05] * 6])  # some sets among 8 or more samples
 _FEW_SETS = np.array([0.35, 0.35, *[0.03] * 7])  # 5 to 7 sets hold most samples
-_BEYOND_DOUBT = np.array([0.03, 0.03])
-_SUSPECTED = np.maximum(_BY_DESIGN, [0.8, 0.8, *[0] * 7])  # not strangers, so no yardstick
+_NEAR_IDENTICAL = np.array([0.03, 0.03])
+_SUSPECTED = np.maximum(_BY_DESIGN, [0.8, 0.8, *[0] * 7])  # left out of the baselines
 
 _CROWD = 200  # samples that show how common a value is
 _FALSE_MATCHES = 1e-9  # far too few on purpose: genes are not independent
@@ -34,7 +40,7 @@ def find_duplicates(
 ) -> list[Ints]:
     """The sets of rows of `values` that are one sample, in order of their first rows.
 
-    `batch` holds a code for each row, and lets a copy be recognised in another batch. `strict`
+    `batch` holds a code for each row, so that duplicates are found across batches. `strict`
     keeps only the sets that are all but identical.
     """
     with thread_limit(None):
@@ -56,7 +62,7 @@ def linked_sets(pairs: Ints, n_samples: int) -> list[Ints]:
     """The sets of two or more rows that the (2, links) `pairs` tie together."""
     if not pairs.size:
         return []
-    from scipy.sparse import coo_array  # slow to load, and most studies have no copies
+    from scipy.sparse import coo_array  # slow to load, and most studies have no duplicates
     from scipy.sparse.csgraph import connected_components
 
     graph = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(n_samples, n_samples))
@@ -78,7 +84,7 @@ def _first_identical(values: Floats, raw: Floats) -> Ints:
 
 
 def _near_pairs(sketch: Sketch, rows: Ints, batch: Ints | None, strict: bool) -> Ints:
-    """(2, links) near-copies among `rows`."""
+    """(2, links) near-duplicates among `rows`."""
     if sketch.raw.shape[1] < FEWEST_SHARED or len(rows) < 4:
         return np.empty((2, 0), np.intp)
     views = _views(sketch.scaled[rows], None if batch is None else batch[rows])
@@ -88,46 +94,46 @@ def _near_pairs(sketch: Sketch, rows: Ints, batch: Ints | None, strict: bool) ->
 
 
 def _views(scaled: Floats, batch: Ints | None) -> list[Floats]:
-    """Standardised genes; and, as a copy may lie in another batch, those without batch effects."""
+    """Standardised genes; and, for duplicates across batches, those without batch effects."""
     plain = standardise(scaled)
     level = without_broad_trends(plain if batch is None else standardise(scaled, batch))
     return [plain] if level is plain else [plain, level]
 
 
 def _close_pairs(view: Floats, strict: bool) -> Ints:
-    """(2, links) rows that each count the other among their copies."""
+    """(2, links) rows that each count the other among their duplicates."""
     n_samples = len(view)
     distances, others = nearest(view, min(n_samples - 1, _REACH * (len(_SUSPECTED) + 1)))
     inside, outside = distances[:, :-1], distances[:, 1:]
-    suspects = _before_gap(inside / outside, _SUSPECTED)
+    suspects = _before_jump(inside / outside, _SUSPECTED)
     typical = np.median(distances[np.arange(n_samples), suspects])
     ratios = inside / np.minimum(outside, typical)
-    limits = _BEYOND_DOUBT if strict else _limits(ratios, _dimension(distances, suspects))
-    rows, places = np.nonzero(np.arange(others.shape[1]) < _before_gap(ratios, limits)[:, None])
+    limits = _NEAR_IDENTICAL if strict else _limits(ratios, _dimension(distances, suspects))
+    rows, places = np.nonzero(np.arange(others.shape[1]) < _before_jump(ratios, limits)[:, None])
     partners = others[rows, places]
     mutual = np.isin(rows * n_samples + partners, partners * n_samples + rows)
     return np.stack([rows[mutual], partners[mutual]])
 
 
-def _before_gap(ratios: Floats, limits: Floats) -> Ints:
-    """How many of each sample's neighbours come before the last gap that is wide enough."""
+def _before_jump(ratios: Floats, limits: Floats) -> Ints:
+    """How many of each sample's neighbours come before the last wide jump in distance."""
     reach = min(len(limits), ratios.shape[1])
     return ((ratios[:, :reach] < limits[:reach]) * np.arange(1, reach + 1)).max(axis=1)
 
 
 def _limits(ratios: Floats, dimension: float) -> Floats:
-    """The ratios that mark copies in this study, which may have replicates by design."""
-    sizes = _before_gap(ratios, _SUSPECTED) + 1
+    """The ratios that mark duplicates in this study, which may have replicates by design."""
+    sizes = _before_jump(ratios, _SUSPECTED) + 1
     rows = np.flatnonzero(sizes > 1)
-    gaps = ratios[rows, sizes[rows] - 2]
+    jumps = ratios[rows, sizes[rows] - 2]
     limits = _ODD_ONES
     if 2 * len(rows) > len(sizes):
         many = round((1 / sizes[rows]).sum()) >= max(8, 2.5 * np.median(sizes[rows]))
-        if many and np.median(gaps) ** dimension < 0.1:  # the share that chance would give
+        if many and np.median(jumps) ** dimension < 0.1:  # the share that chance would give
             return _BY_DESIGN
         if (units := round((1 / sizes).sum())) < 8:
-            limits = _FEW_SETS if units >= 5 else _BEYOND_DOUBT
-    return np.minimum(limits, _ratio_beyond_chance(gaps, dimension, len(sizes)))
+            limits = _FEW_SETS if units >= 5 else _NEAR_IDENTICAL
+    return np.minimum(limits, _ratio_beyond_chance(jumps, dimension, len(sizes)))
 
 
 def _dimension(distances: Floats, suspects: Ints) -> float:

@@ -4,8 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from genejury.arrays import Floats, Ints
-from genejury.preprocess.neighbours import standardise
-from genejury.preprocess.sketch import draw_sketch
+from genejury.preprocess.sketch import draw_sketch, standardise
 from genejury.resampling.study import Study
 
 _LIKENESS_SHUFFLES = 60

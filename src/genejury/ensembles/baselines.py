@@ -42,12 +42,17 @@ class CFSSelector(_SubsetSelector):
 
     Parameters
     ----------
-    locally_predictive : then add each gene that is closer to the class than to any chosen gene,
-        as WEKA does by default.
+    locally_predictive : bool, default=True
+        Then add each gene that is closer to the class than to any chosen gene, as WEKA does.
+    random_state : int, Generator or RandomState, default=None
+        Unused: the search draws nothing at random.
+    n_jobs : int, default=None
+        The most threads to use; None takes all usable cores.
 
     Attributes
     ----------
-    selected_, genes_ : the columns and the names of the chosen genes, in order of choice.
+    selected_, genes_ : ndarray
+        The columns and the names of the chosen genes, in order of choice.
 
     Examples
     --------
@@ -72,7 +77,21 @@ class CFSSelector(_SubsetSelector):
 
 
 class ConsistencySelector(_SubsetSelector):
-    """Few genes whose bins settle the class (Liu and Setiono 1996), by best-first search."""
+    """Few genes whose bins determine the class (Liu and Setiono 1996), by best-first search.
+
+    Parameters
+    ----------
+    random_state : int, Generator or RandomState, default=None
+        Unused: the search draws nothing at random.
+    n_jobs : int, default=None
+        The most threads to use; None takes all usable cores.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> ConsistencySelector().fit_transform(*load_wine(return_X_y=True)).shape
+    (178, 5)
+    """
 
     def __init__(self, random_state: RandomState = None, n_jobs: int | None = None) -> None:
         self.random_state = random_state
@@ -87,9 +106,20 @@ class InteractSelector(_SubsetSelector):
 
     Parameters
     ----------
-    threshold : a gene stays if its loss would make this share of the samples inconsistent.
-    locally_predictive : follow with the last pass of `CFSSelector`, which gives the sizes that
-        Seijo-Pardo et al. (2016) print for INTERACT.
+    threshold : float, default=1e-4
+        A gene stays if its loss would make this share of the samples inconsistent.
+    locally_predictive : bool, default=False
+        End with the last pass of `CFSSelector`, which gives the sizes in Seijo-Pardo et al. (2016).
+    random_state : int, Generator or RandomState, default=None
+        Unused: the search draws nothing at random.
+    n_jobs : int, default=None
+        The most threads to use; None takes all usable cores.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> InteractSelector().fit_transform(*load_wine(return_X_y=True)).shape
+    (178, 5)
     """
 
     def __init__(
@@ -118,8 +148,21 @@ class E2Classifier(BatchClassifier):
 
     Parameters
     ----------
-    estimator : as for `SelectClassifier`.
-    size : the number of genes that information gain and ReliefF offer.
+    estimator : str, learner or classifier, default="svm"
+        As in `SelectClassifier`.
+    size : int, str or size rule, default=25
+        How many genes information gain and ReliefF each offer.
+    random_state : int, Generator or RandomState, default=None
+        Seeds an estimator that has no seed of its own.
+    n_jobs : int, default=None
+        The most threads to use; None takes all usable cores.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> E2Classifier(size=3).fit(X, y).score(X, y) > 0.9
+    True
     """
 
     def __init__(

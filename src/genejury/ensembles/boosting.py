@@ -52,13 +52,30 @@ class Boosting:
 class SelectBoostingClassifier(SelectClassifier):
     """Select-Boosting: each member's resample favours the samples that earlier ones got wrong.
 
-    Boosting stops before `n_estimators` members when one errs on half the weight, or on none in
-    ten draws running. The other parameters are those of `SelectClassifier`.
-
     Parameters
     ----------
-    vote : "soft" takes the weighted mean of the members' probabilities, as the paper describes.
-        "hard" is WEKA's vote on their predicted labels.
+    ranker : str, ranker, callable or selector, default="info_gain"
+        Ranks the genes for each member, as in `SelectClassifier`.
+    size : int, str, size rule or None, default=25
+        How many genes each member keeps.
+    estimator : str, learner or classifier, default="knn"
+        The classifier of each member.
+    n_estimators : int, default=10
+        The most members. Boosting stops sooner if a member's weighted error reaches one half, or is
+        zero in ten draws running.
+    vote : {"soft", "hard"}, default="soft"
+        The weighted mean of the members' probabilities, as in the paper, or WEKA's vote on labels.
+    random_state : int, Generator or RandomState, default=None
+        Seeds the resamples, and any part that has no seed of its own.
+    n_jobs : int, default=None
+        The most threads to use; None takes all usable cores.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> SelectBoostingClassifier("anova", 2, random_state=0).fit(X, y).score(X, y) > 0.9
+    True
     """
 
     def __init__(

@@ -23,12 +23,17 @@ class SelectClassifier(BatchClassifier):
 
     Parameters
     ----------
-    ranker : a name, an object such as ``MRMR(form="miq")``, a function (X, y) -> scores, or a
-        selector.
-    size : a number of genes, "fisher", ``FisherSize(alpha, step)``, or None for the genes that
-        the selector given as `ranker` chooses itself.
-    estimator : "knn", "logistic", "svm", an object such as ``Logistic(ridge=1e-8)``, or any
-        scikit-learn classifier.
+    ranker : str, ranker, callable or selector, default="info_gain"
+        A name, an object such as ``MRMR(form="miq")``, a function (X, y) -> scores, or a selector.
+    size : int, str, size rule or None, default=25
+        A number of genes, "fisher", "fisher_blocks" or ``FisherSize(alpha, step)``. None keeps the
+        genes that a selector given as `ranker` chooses itself.
+    estimator : str, learner or classifier, default="knn"
+        "knn", "logistic", "svm", an object such as ``SVM(C=10)``, or a scikit-learn classifier.
+    random_state : int, Generator or RandomState, default=None
+        Seeds a ranker or estimator that has no seed of its own.
+    n_jobs : int, default=None
+        The most threads to use; None takes all usable cores.
 
     Examples
     --------
@@ -67,10 +72,31 @@ class SelectClassifier(BatchClassifier):
 
 
 class SelectBaggingClassifier(SelectClassifier):
-    """Select-Bagging: each of `n_estimators` members selects and fits on its own bootstrap sample.
+    """Select-Bagging: each member selects genes and fits on its own bootstrap sample.
 
-    The members' probabilities are averaged, so the model needs the union of their genes. The
-    other parameters are those of `SelectClassifier`.
+    The members' probabilities are averaged, so the model needs the union of their genes.
+
+    Parameters
+    ----------
+    ranker : str, ranker, callable or selector, default="info_gain"
+        Ranks the genes for each member, as in `SelectClassifier`.
+    size : int, str, size rule or None, default=25
+        How many genes each member keeps.
+    estimator : str, learner or classifier, default="knn"
+        The classifier of each member.
+    n_estimators : int, default=10
+        The number of members.
+    random_state : int, Generator or RandomState, default=None
+        Seeds the resamples, and any part that has no seed of its own.
+    n_jobs : int, default=None
+        The most threads to use; None takes all usable cores.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> SelectBaggingClassifier("anova", 2, random_state=0).fit(X, y).genes_.tolist()
+    ['alcohol', 'flavanoids', 'od280/od315_of_diluted_wines', 'proline']
     """
 
     def __init__(

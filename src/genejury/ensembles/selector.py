@@ -36,7 +36,7 @@ def _merge_parts(parts: Iterable[Floats], aggregator: str) -> Floats:
 
 
 def _useful_bags(one: Resamples, n_bags: int, seed: int) -> Resamples:
-    """A bag of one class knows nothing, yet its ranking would put some gene first."""
+    """Bootstrap samples, without those of one class, whose ranking would be arbitrary."""
     bags = bootstrap(one, n_bags, seed)
     mixed = [index for index, rows in enumerate(bags.rows) if np.ptp(one.labels[0, rows])]
     return bags.take(mixed) if mixed else one
@@ -47,15 +47,25 @@ class EnsembleSelector(BatchSelector):
 
     Parameters
     ----------
-    rankers : names, objects such as ``MRMR(depth=None)``, functions or selectors.
-    aggregator : "min", "median", "mean", "geomean", "stuart", "rra" or "svm_rank".
-    size : a number of genes, "fisher", "fisher_blocks", or ``FisherSize(alpha, step)``.
-    n_resamples : if above 0, every ranker ranks this many bootstrap samples instead.
+    rankers : list, default=("chi2", "info_gain", "mrmr", "relieff")
+        Names, objects such as ``MRMR(depth=None)``, functions or selectors.
+    aggregator : str, default="geomean"
+        "min", "median", "mean", "geomean", "stuart", "rra" or "svm_rank".
+    size : int, str or size rule, default="fisher"
+        A number of genes, "fisher", "fisher_blocks", or ``FisherSize(alpha, step)``.
+    n_resamples : int, default=0
+        If above 0, every ranker ranks this many bootstrap samples in place of the whole data.
+    random_state : int, Generator or RandomState, default=None
+        Seeds the resamples, and any part that has no seed of its own.
+    n_jobs : int, default=None
+        The most threads to use; None takes all usable cores.
 
     Attributes
     ----------
-    ranking_ : (genes,) merged ranks, 1 is best.
-    selected_, genes_ : the columns and the names of the chosen genes, best first.
+    ranking_ : ndarray of shape (genes,)
+        The merged ranks; 1 is best.
+    selected_, genes_ : ndarray
+        The columns and the names of the chosen genes, best first.
 
     Examples
     --------
@@ -101,10 +111,8 @@ class EnsembleSelector(BatchSelector):
         else:
             for chunk in resamples.chunks():
                 lists = ranking.ranks(rankers, chunk, needed).swapaxes(0, 1)
-                yield (
-                    chunk,
-                    np.array(map_threads(partial(merged_ranks, aggregator=aggregator), lists)),
-                )
+                merged = map_threads(partial(merged_ranks, aggregator=aggregator), lists)
+                yield chunk, np.array(merged)
 
     def _ranks_and_genes(
         self, resamples: Resamples, ranking: Ranking, seed: int

@@ -15,12 +15,12 @@ _LEAST_GAIN = 1e-5
 
 
 class Bins:
-    """The genes of one resample that have a cut or a gap, in the order that settles ties.
+    """The genes of one resample that have a cut or a missing value, in tie-breaking order.
 
     Attributes
     ----------
     genes : their columns in the matrix. Searches work with positions in this array.
-    states : (genes, samples); 0 is a gap, and bins count from 1.
+    states : (genes, samples); 0 is missing, and bins count from 1.
     relevance : each gene's symmetric uncertainty with the class.
     """
 
@@ -57,7 +57,7 @@ def _xlogx(count: float) -> float:
 
 @kernel
 def _uncertainties(states: Ints, n_states: Ints, other: Ints) -> Floats:
-    """Gaps (state 0) are spread over the bins in proportion to the counts that are known."""
+    """Missing values (state 0) are spread over the bins in proportion to the known counts."""
     size, width = len(other), other.max() + 1
     share = np.zeros(width)
     for state in other:
@@ -67,7 +67,7 @@ def _uncertainties(states: Ints, n_states: Ints, other: Ints) -> Floats:
     uncertainty = np.zeros(len(states))
     for gene in range(len(states)):
         height = n_states[gene]
-        if height <= 2:  # one bin tells nothing, whatever its gaps
+        if height <= 2:  # one bin tells nothing, with or without missing values
             continue
         table[:height] = 0.0
         for sample in range(size):

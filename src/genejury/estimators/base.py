@@ -22,8 +22,7 @@ from genejury.model.ensemble import Ensemble
 from genejury.model.predictor import Predictor
 from genejury.parallel.threads import thread_limit
 from genejury.preprocess.learn import Preparer
-from genejury.rankers.ranker import UNRANKED, Formula, Ranker
-from genejury.rankers.ranking import Ranking
+from genejury.rankers.ranking import UNRANKED, Formula, Ranker, Ranking
 from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.draws import RandomState, as_seed
 from genejury.resampling.resamples import Resamples

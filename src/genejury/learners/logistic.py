@@ -20,10 +20,20 @@ _MOST_SOLVED = 500  # unknowns of several classes; the Hessian of more takes too
 
 @dataclass(unsafe_hash=True)
 class Logistic(Options, Learner):
-    """Minimises the summed log loss + `ridge` x the squared slopes of the standardised genes.
+    """Ridge logistic regression on standardised genes. The last class is the reference, as in WEKA.
 
-    The last class is the reference, as in WEKA. For two classes this is scikit-learn's
-    ``C = 1 / (2 * ridge)``. Dittman et al. (2015) used ``ridge=1e-8``.
+    Parameters
+    ----------
+    ridge : float, default=1.0
+        The weight of the squared slopes against the summed log loss. For two classes,
+        scikit-learn's ``C = 1 / (2 * ridge)``. Dittman et al. (2015) used 1e-8.
+
+    Examples
+    --------
+    >>> from genejury import SelectClassifier
+    >>> model = SelectClassifier(estimator=Logistic(ridge=0.1))
+    >>> model.fit([[1], [2], [8], [9]], [0, 0, 1, 1]).predict([[3], [7]])
+    array([0, 1])
     """
 
     ridge: float = 1.0

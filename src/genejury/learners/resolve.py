@@ -9,8 +9,7 @@ from sklearn.utils import get_tags
 
 from genejury.arrays import Floats
 from genejury.errors import InputError, check_choice
-from genejury.learners.knn import KNN
-from genejury.learners.learner import Learner, TrainingBatch
+from genejury.learners.learner import KNN, Learner, TrainingBatch
 from genejury.learners.logistic import Logistic
 from genejury.learners.svm import SVM
 from genejury.model.rules import sigmoid_proba
@@ -66,15 +65,15 @@ def _decides_by_pairs(fitted: Any) -> bool:
     )
 
 
-def _takes_gaps(estimator: Any) -> bool:
-    # A pipeline's tags refuse gaps even when it has a step to fill them.
+def _takes_missing(estimator: Any) -> bool:
+    # A pipeline's tags refuse missing values even when it has a step to fill them.
     imputes = any(name.endswith("missing_values") for name in estimator.get_params())
     return imputes or get_tags(estimator).input_tags.allow_nan
 
 
 @dataclass(frozen=True, eq=False)
 class ForeignRule:
-    """A fitted scikit-learn classifier. `fill` replaces gaps, or is NaN if it takes them."""
+    """A fitted scikit-learn classifier. `fill` replaces missing values, or is NaN to keep them."""
 
     fitted: Any
     fill: Floats
@@ -92,7 +91,7 @@ class ForeignLearner(Learner):
     def fit(self, training: TrainingBatch) -> list[ForeignRule]:
         resamples, rules = training.resamples, []
         targets = class_targets(resamples)
-        fills = training.means + (np.nan if _takes_gaps(self.estimator) else 0.0)
+        fills = training.means + (np.nan if _takes_missing(self.estimator) else 0.0)
         for rows, labels, genes, fill in zip(
             resamples.rows, resamples.labels, training.genes, fills, strict=True
         ):

@@ -19,9 +19,23 @@ _STEPS_PER_ROW = 5000
 
 @dataclass(unsafe_hash=True)
 class SVM(Options, Learner):
-    """Genes are scaled by their training range. `gamma` defaults to 1 / genes.
+    """A support vector machine with an RBF kernel, on genes scaled by their training range.
 
     More than two classes get one machine each, against the rest.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of a margin violation.
+    gamma : float, default=None
+        The kernel is exp(-gamma x squared distance). None takes 1 / genes.
+
+    Examples
+    --------
+    >>> from genejury import SelectClassifier
+    >>> model = SelectClassifier(estimator=SVM(C=10))
+    >>> model.fit([[1], [2], [8], [9]], [0, 0, 1, 1]).predict([[3], [7]])
+    array([0, 1])
     """
 
     C: float = 1.0
@@ -36,10 +50,8 @@ class SVM(Options, Learner):
         values = np.where(np.isnan(values), fill[:, None], values)
 
         def fit_one(i: int) -> SupportVectors:
-            points, targets = (
-                values[i, : training.n_rows[i]],
-                training.targets[i, : training.n_rows[i]],
-            )
+            n_rows = training.n_rows[i]
+            points, targets = values[i, :n_rows], training.targets[i, :n_rows]
             similarity, bounds = rbf(points, points, gamma), targets.sum(axis=1) * cost
             cases = targets.T[1:] if len(training.classes) == 2 else targets.T
             machines = [_solve(similarity, np.where(case, 1.0, -1.0), bounds) for case in cases]

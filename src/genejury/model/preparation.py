@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.model.scale import Scale
-from genejury.model.transforms import complete, measure_brightness, rescale
+from genejury.model.scale import Scale, complete, measure_size_factors, rescale
 from genejury.parallel.blocks import cached_blocks
 
 NORMALISATIONS = ("quotient", "total", "median", "none")
@@ -26,11 +25,11 @@ class Preparation:
     ----------
     kind, base, floor, pseudocount : the `Scale` of the file's values.
     normalise : "quotient", "total", "median" or "none".
-    impute : "mean", or "low" where a gap means below detection.
+    impute : "mean", or "low" where missing means below detection.
     knee : the normalised value under which the soft log turns linear.
-    reference, profile : the columns that measure a sample's brightness, and their typical values.
+    reference, profile : the columns that measure a size factor, and their typical values.
     usable : (genes,) false for a gene that was dropped.
-    fill : (genes,) what a gap becomes.
+    fill : (genes,) what a missing value becomes.
     shifts : (batches, genes) what is subtracted in each batch.
     low, high : (genes,) the limits that values are clipped to.
     centre, spread : (genes,) the training mean and standard deviation after all of the above.
@@ -63,14 +62,14 @@ class Preparation:
         return Scale(self.kind, self.base, self.floor, self.pseudocount)
 
     def apply(self, values: Floats, batch: Ints | None = None) -> Floats:
-        """Centred values with no gaps; a dropped gene is 0. Batch -1 is left uncorrected."""
+        """Centred values with none missing; a dropped gene is 0. Batch -1 is left uncorrected."""
         values = _as_floats(values)
-        brightness = self._brightness(values)
+        factors = self._size_factors(values)
         prepared = np.empty(values.shape, values.dtype)
         low, high, centre = (v.astype(values.dtype) for v in (self.low, self.high, self.centre))
         scale = self.scale.astype(values.dtype)
         for genes in cached_blocks(values.shape[1], len(values)):
-            block = self._rescaled(values[:, genes], brightness)
+            block = self._rescaled(values[:, genes], factors)
             complete(
                 block, self.fill[genes], cell_shifts(self.shifts[:, genes], batch), self.impute
             )
@@ -82,17 +81,17 @@ class Preparation:
     def transformed(
         self, values: Floats, batch: Ints | None = None, genes: ArrayLike | None = None
     ) -> Floats:
-        """Normalised values on the log2 scale (logs: their own), with gaps left as NaN.
+        """Normalised values on the log2 scale (logs: their own), with missing ones left as NaN.
 
         For effects and plots: nothing is filled, clipped or centred. `values` holds every
         column and `genes` picks those to return. Batches are corrected if `batch` is given.
         """
         values = _as_floats(values)
-        brightness = self._brightness(values)
+        factors = self._size_factors(values)
         columns = np.arange(values.shape[1]) if genes is None else np.asarray(genes, np.intp)
         result = np.empty((len(values), len(columns)), values.dtype)
         for span in cached_blocks(len(columns), len(values)):
-            block = self._rescaled(values[:, columns[span]], brightness)
+            block = self._rescaled(values[:, columns[span]], factors)
             shifts = cell_shifts(self.shifts[:, columns[span]], batch)
             result[:, span] = block if shifts is None else block - shifts
         return result
@@ -119,14 +118,14 @@ class Preparation:
         """What was done, in plain sentences."""
         return list(self.notes)
 
-    def _brightness(self, values: Floats) -> Floats:
+    def _size_factors(self, values: Floats) -> Floats:
         scale = self.file_scale
         return size_factors(values, self.reference, self.profile, scale, self.normalise)
 
-    def _rescaled(self, values: Floats, brightness: Floats) -> Floats:
+    def _rescaled(self, values: Floats, factors: Floats) -> Floats:
         scale = self.file_scale
         decoded = scale.decoded(values)
-        return rescale(decoded, brightness, scale.decoded_kind, self.knee, scale.log_base)
+        return rescale(decoded, factors, scale.decoded_kind, self.knee, scale.log_base)
 
 
 def size_factors(
@@ -137,14 +136,14 @@ def size_factors(
     normalise: str,
     rows: Ints | None = None,
 ) -> Floats:
-    """The brightness of each of `rows` (default: all)."""
+    """The size factor of each of `rows` (default: all)."""
     rows, kind = np.arange(len(values)) if rows is None else rows, scale.decoded_kind
-    brightness = np.full(len(rows), 0.0 if kind == "logs" else 1.0)
+    factors = np.full(len(rows), 0.0 if kind == "logs" else 1.0)
     if len(reference):
         for span in cached_blocks(len(rows), len(reference)):
             block = scale.decoded(values[np.ix_(rows[span], reference)])
-            brightness[span] = measure_brightness(block, profile, kind, normalise)
-    return brightness
+            factors[span] = measure_size_factors(block, profile, kind, normalise)
+    return factors
 
 
 def cell_shifts(shifts: Floats, batch: Ints | None) -> Floats | None:

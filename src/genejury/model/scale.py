@@ -1,4 +1,7 @@
-"""How a file writes its values, and the way from there to the values that are prepared."""
+"""How a file writes its values, and the steps from there to normalised logs.
+
+Every rule here reads one sample at a time: no row's result depends on another row.
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,12 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from genejury.arrays import Flags, Floats
-from genejury.model.transforms import is_detected
+from genejury.model.missing import row_medians
 
 KINDS = ("counts", "intensities", "logs", "ct")
 
 LARGEST_LOG = 40.0  # log2 of 10^12, more than any instrument reports
 LAST_CYCLE = 40.0
+_ROOT_IS_SIZE = 1e9  # above it, the root of x^2 + 1 is x, and the square might overflow
 
 
 @dataclass(frozen=True)
@@ -72,3 +76,82 @@ class Scale:
     def detected(self, values: Floats) -> Flags:
         """Which of the file's cells hold a measurement."""
         return is_detected(self.decoded(values), self.decoded_kind)
+
+
+def is_detected(values: Floats, kind: str) -> Flags:
+    """The cells that hold a measurement: not missing and, unless on a log scale, above zero."""
+    return ~np.isnan(values) if kind == "logs" else values > 0
+
+
+def measure_size_factors(reference: Floats, profile: Floats, kind: str, normalise: str) -> Floats:
+    """Each sample against the typical `profile` of the same reference genes.
+
+    A factor for counts and intensities, an offset for logs. A sample in which no reference gene
+    was measured counts as typical.
+    """
+    seen = ~np.isnan(reference) if normalise == "total" else is_detected(reference, kind)
+    own = np.where(seen, reference.astype(np.float64), np.nan)
+    compare = np.subtract if kind == "logs" else np.divide
+    with np.errstate(all="ignore"):
+        if normalise == "quotient":
+            measured = row_medians(compare(own, profile))
+        elif normalise == "median":
+            measured = compare(row_medians(own), np.median(profile))
+        else:
+            count = seen.sum(axis=1)
+            measured = compare(np.nansum(own, axis=1) / count, (seen * profile).sum(axis=1) / count)
+    if kind == "logs":
+        return np.where(np.isfinite(measured), measured, 0.0)
+    return np.where(np.isfinite(measured) & (measured > 0), measured, 1.0)
+
+
+def rescale(values: Floats, factors: Floats, kind: str, knee: float, base: float = 2) -> Floats:
+    """Remove each sample's size factor and take a soft log, in the precision of `values`.
+
+    The soft log is the log to `base` well above the knee and a straight line through zero below
+    it, so that zeros and negative intensities keep their order and noise is not blown up.
+    """
+    precision = values.dtype.type
+    if kind == "logs":
+        return values - factors.astype(precision)[:, None]
+    scaled = _arcsinh(_finite_ratios(values, factors[:, None], knee))
+    scaled *= precision(1 / np.log(base))
+    scaled += precision(np.log2(knee / 2) / np.log2(base))
+    return scaled
+
+
+def _arcsinh(values: Floats) -> Floats:
+    """Several times faster than NumPy's, which few processors can run on vectors."""
+    size = np.abs(values)
+    root = np.minimum(size, _ROOT_IS_SIZE)
+    root *= root
+    root += 1
+    np.maximum(np.sqrt(root, out=root), size, out=root)
+    with np.errstate(over="ignore"):
+        root += size
+    np.minimum(root, np.finfo(values.dtype).max, out=root)
+    return np.copysign(np.log(root, out=root), values, out=root)
+
+
+def _finite_ratios(values: Floats, factors: Floats, knee: float) -> Floats:
+    """`values` / (`factors` x `knee`), held within the range of their precision."""
+    try:
+        with np.errstate(over="raise", divide="raise", invalid="raise"):
+            return values / (factors * knee).astype(values.dtype)
+    except FloatingPointError:  # so rare that the usual case is spared the clipping
+        largest = np.finfo(values.dtype).max
+        with np.errstate(over="ignore"):
+            return np.clip(values / factors / knee, -largest, largest).astype(values.dtype)
+
+
+def complete(scaled: Floats, fill: Floats, shifts: Floats | None, impute: str) -> Floats:
+    """Fill the missing values of `scaled` and subtract each cell's batch shift, in place.
+
+    A value below detection is a measurement that its batch moves too; a mean is not.
+    """
+    if shifts is not None and impute == "mean":
+        scaled -= shifts
+    np.copyto(scaled, fill.astype(scaled.dtype), where=np.isnan(scaled))
+    if shifts is not None and impute == "low":
+        scaled -= shifts
+    return scaled

@@ -8,7 +8,7 @@ import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Floats, Ints
-from genejury.errors import InputError
+from genejury.errors import InputError, option
 from genejury.io.cohort import Cohort
 from genejury.model.matching import column_names, find_columns
 from genejury.model.predictor import Predictor
@@ -22,10 +22,31 @@ FEWEST_SAMPLES = 10
 
 
 def adapt_model(model: Model, X: Any) -> Model:
-    """The same classifiers behind a preparation that is learnt on cohort `X`, without its labels.
+    """Move a model to another platform, by learning its preprocessing anew on unlabelled samples.
 
     Each signature gene is given the mean and the spread that it had in training. That is sound
     only if the cohort mixes the classes roughly as the training data did.
+
+    Parameters
+    ----------
+    model : Model
+        From `load_model` or `export_model`. It is not changed.
+    X : Cohort or array-like of shape (samples, genes)
+        At least 10 samples from the new platform.
+
+    Returns
+    -------
+    Model
+        The same classifiers behind the new preprocessing.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from genejury import SelectClassifier, export_model
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> model = export_model(SelectClassifier("anova", 3).fit(X, y), X)
+    >>> adapt_model(model, X + 100).adapted_to
+    178
     """
     cohort = model.as_cohort(X)
     _check_adaptable(model, cohort)
@@ -53,14 +74,14 @@ def adapt_model(model: Model, X: Any) -> Model:
         training=outline_training(standard),
         adapted_to=len(values),
     )
-    training = measure_training(adapted, values[:, required].astype(np.float64), codes, learnt.kind)
+    own = values[:, required].astype(np.float64)
+    training = measure_training(adapted, own, codes, learnt.kind)
     preparation = _as_in_training(learnt, model, columns).take(required)
     adapted = replace(
         adapted,
         predictor=replace(standard, preparation=preparation),
         training=replace(training, centre=training.centre * (training.spread > 0)),
     )
-    own = values[:, required].astype(np.float64)
     return replace(adapted, training=with_class_centres(adapted, own, codes))
 
 
@@ -69,7 +90,7 @@ def _check_adaptable(model: Model, cohort: Cohort) -> None:
         raise InputError(
             f"Adapting learns each gene's mean and spread from the new cohort, which needs at "
             f"least {FEWEST_SAMPLES} samples; there are {len(cohort.X)}. Give more, or leave out "
-            "--adapt."
+            f"{option('adapt', True)}."
         )
     if model.adapted_to:
         raise InputError("This model has been adapted already. Adapt the original one.")
@@ -91,7 +112,7 @@ def _with_signature(model: Model, table: pd.DataFrame) -> tuple[pd.DataFrame, In
 
 
 def _preparer(model: Model, kind: str, n_columns: int) -> Preparer:
-    """One that treats the cohort as like the training data as its kind allows."""
+    """Prepare the cohort as the training data were, as far as its kind of values allows."""
     frozen = model.predictor.preparation
     if frozen is None:
         needs_log = model.training.kind == "logs" and kind != "logs"
@@ -103,7 +124,7 @@ def _preparer(model: Model, kind: str, n_columns: int) -> Preparer:
     others = n_columns - len(model.signature)
     if others >= len(model.signature):
         return preparer
-    # Brightness that was measured mostly on the signature itself would take the signal with it.
+    # A size factor that is measured mostly on the signature itself would remove the signal.
     if frozen is not None and 0 < len(frozen.reference) <= others:
         return replace(preparer, references=len(frozen.reference))
     return replace(preparer, normalise="none")

@@ -78,7 +78,7 @@ def guess_scale(values: Floats, rows: Ints, kind: str) -> Scale:
         return Scale(kind, base, base**floor, base**floor)
     if on_floor.sum() <= 1.5 * n_next:
         return Scale(kind)
-    # The results stay in the file's units, so a wrong base only bends the faintest values.
+    # The results stay in the file's units, so a wrong base only bends the lowest values.
     base = min(_BASES, key=lambda b: abs(np.log((top - floor) * np.log10(b) / _USUAL_DECADES)))
     return _with_floor(kind, base, base**floor)
 
@@ -124,7 +124,7 @@ def are_logged_abundances(values: Floats, rows: Ints) -> bool:
     deviations = sample - levels
     # A gene's own mean over so few samples strays from 0, even where its true mean is 0.
     squares = levels**2 - column_means(deviations**2) / (n_values - 1)
-    if sample.shape[1] > 1:  # a large difference in brightness must not hide the levels
+    if sample.shape[1] > 1:  # large differences in size factor must not hide the levels
         deviations -= row_means(deviations)[:, None]
     return bool(np.median(squares) > _LEAST_LEVEL**2 * np.median(column_means(deviations**2)))
 
@@ -153,9 +153,9 @@ def _spread_follows_level(sample: Floats) -> bool:
     if len(sample) < 5 or genes.shape[1] < max(8, sample.shape[1] / 2):
         return False
     level, spread = np.log(genes.mean(axis=0)), np.log(genes.std(axis=0))
-    # Logs that are squeezed against a floor spread out with level too, but only the faint ones.
-    bright = level >= np.median(level)
-    (level_variance, covariance), (_, spread_variance) = np.cov(level[bright], spread[bright])
+    # Logs that are squeezed against a floor spread out with level too, but only the low ones.
+    high = level >= np.median(level)
+    (level_variance, covariance), (_, spread_variance) = np.cov(level[high], spread[high])
     correlated = covariance**2 > 0.36 * level_variance * spread_variance
     in_step = 0.7 * level_variance < covariance < 1.5 * level_variance
     return bool(correlated and in_step)

@@ -8,17 +8,10 @@ from numpy.typing import ArrayLike
 
 from genejury.arrays import Floats, Ints
 from genejury.errors import check_choice, check_integer, check_number
-from genejury.model.preparation import (
-    IMPUTATIONS,
-    NORMALISATIONS,
-    Preparation,
-    size_factors,
-)
-from genejury.model.scale import KINDS, Scale
-from genejury.model.transforms import rescale
+from genejury.model.preparation import IMPUTATIONS, NORMALISATIONS, Preparation, size_factors
+from genejury.model.scale import KINDS, Scale, rescale
 from genejury.parallel.blocks import cached_blocks
 from genejury.parallel.threads import map_threads
-from genejury.preprocess.census import Census, take_census
 from genejury.preprocess.kind import (
     are_logged_abundances,
     guess_kind,
@@ -27,7 +20,7 @@ from genejury.preprocess.kind import (
     sample_rows,
 )
 from genejury.preprocess.notes import write_notes
-from genejury.preprocess.per_gene import learn_per_gene
+from genejury.preprocess.per_gene import Census, learn_per_gene, take_census
 from genejury.preprocess.reference import (
     choose_knee,
     choose_normalisation,
@@ -43,12 +36,12 @@ class Preparer:
     Parameters
     ----------
     kind : "counts", "intensities", "logs" or "ct"; None judges it from the training rows.
-    normalise : how a sample's brightness is measured: "quotient" (median ratio to the typical
+    normalise : how a sample's size factor is measured: "quotient" (median ratio to the typical
         sample), "total", "median" or "none". "auto" takes quotients, totals where hardly a gene
         is commonly detected, and none for fewer than 8 genes, for features in mixed units, and
         for ratios, z-scores and proportions.
-    impute : a gap becomes the gene's "mean" or its "low"est value. "auto" takes the lowest where
-        faint genes have the most gaps, and for Ct values.
+    impute : a missing value becomes the gene's "mean" or its "low"est value. "auto" takes the
+        lowest for Ct values, and where low-abundance genes are missing most often.
     clip : the standard deviations at which values are clipped, or None.
     references : normalise on this many steady genes only, for a targeted panel; "auto" then
         normalises logs too.
@@ -86,20 +79,20 @@ class Preparer:
         scale, kind, values, rows = self._decode(values, rows)
         census = take_census(values, rows, kind)
         normalise, reference, profile = self._normalisation(values, rows, census, kind)
-        brightness = size_factors(values, reference, profile, Scale(kind), normalise, rows)
+        factors = size_factors(values, reference, profile, Scale(kind), normalise, rows)
         knee = 1.0
         if kind != "logs":
-            few = sample_rows(values.shape[1], np.argsort(brightness, kind="stable"))
-            knee = choose_knee(values[rows[few]] / brightness[few, None], kind)
+            few = sample_rows(values.shape[1], np.argsort(factors, kind="stable"))
+            knee = choose_knee(values[rows[few]] / factors[few, None], kind)
         impute, limit = self.impute, None
         if impute == "auto":
-            impute = "low" if scale.kind == "ct" or census.gaps_go_with_faintness() else "mean"
+            impute = "low" if scale.kind == "ct" or census.missing_when_low() else "mean"
         if scale.kind == "ct":  # a non-detect came a cycle after the latest that was seen
-            limit = float(np.fmin.reduce(values - brightness[:, None], axis=None, initial=np.inf))
+            limit = float(np.fmin.reduce(values - factors[:, None], axis=None, initial=np.inf))
             limit = limit - 1 if np.isfinite(limit) else 0.0
 
         def learn_block(genes: slice) -> dict[str, Floats]:
-            scaled = rescale(values[rows, genes], brightness, kind, knee, scale.log_base)
+            scaled = rescale(values[rows, genes], factors, kind, knee, scale.log_base)
             return learn_per_gene(scaled, batch, impute, self.clip, limit)
 
         parts = map_threads(learn_block, cached_blocks(values.shape[1], len(rows)))

@@ -6,8 +6,7 @@ from genejury.arrays import Ints
 from genejury.errors import counted
 from genejury.model.preparation import Preparation
 from genejury.model.scale import LAST_CYCLE
-from genejury.preprocess.census import Census
-from genejury.preprocess.per_gene import SMALLEST_BATCH
+from genejury.preprocess.per_gene import SMALLEST_BATCH, Census
 
 _STATISTICS = {
     "quotient": "its median {comparison} the typical sample over {genes} (probabilistic quotients)",
@@ -46,7 +45,7 @@ def _normalised(preparation: Preparation) -> str:
         total="mean" if logs else "total",
         genes=counted(len(preparation.reference), "reference gene"),
     )
-    purpose = "library size" if preparation.kind == "counts" else "brightness"
+    purpose = "library size" if preparation.kind == "counts" else "overall intensity"
     return f"Each sample was normalised for {purpose} by {statistic}."
 
 
@@ -83,10 +82,10 @@ def _dropped(preparation: Preparation, census: Census) -> str:
 
 
 def _filled(preparation: Preparation, census: Census) -> str:
-    gaps = census.gaps[preparation.usable]
-    if not gaps.any():
+    missing = census.missing[preparation.usable]
+    if not missing.any():
         return ""
-    share = 100 * gaps.mean() / census.n_samples
+    share = 100 * missing.mean() / census.n_samples
     how = {
         "low": "taken as below detection and given the gene's lowest training value",
         "mean": "given the gene's training mean",

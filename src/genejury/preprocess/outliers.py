@@ -9,12 +9,11 @@ import pandas as pd
 
 from genejury.arrays import Flags, Floats
 from genejury.model.missing import column_means
-from genejury.model.transforms import is_detected
+from genejury.model.scale import is_detected
 from genejury.parallel.blocks import cached_blocks
 from genejury.parallel.threads import map_threads, thread_limit
 from genejury.preprocess.kind import sample_rows
-from genejury.preprocess.neighbours import FEWEST_SHARED, nearest
-from genejury.preprocess.sketch import Sketch, draw_sketch
+from genejury.preprocess.sketch import FEWEST_SHARED, Sketch, draw_sketch, nearest
 
 _FEWEST_SAMPLES = 5
 _SPREADS = 4.0  # robust standard deviations from the median
@@ -84,8 +83,8 @@ def _unlike(sketch: Sketch) -> Iterator[_Flag]:
     for row in np.flatnonzero(_stand_out(np.log(shortfall), np.log(_UNLIKE))):
         yield (
             row,
-            f"correlates at {1 - shortfall[row]:.{digits}f} with its closest samples over bright "
-            f"genes, where {1 - typical:.{digits}f} is typical",
+            f"correlates at {1 - shortfall[row]:.{digits}f} with its closest samples over "
+            f"abundant genes, where {1 - typical:.{digits}f} is typical",
         )
 
 

@@ -1,19 +1,76 @@
-"""Learn each gene's fill value, batch shifts, clipping limits, mean and spread."""
+"""What is learnt for each gene: its counts and level, then its fill, shifts, limits and spread."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints
+from genejury.arrays import Flags, Floats, Ints
 from genejury.model.missing import column_means, count_and_mean
 from genejury.model.preparation import cell_shifts
-from genejury.model.transforms import complete
+from genejury.model.scale import complete, is_detected
+from genejury.parallel.blocks import cached_blocks
+from genejury.parallel.threads import map_threads
 
 SMALLEST_BATCH = 3  # centring fewer samples would erase them
+
+
+@dataclass(frozen=True)
+class Census:
+    """For each gene: its missing and detected values, its mean log level, and whether it varies."""
+
+    n_samples: int
+    missing: Ints
+    detections: Ints
+    level: Floats
+    varies: Flags
+
+    @property
+    def least_detections(self) -> int:
+        """A tenth of the samples, but 10 are enough: a rare class may have a marker of its own."""
+        return int(np.clip(np.ceil(self.n_samples / 10), 2, 10))
+
+    @property
+    def usable(self) -> Flags:
+        return self.varies & (self.detections >= self.least_detections)
+
+    def missing_when_low(self) -> bool:
+        """Whether low-abundance genes are missing far more often, as under a detection limit."""
+        missing, level = self.missing[self.usable], self.level[self.usable]
+        if len(missing) < 8 or not missing.any():
+            return False
+        lower, upper = np.quantile(level, [1 / 3, 2 / 3])
+        weak, strong = missing[level <= lower], missing[level >= upper]
+        error = np.sqrt(weak.var() / len(weak) + strong.var() / len(strong))
+        return bool(weak.mean() > max(3 * strong.mean(), strong.mean() + 2 * error))
+
+
+def take_census(values: Floats, rows: Ints, kind: str) -> Census:
+    """Count and average each gene over `rows`."""
+
+    def count(genes: slice) -> tuple[Ints, Ints, Floats, Flags]:
+        block = values[rows, genes]
+        detected = is_detected(block, kind)
+        detections = _column_counts(detected)
+        missing = _column_counts(np.isnan(block))
+        varies = np.fmax.reduce(block, axis=0) > np.fmin.reduce(block, axis=0)
+        logs = (
+            np.where(detected, block, 0) if kind == "logs" else np.log(np.where(detected, block, 1))
+        )
+        level = logs.sum(axis=0, dtype=np.float64) / np.maximum(detections, 1)
+        return missing, detections, level, varies
+
+    parts = map_threads(count, cached_blocks(values.shape[1], len(rows)))
+    return Census(len(rows), *(np.concatenate(part) for part in zip(*parts, strict=True)))
+
+
+def _column_counts(flags: Flags) -> Ints:
+    return flags.sum(axis=0, dtype=np.int32)
 
 
 def learn_per_gene(
     scaled: Floats, batch: Ints | None, impute: str, clip: float | None, limit: float | None = None
 ) -> dict[str, Floats]:
-    """The per-gene fields of a `Preparation` for one block of training values, which it spoils.
+    """The per-gene fields of a `Preparation` for one block of training values, which it alters.
 
     `limit` is the value of a non-detect, where all genes have the same.
     """
@@ -39,14 +96,8 @@ def learn_per_gene(
         np.maximum(scaled, low.astype(scaled.dtype), out=scaled)
         np.minimum(scaled, high.astype(scaled.dtype), out=scaled)
         centre, spread = _mean_and_spread(scaled)
-    return {
-        "fill": fill,
-        "shifts": shifts,
-        "low": low,
-        "high": high,
-        "centre": centre,
-        "spread": spread,
-    }
+    fields = ("fill", "shifts", "low", "high", "centre", "spread")
+    return dict(zip(fields, (fill, shifts, low, high, centre, spread), strict=True))
 
 
 def _batch_shifts(scaled: Floats, batch: Ints) -> Floats:

@@ -1,15 +1,15 @@
-"""Choose the genes that measure a sample's brightness, and the knee of the soft log."""
+"""Choose the genes that measure a sample's size factor, and the knee of the soft log."""
 
 import numpy as np
 
 from genejury.arrays import Floats, Ints
 from genejury.model.missing import column_means, row_medians
-from genejury.model.transforms import is_detected
+from genejury.model.scale import is_detected
 from genejury.parallel.blocks import cached_blocks, evenly
-from genejury.preprocess.census import Census
 from genejury.preprocess.kind import ordered_quantiles
+from genejury.preprocess.per_gene import Census
 
-FEWEST_GENES = 8  # among fewer, brightness cannot be told from signal
+FEWEST_GENES = 8  # among fewer, a size factor cannot be told from signal
 _MOST_REFERENCES = 1000
 _COMMON = 0.8
 SMALL_PANEL = 100  # genes; among so few, a handful that differ move the size factor
@@ -35,11 +35,9 @@ def _share_a_size_factor(values: Floats, rows: Ints, census: Census, kind: str) 
     instead, and with it whatever difference between the classes moved the others.
     """
     common = _common_genes(census)
-    genes, is_small = (
-        common[np.argsort(census.level[common], kind="stable")],
-        census.usable.sum() < SMALL_PANEL,
-    )
-    # The faint genes of a whole profile may sit on a background that no factor moves. Negative
+    genes = common[np.argsort(census.level[common], kind="stable")]
+    is_small = census.usable.sum() < SMALL_PANEL
+    # Low-abundance genes of a whole profile may sit on a background that no factor moves. Negative
     # logs may be no abundances at all, but logits such as methylation M-values.
     if not is_small and (kind != "logs" or census.level[genes[len(genes) // 4]] > 0):
         genes = genes[len(genes) // 2 :]
@@ -72,13 +70,13 @@ def choose_reference(
 
 
 def steadiest(reference: Floats, profile: Floats, kind: str, count: int) -> Ints:
-    """The positions of the `count` reference genes that follow a sample's brightness best."""
+    """The positions of the `count` reference genes that follow the size factor best."""
     detected = is_detected(reference, kind)
     own = np.where(detected, reference.astype(np.float64), np.nan)
     ratios = own - profile if kind == "logs" else np.log(own / profile)
     ratios -= row_medians(ratios)[:, None]
-    wobble = np.nansum(ratios**2, axis=0) / np.maximum(detected.sum(axis=0), 1)
-    return np.sort(np.lexsort((-profile, wobble, -detected.sum(axis=0)))[:count])
+    variance = np.nansum(ratios**2, axis=0) / np.maximum(detected.sum(axis=0), 1)
+    return np.sort(np.lexsort((-profile, variance, -detected.sum(axis=0)))[:count])
 
 
 def choose_knee(normalised: Floats, kind: str) -> float:
@@ -89,10 +87,10 @@ def choose_knee(normalised: Floats, kind: str) -> float:
         return 1.0
     if kind != "counts" and len(positive) > 0.999 * len(cells):
         return float(positive[0] / 8)  # nothing shows a background, so this is the plain log
-    faint, typical, bright = ordered_quantiles(positive, [0.25, 0.5, 0.8])
+    low, typical, high = ordered_quantiles(positive, [0.25, 0.5, 0.8])
     if len(negative) > 0.01 * len(cells):
-        return float(np.clip(-_NOISE_KNEE * negative[len(negative) // 2], faint, bright))
-    return float(min(_COUNT_KNEE, typical) if kind == "counts" else faint)
+        return float(np.clip(-_NOISE_KNEE * negative[len(negative) // 2], low, high))
+    return float(min(_COUNT_KNEE, typical) if kind == "counts" else low)
 
 
 def _common_genes(census: Census) -> Ints:

@@ -9,7 +9,6 @@ from genejury.arrays import Flags, Floats, Ints
 from genejury.parallel.kernels import kernel
 from genejury.parallel.threads import map_threads
 from genejury.rankers.boundaries import Tallies, mark_boundaries, pack_tallies, tally_boundaries
-from genejury.rankers.entropy import xlogx_table
 from genejury.rankers.order import SortedBlock, sort_genes
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
@@ -17,6 +16,24 @@ from genejury.resampling.resamples import Resamples
 _WIDEST_PAIRED_FIELD = 10
 
 Index: TypeAlias = Any  # an unsigned integer, inside a kernel
+
+
+@lru_cache(maxsize=16)
+def xlogx_table(largest: int, fraction_bits: int) -> Ints:
+    """n log2 n for n up to `largest`, in units of 2 ** -`fraction_bits`.
+
+    Only the logarithms of primes are rounded, and the rest are their sums. Any identity between
+    sums of these entries therefore holds exactly.
+    """
+    logs = np.zeros(largest + 1, dtype=np.int64)
+    for number in range(2, largest + 1):
+        if logs[number] == 0:  # no smaller prime divides it
+            log = round(float(np.log2(number)) * 2**fraction_bits)
+            power = number
+            while power <= largest:
+                logs[power::power] += log
+                power *= number
+    return logs * np.arange(largest + 1)
 
 
 class Costs(NamedTuple):
@@ -180,7 +197,7 @@ def _bin_numbers(
 
 
 def discretise(resamples: Resamples, index: int) -> Ints:
-    """(genes, rows) of int16 bin numbers for one resample's rows as listed; -1 is a gap."""
+    """(genes, rows) of int16 bin numbers for one resample's rows as listed; -1 is missing."""
     values, labels = resamples.written_out(index)
     matrix = GeneMatrix(values, resamples.matrix.genes)
     tallies, costs = plan_search(np.ones_like(labels)[None], labels[None], resamples.n_classes)

@@ -22,14 +22,21 @@ def score_genes(
 
     Parameters
     ----------
-    X : (samples, genes) array or data frame, with NaN for a missing value.
-    y : (samples,) labels, or (resamples, samples) for other labels in each resample.
-    ranker : a name, an object such as ``MRMR(depth=500)``, a function or a selector.
-    counts : (resamples, samples), how often each sample is in each resample.
+    X : array-like of shape (samples, genes), or Cohort
+        The values, with NaN for a missing one.
+    y : array-like of shape (samples,) or (resamples, samples)
+        The labels, or a row of labels for each resample.
+    ranker : str, ranker, callable or selector, default="info_gain"
+        A name, an object such as ``MRMR(depth=500)``, a function (X, y) -> scores, or a selector.
+    counts : array-like of shape (samples,) or (resamples, samples), default=None
+        How often each sample is in each resample.
+    n_jobs : int, default=None
+        The most threads to use; None takes all usable cores.
 
     Returns
     -------
-    (genes,) in the order of `X`; (resamples, genes) if `counts` or `y` has a row for each.
+    ndarray of shape (genes,) or (resamples, genes)
+        In the order of `X`'s columns, with a row for each resample if `counts` or `y` has one.
 
     Examples
     --------
@@ -46,10 +53,27 @@ def score_genes(
 def rank_genes(
     X: Any, y: Any, ranker: Any = "info_gain", *, counts: Any = None, n_jobs: int | None = None
 ) -> Floats:
-    """Like `score_genes`, but gives ranks: 1 is best.
+    """Rank the genes by their `score_genes`; 1 is best.
 
-    Genes with equal scores are ordered by their F statistic, and genes equal in both share their
-    average rank.
+    The F statistic breaks ties, and genes that are equal in both share their average rank.
+
+    Parameters
+    ----------
+    X : array-like of shape (samples, genes), or Cohort
+        The values, with NaN for a missing one.
+    y : array-like of shape (samples,) or (resamples, samples)
+        The labels, or a row of labels for each resample.
+    ranker : str, ranker, callable or selector, default="info_gain"
+        A name, an object such as ``MRMR(depth=500)``, a function (X, y) -> scores, or a selector.
+    counts : array-like of shape (samples,) or (resamples, samples), default=None
+        How often each sample is in each resample.
+    n_jobs : int, default=None
+        The most threads to use; None takes all usable cores.
+
+    Returns
+    -------
+    ndarray of shape (genes,) or (resamples, genes)
+        In the order of `X`'s columns, with a row for each resample if `counts` or `y` has one.
 
     Examples
     --------

@@ -54,7 +54,7 @@ def _score_block(
     space: Any,
     class_sizes: Floats,
 ) -> Floats:
-    """(genes, lanes, 3). Each class's gaps are spread over the bins, by the bins' sizes."""
+    """(genes, lanes, 3). Each class's missing values are spread over the bins by their sizes."""
     marks, points, ends, total, queue, bins = space
     _, lanes_of, word, shift, mask = tallies
     n_lanes, n_classes = class_sizes.shape
@@ -80,8 +80,8 @@ def _score_block(
             share = (up_to(n_classes, high) - up_to(n_classes, low)) / up_to(n_classes, last)
             bin_size, of_cells, chi_squared = 0.0, 0.0, 0.0
             for c in range(n_classes):
-                gaps = class_sizes[lane, c] - up_to(c, last)
-                cell = up_to(c, high) - up_to(c, low) + gaps * share
+                missing = class_sizes[lane, c] - up_to(c, last)
+                cell = up_to(c, high) - up_to(c, low) + missing * share
                 expected = share * class_sizes[lane, c]
                 chi_squared += (cell - expected) ** 2 / expected if expected > 0 else 0.0
                 of_cells += xlogx(cell)

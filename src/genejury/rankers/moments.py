@@ -28,7 +28,7 @@ def map_moments(
 ) -> Floats:
     """(outputs, resamples, genes) of `statistic`, block by block.
 
-    With `fill_rare`, a gene that most of a resample lacks has its mean in place of each gap. Its
+    With `fill_rare`, a gene that most of a resample lacks is filled with its mean. Its
     few values would otherwise often part the classes by chance, and outscore any real gene.
     """
     values, counts, labels = resamples.matrix.values, resamples.counts, resamples.labels
@@ -61,7 +61,7 @@ def _moments(
     # cannot cancel, and a constant has a spread of exactly 0. Means are given about one of those
     # values too: only their differences are meaningful.
     n_samples = len(block)
-    has_gaps: Any = np.bool_(False)  # typed, or Numba compiles `_add_rows` for literals too
+    has_missing: Any = np.bool_(False)  # typed, or Numba compiles `_add_rows` for literals too
     size = np.empty((len(counts), n_classes, n_genes))
     mean, squares = np.empty(size.shape), np.empty(size.shape)
     anchor, origin = np.empty(n_genes), np.empty(n_genes)
@@ -77,11 +77,11 @@ def _moments(
             if n_rows == 0:
                 n[:], first[:], second[:] = 0.0, 0.0, 0.0
                 continue
-            # The quick way first: a gap shows itself by making a sum NaN.
+            # The quick way first: a missing value shows itself by making a sum NaN.
             while not _add_rows(
-                block, start, has_gaps, rows, weights, n_rows, anchor, n, first, second
+                block, start, has_missing, rows, weights, n_rows, anchor, n, first, second
             ):
-                has_gaps = np.bool_(True)
+                has_missing = np.bool_(True)
             for g in range(n_genes):
                 origin[g] = anchor[g] if np.isnan(origin[g]) else origin[g]
                 offset = first[g] / max(n[g], 1.0)
@@ -94,7 +94,7 @@ def _moments(
 def _add_rows(
     block: Floats,
     start: int,
-    has_gaps: bool,
+    has_missing: bool,
     rows: Ints,
     weights: Floats,
     n_rows: int,
@@ -103,15 +103,15 @@ def _add_rows(
     first: Floats,
     second: Floats,
 ) -> bool:
-    """Fill the last four arrays, unless a gap comes unannounced.
+    """Fill the last four arrays, and say whether they hold: a NaN spoils them unless `has_missing`.
 
-    A gene's sums are the same to the last bit, wherever it stands and beside any gaps.
+    A gene's sums are the same to the last bit, whatever its column and its neighbours' NaNs.
     """
 
     def value(row: int, g: int) -> float:
         return np.float64(block[row, np.uint64(start + g)])
 
-    def add_four(i: int, skips_gaps: bool) -> None:
+    def add_four(i: int, skips_missing: bool) -> None:
         """Four rows a pass: the sums are loaded and stored less often."""
         four_rows = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
         four_weights = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
@@ -119,13 +119,13 @@ def _add_rows(
             size, summed, squares, about = n[g], 0.0, second[g], anchor[g]
             for k in range(4):
                 deviation, weight = value(four_rows[k], g) - about, four_weights[k]
-                if skips_gaps:
+                if skips_missing:
                     size -= weight if np.isnan(deviation) else 0.0
                     deviation = 0.0 if np.isnan(deviation) else deviation
                 summed = multiply_add(weight, deviation, summed)
                 squares = multiply_add(weight * deviation, deviation, squares)
             first[g], second[g] = first[g] + summed, squares
-            if skips_gaps:
+            if skips_missing:
                 n[g] = size
 
     total = 0.0
@@ -135,7 +135,7 @@ def _add_rows(
         rows[i], weights[i] = rows[0], 0.0
     for g in range(len(anchor)):
         anchor[g], n[g], first[g], second[g] = value(rows[0], g), total, 0.0, 0.0
-    for i in range(1, n_rows if has_gaps else 0):
+    for i in range(1, n_rows if has_missing else 0):
         row, unanchored = rows[i], 0
         for g in range(len(anchor)):
             about = value(row, g) if np.isnan(anchor[g]) else anchor[g]
@@ -143,14 +143,14 @@ def _add_rows(
         if not unanchored:
             break
     for i in range(0, n_rows, 4):
-        if has_gaps:  # a constant in each call, so that each loop is compiled without the test
+        if has_missing:  # a constant in each call, so that each loop is compiled without the test
             add_four(i, True)
         else:
             add_four(i, False)
     n_spoilt = 0
     for g in range(len(anchor)):
         n_spoilt += np.isnan(first[g])
-    return has_gaps or n_spoilt == 0
+    return has_missing or n_spoilt == 0
 
 
 @kernel

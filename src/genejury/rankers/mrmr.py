@@ -10,8 +10,8 @@ from genejury.options import Options
 from genejury.parallel.blocks import blocks
 from genejury.parallel.kernels import kernel, popcount
 from genejury.parallel.threads import map_threads
-from genejury.rankers.entropy import xlogx_table
-from genejury.rankers.ranker import Ranker
+from genejury.rankers.cuts import xlogx_table
+from genejury.rankers.ranking import Ranker
 from genejury.resampling.resamples import Resamples
 
 _GENES_PER_BLOCK = 2048
@@ -27,10 +27,19 @@ class MRMR(Options, Ranker):
 
     Parameters
     ----------
-    depth : the number of picks, or None to rank to the end, which is quadratic in the genes.
-        A selector that keeps more genes than this picks as many as it keeps.
-    form : "mid" subtracts the mean redundancy from the relevance; "miq" divides by it.
-    split : "sd" makes three states at the mean +/- 1 sd; "midrange" makes two.
+    depth : int or None, default=200
+        The number of picks; None ranks to the end, which is quadratic in the genes. A selector that
+        keeps more genes than this picks as many as it keeps.
+    form : {"mid", "miq"}, default="mid"
+        Subtract the mean redundancy from the relevance, or divide by it.
+    split : {"sd", "midrange"}, default="sd"
+        Three states, cut at the mean +/- 1 standard deviation; or two, cut at the midrange.
+
+    Examples
+    --------
+    >>> from genejury import rank_genes
+    >>> rank_genes([[1, 5], [2, 6], [8, 5], [9, 6]], [0, 0, 1, 1], MRMR(split="midrange"))
+    array([1., 2.])
     """
 
     depth: int | None = 200
@@ -78,7 +87,7 @@ class MRMR(Options, Ranker):
 
 @kernel
 def _states(values: Floats, rows: Ints, start: int, stop: int, midrange: bool) -> Ints:
-    """(genes, 2, words): the rows in the low state and in the high one. A gap is as the mean."""
+    """(genes, 2, words): the rows in the low and the high state. NaN counts as the mean."""
     width = stop - start
     least, most = np.full(width, np.inf), np.full(width, -np.inf)
     n, mean, squares = np.zeros(width), np.zeros(width), np.zeros(width)

@@ -18,9 +18,9 @@ class SortedBlock(NamedTuple):
 
     Attributes
     ----------
-    rows : (genes, samples), the rows by rising value, with the gaps last.
+    rows : (genes, samples), the rows by rising value, with missing values last.
     ends_level : (genes, samples), whether the next value is greater or there is none.
-    n_present : (genes,), the number of values that are not gaps.
+    n_present : (genes,), the number of values that are not missing.
     """
 
     genes: slice

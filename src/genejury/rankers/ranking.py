@@ -1,8 +1,8 @@
-"""From scores to ranks and to the top genes, under one rule for ties."""
+"""What a ranker is, and the way from its scores to ranks and top genes, under one rule for ties."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,12 +12,63 @@ from genejury.parallel.blocks import blocks
 from genejury.parallel.kernels import kernel
 from genejury.parallel.threads import map_threads
 from genejury.rankers.moments import anova, total_squares
-from genejury.rankers.ranker import UNRANKED, Formula, Ranker
 from genejury.resampling.matrix import GeneMatrix, GeneNames
 from genejury.resampling.resamples import Resamples
 
+UNRANKED = -1e300
+"""The score of a gene that a user's ranker gave no number to, or that a selector left out."""
+CONSTANT = UNRANKED / 2  # after every gene that varies, whatever the sign of its score
 _SPLITTER = 2.0**16 + 1
 _SCORES_PER_CALL = 1 << 17
+
+
+class Ranker:
+    """Scores every gene in every resample; higher is better."""
+
+    ties_by_effect: ClassVar[bool] = True
+    """Whether genes with equal scores are then ordered by their F statistic."""
+
+    def score(self, resamples: Resamples, needed: int = 0) -> Floats:
+        """Score the genes in each resample. Estimators and `score_genes` call this.
+
+        Parameters
+        ----------
+        resamples : Resamples
+            Training sets drawn from one matrix.
+        needed : int, default=0
+            At least this many top genes must be ranked exactly.
+
+        Returns
+        -------
+        ndarray of shape (resamples, genes)
+            Higher is better; never NaN.
+        """
+        raise NotImplementedError
+
+    def for_top(self, size: int) -> "Ranker":
+        """Spare the work on genes that will not be kept.
+
+        Parameters
+        ----------
+        size : int
+            How many genes are kept.
+
+        Returns
+        -------
+        Ranker
+            One with the same top `size` genes.
+        """
+        return self
+
+
+@dataclass(frozen=True)
+class Formula(Ranker):
+    """A ranker with no options."""
+
+    function: Callable[[Resamples], Floats]
+
+    def score(self, resamples: Resamples, needed: int = 0) -> Floats:
+        return resamples.shared(self.function)
 
 
 def rounded(score: Floats) -> Floats:
@@ -67,7 +118,7 @@ def sort_keys(ranker: Ranker, resamples: Resamples, score: Floats) -> tuple[Floa
     effect = resamples.shared(anova)
     # The formulas give a constant gene their lowest score. ReliefF and a user's ranker need not.
     if not isinstance(ranker, Formula) and not effect.all():
-        score = np.where(total_squares(resamples) > 0, score, np.minimum(score, UNRANKED / 2))
+        score = np.where(total_squares(resamples) > 0, score, np.minimum(score, CONSTANT))
     return score, effect
 
 

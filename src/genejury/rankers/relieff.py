@@ -1,7 +1,7 @@
 """ReliefF (Kononenko 1994), with WEKA's defaults.
 
-A gap is held as 0.5 on the scale from 0 to 1. Its difference from anything is then the plain
-difference plus 0.5 for each side that is a gap, so gaps add one term per row, outside the loops.
+A missing value is held as 0.5 on the scale from 0 to 1. A difference is then the plain one plus 0.5
+for each missing side, so missing values add one term per row, outside the loops.
 """
 
 from dataclasses import dataclass
@@ -14,8 +14,7 @@ from genejury.options import Options
 from genejury.parallel.blocks import blocks
 from genejury.parallel.kernels import kernel, summing_kernel
 from genejury.parallel.threads import map_threads
-from genejury.rankers.ranker import Ranker
-from genejury.rankers.ranking import rounded_value
+from genejury.rankers.ranking import Ranker, rounded_value
 from genejury.resampling.resamples import Resamples
 
 _GENES_PER_BLOCK = 256
@@ -28,8 +27,19 @@ _SMALLEST_RANGE = 1e-6  # any less is constant, as in WEKA
 
 @dataclass(unsafe_hash=True)
 class ReliefF(Options, Ranker):
-    """Rewards a gene for differing at a sample's nearest `neighbours` of other classes, and
-    for agreeing at those of its own."""
+    """Rewards a gene for differing between near samples of different classes, and not within one.
+
+    Parameters
+    ----------
+    neighbours : int, default=10
+        How many of the nearest samples in each class a sample is compared with.
+
+    Examples
+    --------
+    >>> from genejury import rank_genes
+    >>> rank_genes([[1, 5], [2, 6], [8, 5], [9, 6]], [0, 0, 1, 1], ReliefF(neighbours=1))
+    array([1., 2.])
+    """
 
     neighbours: int = 10
 
@@ -55,12 +65,12 @@ def _score(resamples: Resamples, index: int, neighbours: int) -> Floats:
         distances += partial.pop()
     labels = resamples.labels[index, rows]
     neighbours = min(neighbours, int(counts.sum()))
-    near, pull, gap_pull = _listed(
+    near, pull, missing_pull = _listed(
         _pulls(distances, counts, labels, resamples.n_classes, neighbours)
     )
 
     def update(part: slice) -> Floats:
-        return _weigh(values, rows, part.start, part.stop, near, pull, gap_pull)
+        return _weigh(values, rows, part.start, part.stop, near, pull, missing_pull)
 
     scores = np.concatenate(map_threads(update, parts))
     scores[np.abs(scores) < _ROUNDING_ERROR] = 0
@@ -68,8 +78,10 @@ def _score(resamples: Resamples, index: int, neighbours: int) -> Floats:
 
 
 @kernel
-def _scale(values: Floats, rows: Ints, start: int, stop: int, scaled: Floats, gaps: Floats) -> None:
-    """Fill `scaled` with a block of genes, and `gaps` with each row's 0.5 for every gap."""
+def _scale(
+    values: Floats, rows: Ints, start: int, stop: int, scaled: Floats, missing: Floats
+) -> None:
+    """Fill `scaled` with a block of genes, and `missing` with 0.5 for each NaN in a row."""
     width = stop - start
     low, high = np.full(width, np.inf), np.full(width, -np.inf)
     for i in range(len(rows)):
@@ -82,12 +94,12 @@ def _scale(values: Floats, rows: Ints, start: int, stop: int, scaled: Floats, ga
     for g in range(width):
         high[g] = 1 / (high[g] - low[g]) if high[g] - low[g] >= _SMALLEST_RANGE else 0.0
     for i in range(len(rows)):
-        n_gaps = 0
+        n_missing = 0
         for g in range(width):
             value = scaled[i, g]
-            n_gaps += np.isnan(value)
+            n_missing += np.isnan(value)
             scaled[i, g] = 0.5 if np.isnan(value) else (value - low[g]) * high[g]
-        gaps[i] = n_gaps / 2
+        missing[i] = n_missing / 2
 
 
 @summing_kernel
@@ -113,16 +125,16 @@ def _distances(values: Floats, rows: Ints, start: int, stop: int) -> Floats:
     """Manhattan distances over some genes, in the lower triangle."""
     padded = (len(rows) + 3) // 4 * 4
     scaled, distances = np.zeros((padded, _GENES_PER_BLOCK)), np.zeros((padded, padded))
-    gaps, all_gaps = np.zeros(len(rows)), np.zeros(len(rows))
+    missing, all_missing = np.zeros(len(rows)), np.zeros(len(rows))
     for first in range(start, stop, _GENES_PER_BLOCK):
         last = min(first + _GENES_PER_BLOCK, stop)
-        _scale(values, rows, first, last, scaled, gaps)
+        _scale(values, rows, first, last, scaled, missing)
         _add_distances(scaled, last - first, distances)
         for i in range(len(rows)):
-            all_gaps[i] += gaps[i]
+            all_missing[i] += missing[i]
     for i in range(len(rows)):
         for j in range(i + 1):
-            distances[i, j] += all_gaps[i] + all_gaps[j]
+            distances[i, j] += all_missing[i] + all_missing[j]
     return distances
 
 
@@ -142,7 +154,7 @@ def _pulls(
     for i in range(n_rows):
         best[:] = np.inf
         for j in range(n_rows):
-            if j == i and counts[i] == 1:  # a sample's copies are its neighbours; it is not
+            if j == i and counts[i] == 1:  # only a repeat of a sample can be its neighbour
                 continue
             distance, c, slot = rounded_value(distances[max(i, j), min(i, j)]), labels[j], room
             while slot > 0 and distance < best[c, slot - 1]:
@@ -185,13 +197,19 @@ def _listed(pulls: Floats) -> tuple[Ints, Floats, Floats]:
 
 @kernel
 def _weigh(
-    values: Floats, rows: Ints, start: int, stop: int, near: Ints, pull: Floats, gap_pull: Floats
+    values: Floats,
+    rows: Ints,
+    start: int,
+    stop: int,
+    near: Ints,
+    pull: Floats,
+    missing_pull: Floats,
 ) -> Floats:
-    scaled, gaps = np.zeros((len(rows), _GENES_PER_BLOCK)), np.zeros(len(rows))
+    scaled, missing = np.zeros((len(rows), _GENES_PER_BLOCK)), np.zeros(len(rows))
     scores = np.zeros(stop - start)
     for first in range(start, stop, _GENES_PER_BLOCK):
         last = min(first + _GENES_PER_BLOCK, stop)
-        _scale(values, rows, first, last, scaled, gaps)
+        _scale(values, rows, first, last, scaled, missing)
         block = scores[first - start : last - start]
         for i in range(len(rows)):
             for k in range(0, near.shape[1], 4):
@@ -204,8 +222,8 @@ def _weigh(
                     pair = of_a * abs(own - scaled[a, g]) + of_b * abs(own - scaled[b, g])
                     pair += of_c * abs(own - scaled[c, g]) + of_d * abs(own - scaled[d, g])
                     block[g] += pair
-            if gaps[i]:
+            if missing[i]:
                 source = values[rows[i], first:last]
                 for g in range(len(block)):
-                    block[g] += gap_pull[i] / 2 if np.isnan(source[g]) else 0.0
+                    block[g] += missing_pull[i] / 2 if np.isnan(source[g]) else 0.0
     return scores

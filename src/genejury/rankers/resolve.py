@@ -9,12 +9,10 @@ import numpy as np
 from genejury.arrays import Floats, Ints
 from genejury.errors import InputError, check_choice
 from genejury.rankers.names import RANKERS
-from genejury.rankers.ranker import UNRANKED, Formula, Ranker
+from genejury.rankers.ranking import CONSTANT, UNRANKED, Formula, Ranker
 from genejury.resampling.draws import seeded_clone
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import class_names, class_targets
-
-_CONSTANT = UNRANKED / 2  # after every gene that varies, whatever the sign of its score
 
 
 def resolve_ranker(ranker: Any, seed: int = 0) -> Ranker:
@@ -55,7 +53,7 @@ class ForeignRanker(Ranker):
                 scores[index] = self._checked(self._raw_scores(resamples, index), scores.shape[1])
                 values = resamples.matrix.values[resamples.rows[index]]
                 flat = ~(np.fmax.reduce(values) > np.fmin.reduce(values))
-                scores[index, flat] = np.minimum(scores[index, flat], _CONSTANT)
+                scores[index, flat] = np.minimum(scores[index, flat], CONSTANT)
         return scores
 
     def support(self, resamples: Resamples, index: int) -> Ints:
@@ -70,12 +68,8 @@ class ForeignRanker(Ranker):
 
         X, y = resamples.written_out(index)
         if np.isnan(X).any() and not get_tags(self.method).input_tags.allow_nan:
-            X = (
-                SimpleImputer(keep_empty_features=True)
-                .fit(X)
-                .set_output(transform="default")
-                .transform(X)
-            )
+            imputer = SimpleImputer(keep_empty_features=True).set_output(transform="default")
+            X = imputer.fit_transform(X)
         return seeded_clone(self.method, 0).fit(X, class_targets(resamples)[y])
 
     def _raw_scores(self, resamples: Resamples, index: int) -> Any:

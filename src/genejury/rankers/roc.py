@@ -17,7 +17,7 @@ _FEWEST_FOR_VECTORS = 4
 def roc(resamples: Resamples) -> Floats:
     """max(AUC, 1 - AUC) of the class that the gene best tells from the rest; ties count half.
 
-    Gaps are left out, unless most of a resample lacks the gene: then they tie with every value.
+    Missing values are left out. If most of a resample lacks the gene, they tie with every value.
     """
     scores = np.empty((len(resamples), resamples.matrix.n_genes))
     n_scored = n_contrasts(resamples.n_classes)

@@ -8,7 +8,7 @@ from genejury.ensembles.selector import EnsembleSelector
 from genejury.errors import counted
 from genejury.estimators.prepared import PreparedClassifier
 from genejury.evaluation.findings import Findings
-from genejury.learners.knn import KNN
+from genejury.learners.learner import KNN
 from genejury.learners.logistic import Logistic
 from genejury.learners.resolve import LEARNERS
 from genejury.rankers.names import RANKERS
