@@ -1,0 +1,27 @@
+"""The public names of the package, and the public methods that it defines for them."""
+
+import inspect
+
+import genejury as gj
+
+
+def _methods(cls):
+    for name in dir(cls):
+        method = None if name.startswith("_") else getattr(cls, name, None)
+        if inspect.isroutine(method) and (method.__module__ or "").startswith("genejury"):
+            yield method
+
+
+def _public():
+    names = {name: getattr(gj, name) for name in gj.__all__ if not name.startswith("_")}
+    classes = [c for c in names.values() if inspect.isclass(c) and not issubclass(c, Exception)]
+    return names | {method.__qualname__: method for cls in classes for method in _methods(cls)}
+
+
+def parameters_of(subject):
+    if inspect.isclass(subject) and inspect.ismethoddescriptor(subject.__init__):
+        return {}  # it has no __init__ of its own, as an exception
+    return {name: p for name, p in inspect.signature(subject).parameters.items() if name != "self"}
+
+
+PUBLIC = _public()
