@@ -66,8 +66,8 @@ _lock = threading.RLock()  # Matplotlib's settings are shared by all threads
 
 _Plot = TypeVar("_Plot", bound=Callable[..., Figure])
 _QUICK_RUNS = {
-    "Discovery": "discover(gj.load_demo(), repeats=1, permutations=9, max_genes=5)",
-    "Comparison": 'compare(gj.Grid("anova", [2, 8], "knn", "none"), gj.load_demo(), repeats=1)',
+    "Discovery": "discover(X, y, folds=3, repeats=1, permutations=3)",
+    "Comparison": 'compare(gj.Grid("anova", [2, 8], "knn", "none"), X, y, repeats=1)',
 }
 _AX_DOC = """
 ax : matplotlib.axes.Axes, default=None
@@ -87,6 +87,8 @@ matplotlib.figure.Figure
 Examples
 --------
 >>> import genejury as gj
+>>> from sklearn.datasets import make_classification
+>>> X, y = make_classification(40, random_state=0)
 >>> result = gj.{run}
 >>> figure = gj.{name}(result)
 """
