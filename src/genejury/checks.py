@@ -13,6 +13,7 @@ from genejury.parallel.blocks import blocks
 
 MAX_TOTAL_COUNT = 1_000_000
 _CELLS_PER_STEP = 1 << 20
+_FEW_CLASSES = 10
 
 
 def gene_names(X: Any) -> Labels | None:
@@ -152,13 +153,25 @@ def encode_classes(y: Labels, samples: Any = None) -> tuple[Labels, Ints]:
             f"The labels hold only one class, {listed(classes)}. "
             "At least two classes are needed: check the label column."
         )
-    if len(classes) > max(2 if has_fractions(classes) else 10, len(y) // 2):
-        raise InputError(
-            f"The labels take {len(classes):,} different values in {len(y):,} samples, so they are "
-            "a continuous measurement or sample names, and not classes. Check the label column, "
-            "or divide the measurement into classes first."
-        )
+    remedy = "Check the labels, cut a measurement into classes, or give true classes as text."
+    check_classes(classes, len(y), "The label y", remedy)
     return classes, labels
+
+
+def check_classes(distinct: Labels, n_samples: int, what: str, remedy: str) -> None:
+    """The one rule for whether the `distinct` values of a label are classes.
+
+    Up to 10 values are (4 if any is a fraction). More need over two samples each on average, and
+    more than 10 numbers must be codes: 0 or 1, 2, 3 and so on.
+    """
+    count = len(distinct)
+    is_rare = count > (4 if has_fractions(distinct) else _FEW_CLASSES) and 2 * count >= n_samples
+    is_measured = distinct.dtype.kind in "iuf" and not np.isin(distinct, range(count + 1)).all()
+    if is_rare or (is_measured and count > _FEW_CLASSES):
+        raise InputError(
+            f"{what} has {count:,} different values in {n_samples:,} samples, so it looks like a "
+            f"continuous measurement or sample names, not classes. {remedy}"
+        )
 
 
 def has_fractions(classes: Labels) -> bool:

@@ -33,6 +33,12 @@ def option(keyword: str, value: object = None) -> str:
     return f"--{flag} {shlex.quote(str(value))}"
 
 
+def option_of(function: str, keyword: str, value: object = None) -> str:
+    """An option that, in Python, belongs to another function than the one that was called."""
+    spelt = option(keyword, value)
+    return spelt if Interface.is_command else f"{function}({spelt}{'...' * (value is None)})"
+
+
 def listed(names: Iterable[object], most: int = 5) -> str:
     """Quote the first few names: ``'a', 'b' and 3 more``."""
     names = list(names)

@@ -53,8 +53,11 @@ def test_a_number_that_picks_samples_is_no_gene():
         ({"where": "kind!=B"}, "COLUMN=VALUE"),
         ({"where": "kind"}, "COLUMN=VALUE"),
         ({"where": "knid=B"}, "Did you mean 'kind'"),
-        ({"pseudobulk": "nobody"}, "--pseudobulk: there is no column"),
-        ({"pseudobulk": "donor", "label": "kind"}, "'d0' differ in 'kind'.* donor,kind "),
+        ({"pseudobulk": "nobody"}, "pseudobulk=, there is no column"),
+        (
+            {"pseudobulk": "donor", "label": "kind"},
+            "'d0' differ in 'kind'.* pseudobulk='donor,kind' ",
+        ),
     ],
 )
 def test_a_doubtful_choice_of_samples_is_refused(options, message):
@@ -107,7 +110,7 @@ def test_anndata_is_cut_and_summed_block_by_block(anndata, tmp_path, monkeypatch
         data = path if place == "disk" else anndata.read_h5ad(path, backed="r")
     late = CELLS["kind"] == "NK"
     np.testing.assert_array_equal(gj.read(data, where="kind=NK").X, np.log1p(COUNTS[late]))
-    with pytest.raises(gj.InputError, match=r"'counts' holds the raw counts, name it in --layer"):
+    with pytest.raises(gj.InputError, match=r"'counts' holds the raw counts, name it in layer="):
         gj.read(data, pseudobulk="donor")
     sums = gj.read(data, pseudobulk="donor", layer="counts", where="kind=NK", exclude_columns="G0")
     assert sums.X.to_dict() == COUNTS[late].iloc[:, 1:].groupby(CELLS["donor"]).sum().to_dict()
@@ -126,7 +129,7 @@ def test_layers_that_are_not_chosen_stay_on_the_disk(anndata, tmp_path, monkeypa
     data = anndata.AnnData(sparse.eye(2000, format="csr"), cells, layers={"big": np.ones(shape)})
     data.write(path := tmp_path / "a.h5ad")
     monkeypatch.setenv("GENEJURY_MEMORY_GB", "0.01")
-    with pytest.raises(gj.InputError, match="--pseudobulk"):
+    with pytest.raises(gj.InputError, match="pseudobulk="):
         gj.read(path)
     tracemalloc.start()
     total = gj.read(path, pseudobulk="donor").X.to_numpy().sum()

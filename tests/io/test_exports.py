@@ -173,7 +173,7 @@ def test_a_sheet_may_name_the_samples_without_their_measure_or_file(write, title
 
 def test_a_condition_that_sounds_like_a_statistic_is_not_dropped(write):
     path = write(tsv({"gene": IDS}, block("{}_SD"), block("{}_rested")))
-    with pytest.raises(gj.InputError, match="--data-columns"):
+    with pytest.raises(gj.InputError, match="data_columns="):
         gj.read(path)
     assert len(gj.read(path, data_columns="ctl_1_SD:case_2_rested").X) == 8
 
@@ -297,7 +297,7 @@ TWICE = np.repeat(SAMPLES, 2).tolist()
     ],
 )
 def test_quantities_with_no_known_preference_are_refused_until_one_is_chosen(write, text, layer):
-    with pytest.raises(gj.InputError, match=f"several quantities.*'{layer}'.*--layer"):
+    with pytest.raises(gj.InputError, match=f"several quantities.*'{layer}'.*layer="):
         gj.read(write(text))
     same(gj.read(write(text), layer=layer), TRUTH)
 

@@ -74,7 +74,7 @@ def test_a_folder_appears_only_when_it_is_whole(out):
 @pytest.mark.parametrize(("make", "message"), [(run, "earlier results"), (put, "other files")])
 def test_a_folder_in_use_needs_force(out, make, message):
     make(out, OLD)
-    with pytest.raises(InputError, match=f"{message}.*--force"):
+    with pytest.raises(InputError, match=f"{message}.*force=True"):
         check_folder(out)
     assert held(out) == OLD
 
@@ -274,7 +274,7 @@ def test_one_file_is_replaced_only_with_force_and_only_whole(out, monkeypatch):
     file = out / "p.csv"
     write_whole(file, "old")
     file.chmod(0o600)
-    for path, message in [(file, "--force"), (out, "is a folder")]:
+    for path, message in [(file, "force=True"), (out, "is a folder")]:
         with pytest.raises(InputError, match=message):
             write_whole(path, "new")
     fail_once(monkeypatch, os, "fsync", FULL)

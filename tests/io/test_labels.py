@@ -1,7 +1,7 @@
 """Labels, groups and batches that differ only in letter case, and declining a group or batch."""
 
+import ast
 import re
-import shlex
 
 import numpy as np
 import pandas as pd
@@ -59,10 +59,10 @@ def test_an_unclear_case_is_refused_with_a_value_for_each_way(
     path = saved(counts)
     with pytest.raises(gj.InputError, match="differ only in letter case") as refusal:
         gj.read(path, label="kind", classes=classes)
-    advised = re.findall(r"--classes (.*?)\.(?: To|$)", str(refusal.value))
+    advised = re.findall(r"classes=(.*?)\.(?: To|$)", str(refusal.value))
     for value, expected in zip(advised, [together, apart or counts], strict=True):
         for known in None, ["g0"]:
-            cohort = gj.read(path, label="kind", classes=shlex.split(value)[0], known_genes=known)
+            cohort = gj.read(path, label="kind", classes=ast.literal_eval(value), known_genes=known)
             assert tally(cohort.y) == expected
 
 
@@ -82,6 +82,40 @@ def test_the_model_says_whether_letter_case_matters_in_new_samples(
     model = gj.export_model(gj.SignatureClassifier(3).fit(X, np.repeat(trained, 10)), X)
     scored = predict(model, saved(new), label="kind", classes=classes).validation.classes
     assert {label: n for label, n in scored.items() if n} == expected
+
+
+@pytest.mark.parametrize(
+    ("values", "times", "are_classes"),
+    [
+        (range(33), 10, True),
+        (range(1, 34), 10, True),
+        ([f"type {k}" for k in range(33)], 3, True),
+        (range(10, 110, 10), 2, True),
+        ([0.5, 1.5, 2.5, 3.5], 2, True),
+        (range(3, 115, 2), 6, False),  # whole months
+        (range(40, 51), 30, False),  # ages
+        ([0.5, 1.5, 2.5, 3.5, 4.5], 2, False),
+        ([f"patient {k}" for k in range(20)], 2, False),
+    ],
+)
+def test_read_and_fit_agree_on_what_classes_are(saved, values, times, are_classes):
+    path, y = saved(dict.fromkeys(values, times)), np.repeat(values, times)
+    X = np.random.default_rng(0).normal(8, 1, (len(y), 12))
+    for classes_found in (
+        lambda: gj.read(path, label="kind").y.unique(),
+        lambda: gj.SelectClassifier().fit(X, y).classes_,
+    ):
+        if are_classes:
+            assert len(classes_found()) == len(values)
+        else:
+            with pytest.raises(gj.InputError, match=f"{len(values)} different values.*not classes"):
+                classes_found()
+
+
+def test_numbers_that_are_named_as_classes_can_be_fitted(saved):
+    doses = list(range(10, 130, 10))
+    cohort = gj.read(saved(dict.fromkeys(doses, 4)), label="kind", classes=doses)
+    assert len(gj.SelectClassifier().fit(cohort.X, cohort.y).classes_) == 12
 
 
 def test_a_misspelt_member_of_a_class_is_refused(saved):

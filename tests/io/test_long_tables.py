@@ -44,7 +44,7 @@ def test_a_tidy_table_is_pivoted_and_gives_its_own_sheet(tmp_path, form):
 def test_unnamed_columns_are_told_apart_by_the_label_or_by_option(read):
     table = long("Var2", "Var1", "Freq")
     same(read(table, label="dx"), TRUTH)
-    with pytest.raises(gj.InputError, match="--id-column"):
+    with pytest.raises(gj.InputError, match="id_column="):
         read(table.drop(columns="dx"))
     same(read(table.drop(columns="dx"), id_column="Var1"), TRUTH)
 
@@ -60,7 +60,7 @@ def test_repeats_must_agree_unless_their_sample_is_left_out(read):
 
 def test_several_values_with_no_known_preference_need_a_layer(read):
     table = long(value="foo").assign(bar=np.arange(30.5, 60))
-    with pytest.raises(gj.InputError, match=r"'foo', 'bar'.*--layer"):
+    with pytest.raises(gj.InputError, match=r"'foo', 'bar'.*layer="):
         read(table)
     same(read(table, layer="foo"), TRUTH)
     same(read(table.rename(columns={"foo": "counts", "bar": "tpm"})), TRUTH)
@@ -72,7 +72,7 @@ def test_several_values_with_no_known_preference_need_a_layer(read):
         (lambda text: text.replace(",a\n", ",b\n", 1), "'dx' must be the same.*'s0'"),
         (
             lambda text: text.replace(str(TRUTH.iloc[2, 1]), "<LOD"),
-            "'TNF' of sample 's2'.*--missing",
+            "'TNF' of sample 's2'.*missing='<LOD'",
         ),
         (lambda text: text[:-6], "cut off"),
     ],

@@ -121,8 +121,8 @@ def test_compressed_files_may_have_upper_case_endings(write, tmp_path):
     [
         ("gene,u\na,1\n".encode("utf-16-le"), "UTF-16 without"),
         (gzip.compress(b"PK\x03\x04 and so on"), "unpack"),
-        ("gene\tu\tv\na\t1,234\t56\nb\t7\t8\n", "--decimal"),
-        ("gene\tu\tv\na\t1.234\t1.056\nb\t700\t812\n", "--decimal"),
+        ("gene\tu\tv\na\t1,234\t56\nb\t7\t8\n", "decimal='point'"),
+        ("gene\tu\tv\na\t1.234\t1.056\nb\t700\t812\n", "decimal='point'"),
     ],
 )
 def test_what_cannot_be_read_for_sure_is_refused(write, content, message):
@@ -183,7 +183,7 @@ def test_a_geo_file_without_values_serves_as_the_sheet(write):
         '!series_matrix_table_begin\n"ID_REF"\t"GSM1"\t"GSM2"\n!series_matrix_table_end\n',
         "series.txt",
     )
-    with pytest.raises(gj.InputError, match="this file as --samples"):
+    with pytest.raises(gj.InputError, match="this file as samples="):
         gj.read(series)
     cohort = gj.read(write('gene,c,"a, b"\ng1,1,2\ng2,4,5\n'), samples=series, label="tissue")
     assert cohort.y.to_dict() == {"c": "n", "a, b": "t"}

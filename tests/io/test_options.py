@@ -34,7 +34,7 @@ def test_a_few_samples_without_a_group_each_stand_alone(write):
         ([p * (i % 2) for i, p in enumerate(PATIENTS)], {"group": "who"}, "7 of 14 samples"),
         (["x", *PATIENTS[1:]], {"group": "who", "group_pattern": r"\d"}, "no group for .*'0-s'"),
         (["", *PATIENTS[1:]], {"batch": "who"}, "No batch .*'0-s'"),
-        ([f"text {i}" for i in range(14)], {"label": "who"}, "too many to be classes"),
+        ([f"text {i}" for i in range(14)], {"label": "who"}, "sample names, not classes"),
     ],
 )
 def test_a_doubtful_design_is_refused(write, cells, options, message):
@@ -77,7 +77,7 @@ def test_an_ambiguous_match_is_refused_until_the_column_is_named(write):
     names = list(table().index)
     sheet = pd.DataFrame({"one": names, "other": names[::-1], "kind": LABELS})
     options = {"samples": write(sheet.to_csv(index=False), "s.csv"), "label": "kind"}
-    with pytest.raises(gj.InputError, match="--sample-column"):
+    with pytest.raises(gj.InputError, match="sample_column="):
         gj.read(write(table().to_csv()), **options)
     cohort = gj.read(write(table().to_csv()), sample_column="other", **options)
     assert list(cohort.y) == LABELS[::-1]

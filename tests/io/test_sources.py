@@ -91,7 +91,7 @@ def test_r_keeps_row_names_that_are_numbers_and_a_matrix_within_a_data_frame():
 
 def test_an_assay_is_chosen_by_name_and_a_sparse_one_is_summed():
     np.testing.assert_allclose(gj.read(R / "se.rds", layer="logs").X, np.log2(R_COUNTS))
-    with pytest.raises(gj.InputError, match="Give --layer: 'counts', 'logs'"):
+    with pytest.raises(gj.InputError, match="layer= one of 'counts', 'logs'"):
         gj.read(R / "se.rds", layer="tpm")
     sums = gj.read(R / "sce.rds", pseudobulk="smoker").X
     assert sums["gene1"].to_dict() == {"TRUE": 1 + 19, "FALSE": 7}

@@ -63,7 +63,7 @@ def test_a_plain_name_beside_accessions_is_left_out_until_asked_for(read):
     table = genes(LOGS, ACCESSIONS).assign(GFP=LOGS[::-1, 0], LDH=LDH + LOGS[:, 0], dx=LABELS)
     cohort = read(table)
     assert list(cohort.X) == ACCESSIONS
-    assert any("'GFP'" in note and "--include-columns" in note for note in cohort.notes)
+    assert any("'GFP'" in note and "include_columns=" in note for note in cohort.notes)
     assert list(read(table, include_columns="GFP").X) == [*ACCESSIONS, "GFP"]
 
 

@@ -1,9 +1,10 @@
 """The input options that all commands share."""
 
+# ruff: noqa: RUF009
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -23,93 +24,69 @@ Matrix = Annotated[
 ]
 
 
-def _design(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Input: samples and classes")
+def _design(metavar: str, text: str, panel: str = "Input: samples and classes") -> Any:
+    option = typer.Option(metavar=metavar, help=text, rich_help_panel=panel)
+    return field(default=None, metadata={"option": option})
 
 
-def _layout(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Input: layout of the matrix")
+_layout = functools.partial(_design, panel="Input: layout of the matrix")
 
 
 @dataclass(frozen=True)
 class Inputs:
     """Each field is an option of the command line and the argument of `read` of that name."""
 
-    samples: Annotated[
-        list[Path] | None,
-        _design(
-            "FILE", "Sheet of samples or patients, joined by name; or a CLS file. May be repeated."
-        ),
-    ] = None
-    label: Annotated[
-        str | None, _design("COLUMN", "Column (or row) of the sheet or matrix with the classes.")
-    ] = None
-    classes: Annotated[
-        str | None, _design("LIST", "Keep, merge and rename classes: case=GC,control=BN+HE.")
-    ] = None
-    group: Annotated[
-        str | None,
-        _design(
-            "COLUMN",
-            "Column that ties samples together, such as the patient. Without it, discover and "
-            "compare look for one among the other columns and the sample names; 'none' declines.",
-        ),
-    ] = None
-    batch: Annotated[
-        str | None,
-        _design(
-            "COLUMN",
-            "Column with the batch, run or site. It is looked for likewise; 'none' declines.",
-        ),
-    ] = None
-    label_pattern: Annotated[
-        str | None,
-        _design("REGEX", "Take the class from the sample names, or from the --label column."),
-    ] = None
-    group_pattern: Annotated[str | None, _design("REGEX", "Likewise for the group.")] = None
-    batch_pattern: Annotated[str | None, _design("REGEX", "Likewise for the batch.")] = None
-    sample_column: Annotated[
-        str | None, _design("COLUMN", "Column of the sheet with the sample names, if in doubt.")
-    ] = None
-    exclude_samples: Annotated[
-        str | None, _design("NAMES", "Samples to leave out: names with commas, or a file of names.")
-    ] = None
-    where: Annotated[
-        list[str] | None,
-        _design("COLUMN=VALUE", "Keep only these samples: tissue=liver,lung. May be repeated."),
-    ] = None
-    pseudobulk: Annotated[
-        str | None,
-        _design("COLUMN", "Sum the counts of cells by this column: donor or donor,visit."),
-    ] = None
-    genes_in: Annotated[
-        str | None, _layout("rows|columns", "Where the genes are, if the file does not show it.")
-    ] = None
-    id_column: Annotated[
-        str | None, _layout("COLUMN", "Column of the matrix that names its rows.")
-    ] = None
-    data_columns: Annotated[
-        str | None, _layout("NAMES", "The only columns that are data: FIRST:LAST, or names with *.")
-    ] = None
-    exclude_columns: Annotated[
-        str | None, _layout("NAMES", "Columns that are annotation, not data.")
-    ] = None
-    include_columns: Annotated[
-        str | None, _layout("NAMES", "Columns that are data, though they look like annotation.")
-    ] = None
-    layer: Annotated[
-        str | None,
-        _layout("NAME", "Excel sheet, AnnData layer (or raw), R object or assay, or quantity."),
-    ] = None
-    decimal: Annotated[
-        str | None, _layout("point|comma", "The decimal mark, if the numbers do not show it.")
-    ] = None
-    missing: Annotated[
-        str | None, _layout("WORDS", "Further spellings of a missing value, such as '<LOD'.")
-    ] = None
-    annotation: Annotated[
-        Path | None, _layout("FILE", "Table of gene symbols or descriptions, or a GEO platform.")
-    ] = None
+    samples: list[Path] | None = _design(
+        "FILE", "Sheet of samples or patients, joined by name; or a CLS file. May be repeated."
+    )
+    label: str | None = _design(
+        "COLUMN", "Column (or row) of the sheet or matrix with the classes."
+    )
+    classes: str | None = _design("LIST", "Keep, merge and rename classes: case=GC,control=BN+HE.")
+    group: str | None = _design(
+        "COLUMN",
+        "Column that ties samples together, such as the patient. Without it, discover and "
+        "compare look for one among the other columns and the sample names; 'none' declines.",
+    )
+    batch: str | None = _design(
+        "COLUMN", "Column with the batch, run or site. It is looked for likewise; 'none' declines."
+    )
+    label_pattern: str | None = _design(
+        "REGEX", "Take the class from the sample names, or from the --label column."
+    )
+    group_pattern: str | None = _design("REGEX", "Likewise for the group.")
+    batch_pattern: str | None = _design("REGEX", "Likewise for the batch.")
+    sample_column: str | None = _design(
+        "COLUMN", "Column of the sheet with the sample names, if in doubt."
+    )
+    exclude_samples: str | None = _design(
+        "NAMES", "Samples to leave out: names with commas, or a file of names."
+    )
+    where: list[str] | None = _design(
+        "COLUMN=VALUE", "Keep only these samples: tissue=liver,lung. May be repeated."
+    )
+    pseudobulk: str | None = _design(
+        "COLUMN", "Sum the counts of cells by this column: donor or donor,visit."
+    )
+    genes_in: str | None = _layout(
+        "rows|columns", "Where the genes are, if the file does not show it."
+    )
+    id_column: str | None = _layout("COLUMN", "Column of the matrix that names its rows.")
+    data_columns: str | None = _layout(
+        "NAMES", "The only columns that are data: FIRST:LAST, or names with *."
+    )
+    exclude_columns: str | None = _layout("NAMES", "Columns that are annotation, not data.")
+    include_columns: str | None = _layout(
+        "NAMES", "Columns that are data, though they look like annotation."
+    )
+    layer: str | None = _layout(
+        "NAME", "Excel sheet, AnnData layer (or raw), R object or assay, or quantity."
+    )
+    decimal: str | None = _layout("point|comma", "The decimal mark, if the numbers do not show it.")
+    missing: str | None = _layout("WORDS", "Further spellings of a missing value, such as '<LOD'.")
+    annotation: Path | None = _layout(
+        "FILE", "Table of gene symbols or descriptions, or a GEO platform."
+    )
 
     def read(self, matrix: Path, **changes: Any) -> "Cohort":
         """Read `matrix` under these options; `changes` are arguments of `read` that replace them.
@@ -124,7 +101,11 @@ class Inputs:
 def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the shared options, gathered in its parameter ``inputs: Inputs``."""
     signature = inspect.signature(command, eval_str=True)
-    shared = inspect.signature(Inputs).parameters
+    plain = inspect.signature(Inputs).parameters
+    shared = {
+        f.name: plain[f.name].replace(annotation=Annotated[f.type, f.metadata["option"]])
+        for f in fields(Inputs)
+    }
     own = [parameter for name, parameter in signature.parameters.items() if name != "inputs"]
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
 

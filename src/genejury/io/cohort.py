@@ -8,21 +8,34 @@ import pandas as pd
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cohort:
-    """What `read` understood.
+    """A matrix with what is known of its samples and genes, as `read` returns it.
 
     Attributes
     ----------
-    X : samples x genes, one block of float32 or float64, with unique text names on both axes.
-    y, groups, batch : one value for each row of `X`, or None where none was asked for.
-    samples : all else that is known of each sample, indexed like the rows of `X`.
-    features : annotation of each gene, indexed like the columns of `X`.
-    kind : "counts", "intensities", "logs" or "ct" where the format says what its values are.
-    notes : sentences on what was matched, renamed and left out.
-    sources : the files that were read.
-    format, genes_in : the matrix file's format, and whether its genes were "rows" or "columns".
-    repeated_genes : for each name that several genes had in the file, how many; all but the first
-        of them were numbered.
-    declined : "group", "batch" or both, where the user said that there is none to look for.
+    X : DataFrame
+        Samples x genes, as float32 or float64, with unique text names on both axes.
+    y, groups, batch : Series or None
+        One value for each row of `X`, or None where none was asked for.
+    samples, features : DataFrame
+        The annotation of each row of `X`, and of each column.
+    kind : {"counts", "intensities", "logs", "ct"} or None
+        What the values are, where the format says so.
+    notes : list of str
+        What was matched, renamed and left out.
+    sources : list of Path
+        The files that were read.
+    format, genes_in : str or None
+        The matrix file's format, and whether its genes were in "rows" or "columns".
+    repeated_genes : dict of str to int
+        How many genes had each name that the file repeats. All but the first were numbered.
+    declined : frozenset of str
+        "group", "batch" or both, where the user said that there is none to look for.
+
+    Examples
+    --------
+    >>> import genejury as gj
+    >>> gj.load_demo().y.value_counts().to_dict()
+    {'ALL': 27, 'AML': 11}
     """
 
     X: pd.DataFrame

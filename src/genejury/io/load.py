@@ -1,87 +1,111 @@
-"""Tell a file's format, and read it into a Matrix.
+"""Tell the format of what was given, and read it into a Matrix."""
 
-Readers of binary formats are imported where they are needed, so that text is read without them.
-"""
-
+import os
+import sys
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from genejury.errors import InputError, listed
-from genejury.io.formats import assays, attributes, exports, gct, geo, long_files, per_sample
+from genejury.errors import InputError, check_type, listed, option
+from genejury.io.formats import (
+    arrays,
+    assays,
+    attributes,
+    exports,
+    gct,
+    geo,
+    long_files,
+    per_sample,
+    r_data,
+)
 from genejury.io.layout.parts import lay_out
-from genejury.io.matrix import Matrix
+from genejury.io.matrix import Matrix, layer_note
 from genejury.io.names import find_name
 from genejury.io.request import Request
 from genejury.io.samples.sheet import Sheet, choose_sheet
+from genejury.io.stored import stored_matrix
 from genejury.io.tables.delimited import parse
 from genejury.io.tables.grid import Grid
 from genejury.io.tables.header import find_outline
 from genejury.io.tables.lines import Lines
-from genejury.io.tables.source import bare, container, read_text
+from genejury.io.tables.source import bare, container, existing, opening, read_text, reading
 from genejury.io.tables.workbook import read_worksheets
 from genejury.io.text_tables import worksheet_tables
 
 _SEPARATED = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar", " ": "space"}
 _FEATURECOUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
-_UNREAD = (".rds", ".rda", ".rdata", ".pkl", ".pickle", ".npy", ".npz", ".mtx", ".gctx", ".loom")
+_UNREAD = (".pkl", ".pickle", ".npy", ".npz", ".mtx", ".gctx", ".loom")
 
 
 @dataclass
 class Loaded:
-    """A matrix, its sample sheet, the other tables of its workbook, and the files behind it."""
+    """A matrix, the files behind it, and any sample sheet and other tables in its workbook."""
 
     matrix: Matrix
-    sheet: Sheet | None
     sources: list[Path]
+    sheet: Sheet | None = None
     other_tables: list[pd.DataFrame] = field(default_factory=list)
 
 
-def load(path: Path, request: Request, sheet: Sheet | None) -> Loaded:
+def load(source: Any, request: Request) -> Loaded:
+    if isinstance(source, pd.DataFrame):
+        matrix = _from_frame("the data frame", "data frame", source, request)
+        return Loaded(matrix, [])
+    # Whoever holds an AnnData has imported its module.
+    if "anndata" in sys.modules and isinstance(source, sys.modules["anndata"].AnnData):
+        return Loaded(arrays.from_anndata("the AnnData", source, request.layer), [])
+    check_type(source, str | os.PathLike, "a path, a pandas DataFrame or an AnnData")
+    path = existing(source, may_be_folder=True)
     if path.is_dir():
         matrix, files = per_sample.read_folder(
-            path, request, sheet, lambda file, alone: load(file, alone, None).matrix
+            path, request, lambda file, alone: _load_file(file, alone).matrix
         )
-        return Loaded(matrix, sheet, files)
+        return Loaded(matrix, files)
+    return _load_file(path, request)
+
+
+def _load_file(path: Path, request: Request) -> Loaded:
+    start, form, suffix = opening(path), container(path), bare(path).suffix.lower()
+    sources = [path]
+    if suffix in r_data.SUFFIXES:
+        return Loaded(_from_r(path, request), sources)
+    if geo.is_soft(start):
+        lines = Lines.of(path.name, read_text(path), "\t")
+        return Loaded(geo.read_dataset(lines, request.spelling), sources)
     request = replace(request, lone_sample=per_sample.sample_name(path))
-    form, suffix = container(path), bare(path).suffix.lower()
     if suffix in _UNREAD:
         raise InputError(f"{suffix} files are not read. Save {path.name} as CSV or Parquet.")
     if form == "Excel":
-        return _load_workbook(path, request, sheet)
-    sources = [path]
+        return _load_workbook(path, request)
     if suffix == ".mat":
-        from genejury.io.formats.arrays import read_matlab
-
-        matrix = read_matlab(path)
+        matrix = arrays.read_matlab(path)
     elif form == "HDF5" or suffix == ".h5ad":
-        from genejury.io.formats.arrays import read_anndata
-
-        matrix = read_anndata(path, request.layer)
+        return Loaded(arrays.read_anndata(path, request.layer), sources)
     elif form == "Parquet" or suffix == ".parquet":
-        from genejury.io.tables.parquet import read_parquet
+        from genejury.io.tables.parquet import read_parquet  # which is slow to import
 
-        matrix = long_files.read_parquet(path, request, sheet) or _from_wide(
-            read_parquet(path, request.spelling), "Parquet", request, sheet
+        matrix = long_files.read_parquet(path, request) or _from_wide(
+            read_parquet(path, request.spelling), "Parquet", request
         )
     elif pair := attributes.c45_files(path):
         sources = list(pair)
-        matrix = _from_declared(attributes.read_c45(*pair, request.spelling), request, sheet)
+        matrix = _from_declared(attributes.read_c45(*pair, request.spelling), request)
     elif attributes.is_arff(data := read_text(path)):
         declared = attributes.read_arff(path.name, data, request.spelling)
-        matrix = _from_declared(declared, request, sheet)
+        matrix = _from_declared(declared, request)
     else:
-        matrix = _from_text(Lines.opening(path.name, data), data, None, request, sheet)
-    if request.layer and not (matrix.quantity or matrix.format.startswith("AnnData")):
-        matrix.notes.append(f"--layer does not apply to {matrix.format}, and was not used.")
-    return Loaded(matrix, sheet, sources)
+        matrix = _from_text(Lines.opening(path.name, data), data, None, request)
+    if request.layer and not matrix.quantity:
+        matrix.notes.append(
+            f"{option('layer')} does not apply to {matrix.format}, and was not used."
+        )
+    return Loaded(matrix, sources)
 
 
-def _from_text(
-    head: Lines, data: bytes, form: str | None, request: Request, sheet: Sheet | None
-) -> Matrix:
-    """The first lines, `head`, show the format: a long table has too many to list them all."""
+def _from_text(head: Lines, data: bytes, form: str | None, request: Request) -> Matrix:
+    """The format is told from the first lines, `head`: listing all of a long table's is slow."""
 
     def whole() -> Lines:
         return head if head.data is data else Lines.of(head.name, data)
@@ -97,7 +121,7 @@ def _from_text(
         return per_sample.read_rcc(whole(), request.lone_sample)
     if read := assays.reader_of(head):
         return read(whole(), request)
-    if matrix := long_files.read_text(head, data, form_of(head), request, sheet):
+    if matrix := long_files.read_text(head, data, form_of(head), request):
         return matrix
     lines = whole()
     outline = find_outline(lines)
@@ -105,35 +129,64 @@ def _from_text(
         lines = lines.padded(len(outline.header), fewest)
         outline = find_outline(lines)
     outline = per_sample.with_header(lines, outline, request.lone_sample)
-    return _from_wide(parse(lines, outline, request.spelling), form_of(lines), request, sheet)
+    return _from_wide(parse(lines, outline, request.spelling), form_of(lines), request)
 
 
-def from_grid(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix:
-    """The matrix in any table of cells; `form` names its format for the user."""
-    return long_files.read_grid(grid, form, request, sheet) or _from_wide(
-        grid, form, request, sheet
-    )
+def _from_frame(name: str, form: str, frame: pd.DataFrame, request: Request) -> Matrix:
+    from genejury.io.tables.parquet import frame_grid
+
+    grid = frame_grid(name, frame, request.spelling)
+    matrix = long_files.read_grid(grid, form, request)
+    return matrix or _from_wide(grid, form, request)
 
 
-def _from_wide(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix:
+def _from_r(path: Path, request: Request) -> Matrix:
+    """The layer chooses among several tables or, if there is only one, among its quantities."""
+    tables = r_data.read_r_tables(path)
+    names = list(tables)
+    chosen = find_name(names, request.layer) if request.layer else []
+    if chosen:
+        request = replace(request, layer=None)
+    elif request.layer and any(names) and (len(names) > 1 or tables[names[0]].is_assay):
+        raise InputError(
+            f"{path.name} has no {request.layer!r}. Give {option('layer')} one of {listed(names)}."
+        )
+    name = names.pop(chosen[0] if chosen else 0)
+    table = tables[name]
+    with reading(path, "an R file"):
+        if table.is_assay:
+            values, (samples, genes) = table.array().T, table.axes()
+            if request.genes_in == "columns" and table.samples is None:
+                values, samples, genes = values.T, genes, samples
+            matrix = stored_matrix(table.format, path.name, values, samples, genes, name, names)
+            matrix.genes_in = "rows" if table.samples else request.genes_in or "rows"
+            return matrix
+        frame = table.frame()
+    matrix = _from_frame(path.name, table.format, frame, request)
+    if names:
+        matrix.notes.insert(0, layer_note(name, names))
+    return matrix
+
+
+def _from_wide(grid: Grid, form: str, request: Request) -> Matrix:
     undeclared = request.data_columns or request.genes_in == "columns"
-    matrix = None if undeclared else exports.read_export(grid, form, request, sheet)
-    matrix = matrix or lay_out(grid, form, request, sheet)
+    matrix = None if undeclared else exports.read_export(grid, form, request)
+    matrix = matrix or lay_out(grid, form, request)
     if grid.header[:6] == _FEATURECOUNTS:
         matrix.format, matrix.kind = "featureCounts", "counts"
     return matrix
 
 
-def _from_declared(declared: attributes.Declared, request: Request, sheet: Sheet | None) -> Matrix:
+def _from_declared(declared: attributes.Declared, request: Request) -> Matrix:
     wanted = (*request.wanted, *declared.ignored, *filter(None, [declared.label]))
-    request = replace(request, wanted=wanted, genes_in="columns")
-    matrix = lay_out(declared.grid, declared.format, request, sheet)
-    matrix.label = declared.label
-    matrix.notes = [note for note in matrix.notes if not note.startswith("Genes are in")]
+    request = replace(request, wanted=wanted)
+    matrix = lay_out(declared.grid, declared.format, request, genes_in="columns")
+    # These formats declare their classes, of which NA may be one.
+    matrix.label, matrix.no_label = declared.label, frozenset({"", "?"})
     return matrix
 
 
-def _load_workbook(path: Path, request: Request, sheet: Sheet | None) -> Loaded:
+def _load_workbook(path: Path, request: Request) -> Loaded:
     worksheets = read_worksheets(path)
     # An instrument's table of results goes before its curves, which have more numbers.
     names = sorted(worksheets, key=lambda name: not long_files.tool_outline(worksheets[name]))
@@ -146,11 +199,14 @@ def _load_workbook(path: Path, request: Request, sheet: Sheet | None) -> Loaded:
         others = worksheet_tables(worksheets.values())
     except InputError:
         others = []
-    if sheet is None and others and request.wanted:
+    if request.sheet is None and others and request.wanted:
         sheet = _sheet_beside(lines, f"another sheet of {path.name}", others, request)
-    unknown = f"--layer: {path.name} has no sheet {request.layer!r}, but {listed(names)}."
+        request = replace(request, sheet=sheet)
+    unknown = (
+        f"For {option('layer')}, {path.name} has no sheet {request.layer!r}, but {listed(names)}."
+    )
     try:
-        matrix = _from_text(lines, lines.data, "Excel", request, sheet)
+        matrix = _from_text(lines, lines.data, "Excel", request)
     except InputError as fault:
         if request.layer and not found:
             raise InputError(f"{unknown} {fault}") from None
@@ -158,9 +214,8 @@ def _load_workbook(path: Path, request: Request, sheet: Sheet | None) -> Loaded:
     if request.layer and not matrix.quantity:
         raise InputError(unknown)
     if worksheets:
-        note = f"Read sheet {chosen!r}; --layer can choose {listed(worksheets)}."
-        matrix.notes.insert(0, note)
-    return Loaded(matrix, sheet, [path], [t for t in others if not _is_like(t, lines)])
+        matrix.notes.insert(0, layer_note(chosen, worksheets, "sheet "))
+    return Loaded(matrix, [path], request.sheet, [t for t in others if not _is_like(t, lines)])
 
 
 def _is_like(table: pd.DataFrame, lines: Lines) -> bool:

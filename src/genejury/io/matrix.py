@@ -1,5 +1,6 @@
 """What every format is read into: values, and text about their samples and genes."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
@@ -7,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.errors import InputError, counted, listed
-from genejury.io.tables.cells import as_text
+from genejury.errors import InputError, counted, listed, option
+from genejury.io.tables.cells import NO_TEXT, as_text
 from genejury.io.tables.grid import Grid
 from genejury.io.tables.text_frames import columns_of, text_frame
 
@@ -24,6 +25,13 @@ def left_out(names: Collection[str], noun: str, why: str, most: int = 10) -> str
     return f"Left out {counted(len(names), noun)} {why}: {listed(names, most)}."
 
 
+def layer_note(chosen: str, layers: Iterable[str], noun: str = "") -> str:
+    """The note on which of a file's sheets, layers or quantities was read."""
+    others = listed((layer for layer in layers if layer != chosen), 12)
+    choice = f"; {option('layer')} can choose {others}" if others else ""
+    return f"Read {noun}{chosen!r}{choice}."
+
+
 @dataclass(eq=False)
 class Matrix:
     """Samples and genes are dropped by position only, so that the values are copied once.
@@ -34,6 +42,7 @@ class Matrix:
     samples, features : text, indexed by name.
     sample_at, gene_at : the row of `values` for each sample, and the column for each gene.
     label : the column of `samples` that the format itself calls the class.
+    no_label : what that column holds for a sample without a class.
     tabular : whether annotation could have stood among the genes.
     repeated_genes : as in `Cohort`.
     quantity : which of a file's several quantities the values are.
@@ -49,6 +58,7 @@ class Matrix:
     gene_at: Ints
     kind: str | None = None
     label: str | None = None
+    no_label: frozenset[str] = NO_TEXT
     tabular: bool = False
     notes: list[str] = field(default_factory=list)
     repeated_genes: dict[str, int] = field(default_factory=dict)
@@ -110,6 +120,20 @@ class Matrix:
         if (zeros := cells == 0).any() and not (cells < 0).any():
             self.values[at] = np.where(zeros, np.nan, cells)
             self.notes.append(f"Here 0 means missing ({counted(int(zeros.sum()), 'value')}).")
+
+    def mark_as_ct(self, found: Counter[str], *, declared: bool = False) -> None:
+        """Non-detects suggest Ct values, though fold changes or copy numbers may have them too."""
+        if found:
+            count = counted(found.total(), "qPCR non-detect")
+            self.notes.append(f"Read {count} as missing: {listed(found)}.")
+            values = self.values[np.ix_(self.sample_at, self.gene_at)]
+            values = values[~np.isnan(values)]
+            declared = declared or (
+                len(values) > 0 and 5 <= np.median(values) <= 45
+            )  # the usual Ct
+        if declared:
+            self.kind = "ct"
+            self.notes.append("The values are taken for Ct, so a lower value is more expression.")
 
     def check_faults(self) -> None:
         """Call this once the samples are chosen."""

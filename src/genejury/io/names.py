@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
@@ -42,6 +43,16 @@ def distinct(names: Sequence[str]) -> list[str]:
             taken.add(name)
         result.append(name)
     return result
+
+
+def unnumbered(name: str) -> str:
+    """A name without a closing .2, which is the number of a repeat or a version."""
+    return re.sub(r"\.\d+$", "", name)
+
+
+def unversioned(gene: str) -> str:
+    """An Ensembl id without its version. In any other name, the number may be part of it."""
+    return unnumbered(gene) if re.fullmatch(r"(?i)ens[a-z]*\d+\.\d+", gene) else gene
 
 
 def by_name(paths: Sequence[Path]) -> dict[str, Path]:
@@ -92,6 +103,10 @@ def find_name(names: Sequence[str], name: str) -> list[int]:
     return exact or near or ([names.index(name)] if name and name in names else [])
 
 
+def find_names(names: Sequence[str], wanted: Iterable[str]) -> list[int]:
+    return [j for name in wanted for j in find_name(names, name)]
+
+
 def _as_in_r(name: str) -> str:
     """R puts X before a digit, and dots for other signs."""
     name = re.sub(r"[\W_]", ".", unicodedata.normalize("NFKC", name).strip().casefold())
@@ -121,16 +136,8 @@ def _accession(name: str) -> str:
     return match[0].upper() if (match := re.match(r"(?i)GSM\d+", name)) else ""
 
 
-_KEYS: tuple[Callable[[str], str], ...] = (
-    str,
-    folded,
-    _as_in_r,
-    _file_name,
-    _folder_name,
-    _without_measure,
-    _as_number,
-    _accession,
-)
+_Key: TypeAlias = Callable[[str], str]
+_KEYS = str, folded, _as_in_r, _file_name, _folder_name, _without_measure, _as_number, _accession
 
 
 @dataclass
@@ -146,7 +153,7 @@ class Match:
     def check(self, where: str) -> None:
         if self.clashes:
             raise InputError(
-                f"Samples cannot be matched to {where} without doubt: {listed(self.clashes[0])} "
+                f"Samples cannot be matched to {where} for certain: {listed(self.clashes[0])} "
                 "could all be one sample. Give each sample one name, the same in both places."
             )
 
@@ -191,11 +198,7 @@ def _known_ending(name: str, known: set[str]) -> str:
 
 
 def _pair(
-    left: dict[int, str],
-    right: dict[int, str],
-    left_key: Callable[[str], str],
-    right_key: Callable[[str], str],
-    match: Match,
+    left: dict[int, str], right: dict[int, str], left_key: _Key, right_key: _Key, match: Match
 ) -> None:
     if not left or not right:
         return

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Ints
-from genejury.errors import InputError, listed
-from genejury.io.matrix import Matrix
+from genejury.errors import InputError, option
+from genejury.io.matrix import Matrix, layer_note
 from genejury.io.tables.limits import check_matrix
 
 Opener: TypeAlias = Callable[[], AbstractContextManager[Any]]
@@ -20,9 +20,9 @@ _BLOCK_CELLS = 2**24
 
 @dataclass(eq=False)
 class Stored:
-    """Stands for `Matrix.values` until the samples are chosen.
+    """Takes the place of `Matrix.values` until the samples are chosen.
 
-    `opened` lends the array, and `others` are the layers that were not chosen.
+    `opened` is a context that gives the array, and `others` are the layers that were not chosen.
     """
 
     name: str
@@ -76,7 +76,7 @@ def stored_matrix(
         raise InputError(f"In {name}, the names do not fit the matrix's shape. Save it again.")
     matrix = Matrix.whole(form, stored, samples, genes)
     if others:
-        matrix.notes.append(f"Read {layer!r}; --layer can choose {listed(others)} instead.")
+        matrix.notes.append(layer_note(layer, others))
     return matrix
 
 
@@ -85,7 +85,8 @@ def make_dense(matrix: Matrix) -> None:
     stored: Any = matrix.values
     if isinstance(stored, Stored):
         rows, width = matrix.sample_at, stored.shape[1]
-        remedy = "If its samples are cells, sum them with --pseudobulk or pick some with --where. "
+        remedy = "If its samples are cells, sum them with {} or pick some with {}. "
+        remedy = remedy.format(option("pseudobulk"), option("where"))
         check_matrix(f"{stored.name}, made dense", len(rows), width, stored.dtype.itemsize, remedy)
         values = np.empty((len(rows), width), stored.dtype)
         for at, genes, block in stored.blocks_of(rows):

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -13,11 +12,12 @@ import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Flags, Floats, Ints
-from genejury.errors import InputError, counted, listed
+from genejury.errors import InputError, counted, listed, option, option_of
 from genejury.io.cohort import Cohort
-from genejury.io.names import distinct, folded
+from genejury.io.names import distinct, folded, unnumbered
+from genejury.io.vocabulary import squeezed
 from genejury.model.contents import Contents
-from genejury.model.namesakes import check_namesakes, unnumbered
+from genejury.model.namesakes import check_namesakes
 
 LEAST_PRESENT = 0.9  # of the reference genes; so a panel needs all of its few
 
@@ -117,12 +117,12 @@ def _check_signature(model: Contents, absent: Flags, names: list[str], fill: boo
     if len(lacking) == n_genes:
         raise InputError(
             f"{problem} Its own genes are named like {listed(names[:3])}. Rename them, or "
-            "translate them with --gene-map."
+            f"translate them with {option_of('predict', 'gene_map')}."
         )
     if not fill:
         raise InputError(
-            f"{problem} Rename them, translate them with --gene-map, or add --fill-absent "
-            "(fill_absent=True in Python) to give them their training average."
+            f"{problem} Rename them, translate them with {option_of('predict', 'gene_map')}, or "
+            f"add {option('fill_absent', True)} to give them their training average."
         )
     return [f"{problem} They were given their training average, which weakens every prediction."]
 
@@ -140,9 +140,10 @@ def _check_reference(model: Contents, absent: Flags, names: list[str]) -> list[s
     )
     if total - len(lacking) < needed:
         raise InputError(
-            f"{problem}; it needs {needed:,}. Absent are {listed(lacking)}."
-            f"{_near_matches(lacking[:5], names)} Give the whole profile, use --adapt for a cohort "
-            "from another platform, or train with --panel for a targeted assay."
+            f"{problem}; it needs {needed:,}. Absent are "
+            f"{listed(lacking)}.{_near_matches(lacking[:5], names)} Give the whole profile, use "
+            f"{option_of('predict', 'adapt', True)} for a cohort from another platform, or train "
+            f"with {option_of('discover', 'panel', True)} for a targeted assay."
         )
     return [f"{problem}, which is enough."]
 
@@ -151,7 +152,7 @@ def _near_matches(lacking: Iterable[str], names: list[str]) -> str:
     """Names that differ only in letter case, spaces, punctuation or a version number."""
 
     def loose(name: str) -> str:
-        return re.sub(r"[\W_]", "", folded(unnumbered(name.strip())))
+        return squeezed(folded(unnumbered(name.strip())))
 
     alike = defaultdict(list)
     for name in names:

@@ -1,6 +1,5 @@
 """Genes that share a name are numbered in their order, which must be that of training."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
@@ -9,18 +8,12 @@ import numpy as np
 from genejury.arrays import Ints
 from genejury.errors import InputError, counted, listed
 from genejury.io.cohort import Cohort
+from genejury.io.names import unnumbered
 from genejury.model.contents import Contents
-
-_NUMBER = re.compile(r"\.\d+$")
-
-
-def unnumbered(name: str) -> str:
-    """A name without the number of its copy, or its version."""
-    return _NUMBER.sub("", name)
 
 
 def _originals(names: Collection[str]) -> dict[str, str]:
-    """TP53.2 is a copy of TP53 only where there is a TP53."""
+    """TP53.2 is a repeat of TP53 only where there is a TP53."""
     present = set(names)
     return {name: stem if (stem := unnumbered(name)) in present else name for name in names}
 
@@ -33,7 +26,7 @@ def namesakes(genes: Iterable[str], names: Collection[str]) -> list[str]:
 
 
 def check_namesakes(model: Contents, cohort: Cohort, names: list[str], columns: Ints) -> list[str]:
-    """Refuse a signature gene that may be another copy than in training, and note the others."""
+    """Refuse a signature gene that may be mistaken for another gene of the same name."""
     original = _originals([*model.genes_, *model.namesakes])
     trained, repeats, present = Counter(original.values()), _repeats(cohort), set(names)
     reordered = (np.diff(columns[columns >= 0]) < 0).any()
@@ -46,7 +39,7 @@ def check_namesakes(model: Contents, cohort: Cohort, names: list[str], columns: 
         if name in repeats and reordered:
             _refuse(name, "repeats it, but does not list its genes in the training data's order")
         if gene != name and f"{name}.1" in present and f"{name}.1" not in original:
-            _refuse(name, "numbers its copies from .1, as pandas and R do")
+            _refuse(name, "numbers its repeats from .1, as pandas and R do")
         if trained[name] > 1 and gene == name and f"{name}.2" not in present:
             alone.append(name)
     if not alone:
@@ -66,6 +59,6 @@ def _repeats(cohort: Cohort) -> dict[str, int]:
 def _refuse(name: str, reason: str) -> None:
     raise InputError(
         f"It is unclear which gene the model's {name!r} is: the new data {reason}. Keep the genes "
-        f"in the training data's order, or name the copies as in training: {name!r} for the first, "
-        f"'{name}.2' for the second, and so on."
+        f"in the training data's order, or name the repeats as in training: {name!r} for the "
+        f"first, '{name}.2' for the second, and so on."
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, listed, option_of
 from genejury.model.contents import Contents, TrainingSummary
 from genejury.model.matching import NewSamples
 from genejury.model.missing import row_means, row_quantiles
@@ -25,7 +25,7 @@ MARKS = {
 _LOGGED = ("logs", "ct")
 _FEWEST_FOR_SHAPE = 5
 _FEWEST_OTHER_GENES = 50  # the model's own may all rise together, in a file of cases
-_BRIGHTER_LOGS = 10.0  # a thousand times brighter, in log2
+_LARGEST_RISE = 10.0  # a thousand times higher, in log2
 
 
 def screen(model: Contents, new: NewSamples, batch: Ints) -> tuple[Floats, dict[str, Flags]]:
@@ -43,12 +43,9 @@ def screen(model: Contents, new: NewSamples, batch: Ints) -> tuple[Floats, dict[
     distance = distances(model, values, batch)
     far = (distance > model.training.far) | another_kind
     if len(model.training.brightness):
-        level, (dimmest, brightest) = (
-            signature_brightness(model, values, batch),
-            model.training.brightness,
-        )
-        far |= (level < dimmest) | (level > brightest)
-    gaps = np.isnan(values[:, model.signature]).sum(axis=1)
+        level = signature_level(model, values, batch)
+        far |= (level < model.training.brightness[0]) | (level > model.training.brightness[1])
+    n_missing = np.isnan(values[:, model.signature]).sum(axis=1)
     sparse = measured < 2.5 * model.training.least_measured
     # Adapting gives a gene that does not vary in the cohort its training average, too.
     filled = new.absent[model.signature] | (model.training.spread == 0) & bool(model.adapted_to)
@@ -56,7 +53,7 @@ def screen(model: Contents, new: NewSamples, batch: Ints) -> tuple[Floats, dict[
     return distance, {
         "far": far,
         "another_kind": another_kind,
-        "mostly_missing": (2 * gaps > len(model.signature)) | sparse,
+        "mostly_missing": (2 * n_missing > len(model.signature)) | sparse,
         "unmeasured": unmeasured,
         "genes_filled": everyone & filled.any(),
         "batch_uncorrected": (batch < 0) & bool(model.batches),
@@ -80,8 +77,8 @@ def distances(model: Contents, values: Floats, batch: Ints | None) -> Floats:
     return np.sqrt(row_means((deviations / spread) ** 2))
 
 
-def signature_brightness(model: Contents, values: Floats, batch: Ints | None) -> Floats:
-    """How much brighter than in training the signature is on average, on the log scale."""
+def signature_level(model: Contents, values: Floats, batch: Ints | None) -> Floats:
+    """The mean log ratio of each sample's signature genes to their training values."""
     own, usual = transformed(model, values, batch), model.training.centre
     if model.predictor.preparation is not None or model.training.kind == "logs":
         return row_means(own - usual)
@@ -120,14 +117,14 @@ def _of_another_kind(model: Contents, values: Floats) -> Flags:
 def _look_unlogged(values: Floats, largest: float, training: TrainingSummary) -> Flags:
     """Whether values are far too large for logs, or lie between 0 and 1 where logs are negative."""
     reach = largest + 3 * training.spread.max(initial=0)
-    too_large = row_quantiles(np.abs(values), 0.9) > reach + max(reach, _BRIGHTER_LOGS)
+    too_large = row_quantiles(np.abs(values), 0.9) > reach + max(reach, _LARGEST_RISE)
     fractions = ((values >= 0) & (values < 0.7)).sum(axis=1)
     ratios = ~(values < 0).any(axis=1) & (fractions >= training.fewest_negative)
     return (too_large | ratios & (training.fewest_negative > 2)) & (largest <= LARGEST_LOG)
 
 
 def _look_logged(values: Floats, typical: Floats) -> Flags:
-    """Whether small values are logs, and not a dim sample: dimming keeps signs and ratios."""
+    """Whether small values are logs, and not a small size factor, which keeps signs and ratios."""
     present = ~np.isnan(values)
     own = np.where(values > 0, values, np.nan)
     usual = np.where(present, typical, np.nan)
@@ -136,8 +133,8 @@ def _look_logged(values: Floats, typical: Floats) -> Flags:
     usual_span = np.log(usual_top / row_quantiles(usual, 0.5))
     enough = present.sum(axis=1) >= _FEWEST_FOR_SHAPE
     has_shape = enough & (usual_span > 0.3)
-    dim = (usual_top > LARGEST_LOG) & (top < 2 * np.log2(usual_top))
-    flat = np.where(has_shape, span < usual_span / 2, dim)
+    low = (usual_top > LARGEST_LOG) & (top < 2 * np.log2(usual_top))
+    flat = np.where(has_shape, span < usual_span / 2, low)
     negative = (4 * (values < 0).sum(axis=1) > present.sum(axis=1)) & (usual_top > LARGEST_LOG)
     whole = enough & ((values == np.rint(values)) | ~present).all(axis=1)
     return (flat | negative) & ~whole
@@ -152,7 +149,7 @@ def _refuse_kind(model: Contents, new: NewSamples, wrong: Flags) -> None:
         f": in sample {listed(new.names[wrong], 3)} the model's genes reach "
         f"{np.nanmax(new.values[wrong]):,.4g}, where training had typical values up to "
         f"{typical_values(model).max():,.4g}. Give values processed as the training data was, or "
-        "use --adapt for a cohort from another platform."
+        f"use {option_of('predict', 'adapt', True)} for a cohort from another platform."
     )
 
 
@@ -175,8 +172,8 @@ def _refuse_ratios(model: Contents, new: NewSamples) -> None:
         raise InputError(
             "The model was trained on logged values on both sides of 0, but the new data looks "
             f"like another kind, unlogged ratios: none of its {values.shape[1]:,} genes is ever "
-            "negative. Take logarithms as for the training data, or use --adapt for a cohort from "
-            "another platform."
+            "negative. Take logarithms as for the training data, or use "
+            f"{option_of('predict', 'adapt', True)} for a cohort from another platform."
         )
 
 

@@ -15,7 +15,7 @@ from genejury.model.screening import (
     LARGEST_DEVIATION,
     distances,
     measured_share,
-    signature_brightness,
+    signature_level,
 )
 from genejury.model.shift import z_scores
 
@@ -101,7 +101,7 @@ def measure_training(
     if preparation is not None and len(preparation.reference):
         return summary
     dimmest, brightest = np.quantile(
-        np.nan_to_num(signature_brightness(model, values, batch)), [0.01, 0.99]
+        np.nan_to_num(signature_level(model, values, batch)), [0.01, 0.99]
     )
     margin = fresh**2 * _BRIGHTNESS_MARGIN * (brightest - dimmest)
     return replace(summary, brightness=np.array([dimmest - margin, brightest + margin]))

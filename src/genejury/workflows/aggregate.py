@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.consensus.aggregate import aggregate_ranks, mean_key
-from genejury.errors import listed
+from genejury.errors import listed, option
 from genejury.io.names import folded
 from genejury.metrics.false_discovery import q_values
 
@@ -31,7 +31,7 @@ def merge_lists(
     R = ranks.to_numpy().T
     score = aggregate_ranks(R, method, n_genes, full=full)
     p = score if method == "rra" else aggregate_ranks(R, "rra", n_genes, full=full)
-    p = np.where(p > 0.5, p.round(9), p)  # drops the steps that keep the order at the cap
+    p = np.where(p > 0.5, p.round(9), p)  # p-values capped at 1 differ only to keep their order
     unlisted = np.ones((n_genes or len(p)) - len(p))
     table = pd.DataFrame(
         {
@@ -50,7 +50,7 @@ def merge_lists(
 
 
 def _for_ties(score: np.ndarray) -> np.ndarray:
-    """Rounded, so that scores equal in theory tie, but for the steps just below 1."""
+    """Rounded, so that scores equal in theory tie. Those just below 1 keep their order."""
     mantissa, exponent = np.frexp(score)
     rounded = np.ldexp(mantissa.round(_DIGITS), exponent)
     return np.where(np.abs(1 - score) < 1e-9, score, rounded)
@@ -95,8 +95,9 @@ def _coverage_notes(ranks: pd.DataFrame, n_genes: int | None, full: bool) -> lis
             )
     if n_genes is None and not full and not present.all(axis=None):
         notes.append(
-            f"The lists hold different genes, and are taken to be the tops of rankings of the "
+            "The lists hold different genes, and are taken to be the tops of rankings of the "
             f"{len(ranks):,} genes seen. For right p-values, give the number of genes measured "
-            "with --n-genes, or pass --full if each list ranks all that its study measured."
+            f"with {option('n_genes')}, or pass {option('full', True)} if each list ranks all that "
+            "its study measured."
         )
     return notes

@@ -10,7 +10,18 @@ CREDIT = "Leukaemia training set of Golub et al. (1999), as distributed in the p
 
 
 def load_demo() -> Cohort:
-    """Golub's leukaemia training set: 27 ALL and 11 AML samples, 5,000 probes with descriptions."""
+    """Golub's leukaemia training set: 27 ALL and 11 AML samples, 5,000 probes with descriptions.
+
+    Returns
+    -------
+    Cohort
+        The intensities, classes and probe descriptions.
+
+    Examples
+    --------
+    >>> load_demo().X.shape
+    (38, 5000)
+    """
     path = Path(__file__).parent / "golub" / "leukaemia.tsv.gz"
     cohort = read(path, label_pattern="^(ALL|AML)", genes_in="rows")
     return replace(cohort, notes=[CREDIT])

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from genejury.arrays import Floats
 from genejury.design.groups import duplicates_in_design
 from genejury.design.undeclared import study_with_undeclared
-from genejury.errors import InputError, check_type, counted, listed
+from genejury.errors import InputError, check_type, counted, listed, option, option_of
 from genejury.io.cohort import Cohort
 from genejury.io.samples.columns import candidates
 from genejury.preprocess.kind import guess_kind
@@ -32,7 +33,7 @@ class Inspection:
     levels : for each of those columns, the number of samples with each value.
     outliers : for each sample that is unlike the rest, the reasons.
     suspect_classes : the classes that look like quality controls, blanks or pools.
-    copies : each set of copies or near-copies of a sample, as names with their labels.
+    copies : each set of duplicates or near-duplicates, as names with their labels.
     notes : what was matched, renamed and left out, and what deserves a second look.
     """
 
@@ -66,10 +67,11 @@ class Inspection:
         sizes = ", ".join(
             f"{n:,} of {counted(int(size), 'sample')}" for size, n in self.group_sizes.items()
         )
+        label, pattern = option_of("read", "label"), option_of("read", "label_pattern")
         facts = {
             "Format": self.format and f"{self.format}, genes in {self.genes_in}",
             "Shape": f"{counted(self.n_samples, 'sample')} x {counted(self.n_features, 'gene')}",
-            "Classes": _tallied(self.classes, 20) or "none yet: give --label or --label-pattern",
+            "Classes": _tallied(self.classes, 20) or f"none yet: give {label} or {pattern}",
             "Groups": self.n_groups and f"{self.n_groups:,}: {sizes}",
             "Batches": _tallied(self.batches, 20),
             "Values": self.kind if self.kind_declared else f"look like {self.kind}",
@@ -77,7 +79,7 @@ class Inspection:
         }
         columns = []
         for name, levels in self.levels.items():
-            roles = [f"--{role}" for role, names in self.candidates.items() if name in names]
+            roles = [option(role) for role, names in self.candidates.items() if name in names]
             columns.append(f"  {name} ({', '.join(roles)}): {_tallied(levels, 4)}")
         sections = {
             "": [f"{name:<9}{fact}" for name, fact in facts.items() if fact],
@@ -92,10 +94,27 @@ class Inspection:
 
 
 def inspect(cohort: Cohort) -> Inspection:
-    """Summarise what `read` understood, and flag the samples that deserve a second look."""
+    """Summarise what `read` understood, and flag the samples that deserve a second look.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        The result of `read`.
+
+    Returns
+    -------
+    Inspection
+        Prints as `genejury inspect` does; its `to_dict` gives the same facts for a script.
+
+    Examples
+    --------
+    >>> import genejury as gj
+    >>> gj.inspect(gj.load_demo()).classes
+    {'ALL': 27, 'AML': 11}
+    """
     check_type(cohort, Cohort, "a Cohort, from genejury.read,")
     values = cohort.X.to_numpy()
-    gaps = np.isnan(values).sum(axis=0)
+    missing = np.isnan(values).sum(axis=0)
     columns = candidates(cohort.samples)
     kind = cohort.kind or guess_kind(values)
     outliers: dict[str, list[str]] = {}
@@ -111,8 +130,8 @@ def inspect(cohort: Cohort) -> Inspection:
         n_groups=None if groups is None else len(groups),
         group_sizes=_counts(groups),
         batches=_counts(cohort.batch),
-        n_missing=int(gaps.sum()),
-        n_empty_features=int((gaps == len(values)).sum()),
+        n_missing=int(missing.sum()),
+        n_empty_features=int((missing == len(values)).sum()),
         kind=kind,
         kind_declared=cohort.kind is not None,
         candidates={
@@ -122,30 +141,29 @@ def inspect(cohort: Cohort) -> Inspection:
         levels={name: levels for name, (levels, _) in columns.items()},
         outliers=outliers,
         suspect_classes=suspect_classes(_counts(cohort.y)),
-        copies=_copies(cohort, values, kind),
+        copies=_duplicates(cohort, values, kind),
         notes=list(cohort.notes),
     )
-    found.notes.extend(_doubts(found))
+    found.notes.extend(_warnings(found))
     with suppress(InputError):  # without usable labels there is nothing to look for yet
         found.notes.extend(study_with_undeclared(cohort, None, None, None)[1].notes)
     return found
 
 
-def _copies(cohort: Cohort, values: Floats, kind: str) -> list[dict[str, str | None]]:
-    design = cohort.y, cohort.groups, cohort.batch
-    labels, groups, batch = (
-        None if part is None else pd.factorize(part, use_na_sentinel=False)[0] for part in design
-    )
+def _duplicates(cohort: Cohort, values: Floats, kind: str) -> list[dict[str, str | None]]:
+    parts = cohort.y, cohort.groups, cohort.batch
+    design = (None if p is None else pd.factorize(p, use_na_sentinel=False)[0] for p in parts)
     given = [None] * len(values) if cohort.y is None else cohort.y.tolist()
     return [
         {str(cohort.X.index[i]): None if pd.isna(given[i]) else str(given[i]) for i in rows}
-        for rows in duplicates_in_design(values, kind, labels, groups, batch)
+        for rows in duplicates_in_design(values, kind, *design)
     ]
 
 
-def _doubts(found: Inspection) -> list[str]:
+def _warnings(found: Inspection) -> list[str]:
+    read = partial(option_of, "read")
     said = [
-        f"Sample {name!r} {', and '.join(reasons)}. --exclude-samples would leave it out."
+        f"Sample {name!r} {', and '.join(reasons)}. {read('exclude_samples')} would leave it out."
         for name, reasons in list(found.outliers.items())[:_MOST_NOTED]
     ]
     if more := list(found.outliers)[_MOST_NOTED:]:
@@ -153,23 +171,24 @@ def _doubts(found: Inspection) -> list[str]:
     if found.suspect_classes:
         said.append(
             f"The samples of {listed(found.suspect_classes)} look like quality controls, blanks or "
-            "pools. Name the classes to keep with --classes."
+            f"pools. Name the classes to keep with {read('classes')}."
         )
     if found.copies:
         said.append(
-            f"Found {counted(len(found.copies), 'set')} of copies or near-copies, such as "
+            f"Found {counted(len(found.copies), 'set')} of duplicates or near-duplicates, such as "
             f"{listed(found.copies[0])}. Each set will be kept together in the folds."
         )
-    mixed = [copies for copies in found.copies if len(set(copies.values()) - {None}) > 1]
-    for copies in mixed[:_MOST_NOTED]:
-        named = ", ".join(f"{name!r} ({label or 'none'})" for name, label in copies.items())
-        said.append(f"These copies have different labels: {named}. Check for a mix-up.")
+    mixed = [same for same in found.copies if len(set(same.values()) - {None}) > 1]
+    for same in mixed[:_MOST_NOTED]:
+        named = ", ".join(f"{name!r} ({label or 'none'})" for name, label in same.items())
+        said.append(f"These duplicates have different labels: {named}. Check for a mix-up.")
     if len(mixed) > _MOST_NOTED:
-        said.append(f"The same in {counted(len(mixed) - _MOST_NOTED, 'more set')} of copies.")
+        said.append(f"The same in {counted(len(mixed) - _MOST_NOTED, 'more set')} of duplicates.")
     if found.n_groups == found.n_samples > 1:
         said.append(
-            "Every sample has a group of its own, so the groups tie nothing together. Pick out "
-            "the part that a patient's samples share with --group-pattern, or leave out --group."
+            "Every sample has a group of its own, so the groups tie nothing together. Pick out the "
+            f"part that a patient's samples share with {read('group_pattern')}, or leave out "
+            f"{read('group')}."
         )
     return said
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genejury.errors import InputError, counted, listed
+from genejury.errors import InputError, counted, listed, option
 from genejury.io.matrix import Matrix, numbered
 from genejury.io.stored import stored_matrix
 from genejury.io.tables.cells import as_text
@@ -68,7 +68,11 @@ def read_anndata(path: Path, layer: str | None) -> Matrix:
 def _choose(name: str, layers: list[str], layer: str | None) -> tuple[str, list[str]]:
     layer = layer or "X"
     if layer not in layers:
-        remedy = f"Give --layer: {listed(layers)}." if layers else "It holds no values at all."
+        remedy = (
+            f"Give {option('layer')} one of {listed(layers)}."
+            if layers
+            else "It holds no values at all."
+        )
         raise InputError(f"There is no {layer!r} in {name}. {remedy}")
     return layer, [other for other in layers if other != layer]
 

@@ -10,6 +10,7 @@ from genejury.io.matrix import Matrix
 from genejury.io.names import find_name
 from genejury.io.request import Request
 from genejury.io.tables.delimited import parse
+from genejury.io.tables.grid import Grid
 from genejury.io.tables.header import Outline
 from genejury.io.tables.lines import Lines, Span
 from genejury.io.tables.text_frames import text_frame
@@ -41,16 +42,9 @@ def _find(lines: Lines, mark: bytes, after: int = 0) -> int | None:
 
 
 def _samples_in_rows(
-    lines: Lines,
-    form: str,
-    outline: Outline,
-    ids: int,
-    genes: list[int],
-    about: list[tuple[str, list[str]]],
-    request: Request,
+    form: str, grid: Grid, ids: int, genes: list[int], about: list[tuple[str, list[str]]]
 ) -> Matrix:
     """The columns `genes` are data, and the lines `about` describe them."""
-    grid = parse(lines, outline, request.spelling)
     described = [(title, [cells[j] for j in genes]) for title, cells in about]
     features = text_frame(described, [grid.header[j] for j in genes])
     return Matrix.declared(form, grid, genes, features, ids=ids, genes_in="columns")
@@ -73,8 +67,8 @@ def _read_adat(lines: Lines, request: Request) -> Matrix:
     about = [(row[edge], row) for row in top if row[:width] != seq_ids[:width]]
     outline = Outline([*titles, "", *seq_ids[edge + 1 : width]], spans[count + 1 :])
     ids = [*find_name(titles, request.id_column or "SampleId"), 0][0]
-    genes = list(range(edge + 1, width))
-    matrix = _samples_in_rows(lines, "SomaScan ADAT", outline, ids, genes, about, request)
+    grid, genes = parse(lines, outline, request.spelling), list(range(edge + 1, width))
+    matrix = _samples_in_rows("SomaScan ADAT", grid, ids, genes, about)
     matrix.kind = "intensities" if (matrix.values[:, genes] > 100).any() else None
     if "SampleType" in matrix.samples and not find_name(request.wanted, "SampleType"):
         controls = matrix.samples["SampleType"].isin(["Calibrator", "Buffer", "QC", "Blank"])
@@ -111,8 +105,8 @@ def _read_olink(lines: Lines, request: Request) -> Matrix:
         if row[genes[-1]] and row[: len(names)] != names
     ]
     spelling = replace(request.spelling, missing=(*request.spelling.missing, "No Data"))
-    outline, request = Outline(header, lines.spans[start:end]), replace(request, spelling=spelling)
-    matrix = _samples_in_rows(lines, "Olink (wide table)", outline, 0, genes, about, request)
+    grid = parse(lines, Outline(header, lines.spans[start:end]), spelling)
+    matrix = _samples_in_rows("Olink (wide table)", grid, 0, genes, about)
     matrix.kind = "logs" if "npxdata" in firsts else "ct" if "ctdata" in firsts else None
     return matrix
 

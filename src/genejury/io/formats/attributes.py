@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from genejury.errors import InputError, counted, listed
+from genejury.errors import InputError, counted, listed, option
 from genejury.io.names import folded
 from genejury.io.tables.cells import Spelling
 from genejury.io.tables.delimited import parse
@@ -22,8 +22,6 @@ _IS_ARFF = re.compile(rb"(?i)(?:\s|%[^\r\n]*)*+@relation\b")
 _DATA = re.compile(rb"(?im)^[ \t]*@data\b.*")
 _WEIGHT = re.compile(rb"^[^%].*[\s,}]\{\s*(\d*\.?\d+(?:[eE][-+]?\d+)?)\s*\}")
 _NOT_PLAIN = re.compile(rb"""['"{%\s]""")
-# These formats declare their classes, of which NA may be one.
-GAPS = dict.fromkeys(("ARFF", "C4.5"), frozenset({"", "?"}))
 
 
 @dataclass
@@ -83,8 +81,8 @@ def read_arff(name: str, data: bytes, spelling: Spelling) -> Declared:
     target = max(called or levels, default=None)
     if target is not None and not called and target < len(names) - 1:
         grid.notes.append(
-            f"The last attribute is not nominal, so {names[target]!r} is the class unless --label "
-            "names another."
+            f"The last attribute is not nominal, so {names[target]!r} is the class unless "
+            f"{option('label')} names another."
         )
     if target is not None and target in levels:
         _check_classes(grid, target, levels[target])

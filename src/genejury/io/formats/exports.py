@@ -5,13 +5,12 @@ import re
 import numpy as np
 
 from genejury.io.formats.tools import MAXQUANT, PERSEUS, PROGENESIS, TOOLS, Tool
-from genejury.io.layout.doubtful import are_whole
+from genejury.io.layout.clinical import are_whole
 from genejury.io.layout.parts import Declaration, lay_out
-from genejury.io.layout.quantities import Split, choice_note, select, split_by_header_rows, spread
-from genejury.io.matrix import Matrix
-from genejury.io.names import find_name
+from genejury.io.layout.quantities import Split, select, split_by_header_rows, spread
+from genejury.io.matrix import Matrix, layer_note
+from genejury.io.names import find_name, find_names
 from genejury.io.request import Request
-from genejury.io.samples.sheet import Sheet
 from genejury.io.tables.grid import Grid
 from genejury.io.vocabulary import squeezed
 
@@ -87,7 +86,7 @@ def _without_sums(quantity: str, columns: dict[int, str]) -> dict[int, str]:
     return {j: name for j, name in columns.items() if name not in sums}
 
 
-def read_export(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix | None:
+def read_export(grid: Grid, form: str, request: Request) -> Matrix | None:
     """The matrix, if a known program or the lines of the header say which columns it is."""
     tool, split = recognise(grid.header)
     found = Declaration({})
@@ -107,14 +106,12 @@ def read_export(grid: Grid, form: str, request: Request, sheet: Sheet | None) ->
             return None
     elif not tool:
         return None
-    if any(find_name(grid.header, name) for name in request.wanted) and tool in (None, PERSEUS):
+    if find_names(grid.header, request.wanted) and tool in (None, PERSEUS):
         return None  # turned, with the samples in rows
     if split:
         in_order = bool(tool and tool.quantities)
-        found.quantity, samples = select(
-            split, grid.header, grid.name, request, sheet, in_order=in_order
-        )
-        if tool and tool.titles_stay and not sheet:
+        found.quantity, samples = select(split, grid.header, grid.name, request, in_order=in_order)
+        if tool and tool.titles_stay and not request.sheet:
             samples = {j: grid.header[j] for j in samples}
         found.samples = {j: name or request.lone_sample for j, name in samples.items()}
         taken = {j for columns in split.values() for j in columns}
@@ -125,9 +122,9 @@ def read_export(grid: Grid, form: str, request: Request, sheet: Sheet | None) ->
         ]
     if tool and request.id_column is None:
         _name_genes(grid, tool, found)
-    matrix = lay_out(grid, tool.name if tool else form, request, sheet, found)
+    matrix = lay_out(grid, tool.name if tool else form, request, found)
     if found.quantity:
-        matrix.notes.append(choice_note(found.quantity, split))
+        matrix.notes.append(layer_note(found.quantity, split, "the quantity "))
     if tool and tool.flags_decoys:
         _drop_decoys(matrix, grid)
         _add_symbols(matrix)

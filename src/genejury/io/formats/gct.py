@@ -13,7 +13,7 @@ from genejury.io.tables.source import read_text
 from genejury.io.tables.text_frames import text_frame
 
 _VERSION = re.compile(rb'"?#(1\.[23])"?[\s,;]*')
-_NO_ANNOTATION = "-666"  # the Connectivity Map's gap
+_NO_ANNOTATION = "-666"  # the Connectivity Map's missing value
 
 
 def is_gct(lines: Lines) -> bool:

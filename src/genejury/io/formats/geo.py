@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from genejury.errors import InputError
+from genejury.errors import InputError, option
 from genejury.io.matrix import Matrix
 from genejury.io.tables.cells import Spelling
 from genejury.io.tables.delimited import parse
@@ -89,7 +89,8 @@ def read_dataset(lines: Lines, spelling: Spelling) -> Matrix:
     if not spans:
         raise InputError(
             f"{lines.name} is a SOFT file without a DataSet's table. For a series, give its series "
-            "matrix file; give a platform as --annotation. If it is a GDS, download it again."
+            f"matrix file; give a platform as {option('annotation')}. If it is a GDS, download it "
+            "again."
         )
     header, above = lines.fields(spans[0]), lines.data[: spans[0][0]].decode()
     about: dict[str, dict[str, str]] = {}
@@ -115,15 +116,16 @@ def read_series(lines: Lines, spelling: Spelling) -> Matrix:
         raise InputError(f"{lines.name} is cut off before its table of values. Download it again.")
     if len(spans) < 2:
         raise InputError(
-            f"{lines.name} describes samples but holds no values, as is usual for sequencing. "
-            "Give the series' supplementary table as the matrix, and this file as --samples."
+            f"{lines.name} describes samples but holds no values, as is usual for sequencing. Give "
+            f"the series' supplementary table as the matrix, and this file as {option('samples')}."
         )
     samples = sample_table(lines)
     header = lines.fields(spans[0])[: len(samples) + 1]
     if sorted(header[1:]) != sorted(samples.index) or not samples.index.is_unique:
         raise InputError(
             f"In {lines.name}, the table's columns are not the samples of its "
-            "!Sample_geo_accession line. Download it again, and use --exclude-samples to drop any."
+            f"!Sample_geo_accession line. Download it again, and use {option('exclude_samples')} "
+            "to drop any."
         )
     grid = parse(lines, Outline(header, spans[1:]), spelling)
     columns = range(1, len(header))

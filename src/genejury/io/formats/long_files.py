@@ -8,10 +8,9 @@ from typing import Any
 import pyarrow as pa
 
 from genejury.errors import InputError
-from genejury.io.layout.long import MOST_COLUMNS, find_roles, pivot, tool_roles
+from genejury.io.layout.long import MOST_COLUMNS, LongTable, find_roles, tool_roles
 from genejury.io.matrix import Matrix
 from genejury.io.request import Request
-from genejury.io.samples.sheet import Sheet
 from genejury.io.tables.cells import as_text, decimal_mark
 from genejury.io.tables.delimited import fields_of_width
 from genejury.io.tables.grid import Grid
@@ -33,9 +32,7 @@ def tool_outline(lines: Lines) -> Outline | None:
     return None
 
 
-def read_text(
-    head: Lines, data: bytes, form: str, request: Request, sheet: Sheet | None
-) -> Matrix | None:
+def read_text(head: Lines, data: bytes, form: str, request: Request) -> Matrix | None:
     """The matrix, if the text that begins with `head` is a long table."""
     name = head.name
     if data.startswith(b"* ") and (results := _RESULTS.search(data)):  # one of QuantStudio's parts
@@ -64,7 +61,7 @@ def read_text(
             raise
         return None  # it may be a wide table, whose reader judges its lines
     table = pa.table(columns, names=outline.header)
-    return pivot(table, name, form, roles, request, sheet)
+    return LongTable(table, name, roles, request).matrix(form)
 
 
 def _split_at_once(data: bytes, start: int, separator: str, width: int) -> list[Any] | None:
@@ -95,7 +92,7 @@ def _split_each(head: Lines, data: bytes, start: int, width: int, *, pad: bool) 
     return [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
 
 
-def read_parquet(path: Path, request: Request, sheet: Sheet | None) -> Matrix | None:
+def read_parquet(path: Path, request: Request) -> Matrix | None:
     import pyarrow.parquet as pq
 
     with reading(path, "Parquet"), pq.ParquetFile(path) as file:
@@ -109,7 +106,7 @@ def read_parquet(path: Path, request: Request, sheet: Sheet | None) -> Matrix | 
         check_memory(f"{path.name}, a long table,", 16 * file.metadata.num_rows * head.num_columns)
         table = file.read()
         table = pa.table(list(map(_plain, table.columns)), table.column_names)
-    return pivot(table, path.name, "Parquet", roles, request, sheet)
+    return LongTable(table, path.name, roles, request).matrix("Parquet")
 
 
 def _plain(column: Any) -> Any:
@@ -119,7 +116,7 @@ def _plain(column: Any) -> Any:
     return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
 
 
-def read_grid(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> Matrix | None:
+def read_grid(grid: Grid, form: str, request: Request) -> Matrix | None:
     if len(grid.header) > MOST_COLUMNS:
         return None
     rows = [grid.row(i) for i in range(min(len(grid.values), _HEAD_ROWS))]
@@ -129,4 +126,4 @@ def read_grid(grid: Grid, form: str, request: Request, sheet: Sheet | None) -> M
         grid.values[:, j] if j in roles.quantities and not grid.has_words[j] else grid.column(j)
         for j in range(len(grid.header))
     ]
-    return pivot(pa.table(columns, names=grid.header), grid.name, form, roles, request, sheet)
+    return LongTable(pa.table(columns, grid.header), grid.name, roles, request).matrix(form)

@@ -13,7 +13,6 @@ from genejury.errors import InputError, counted, listed
 from genejury.io.matrix import Matrix, left_out, numbered
 from genejury.io.names import distinct, repeated
 from genejury.io.request import Request
-from genejury.io.samples.sheet import Sheet
 from genejury.io.tables.cells import Spelling, is_number
 from genejury.io.tables.delimited import parse
 from genejury.io.tables.header import Outline
@@ -93,17 +92,17 @@ def read_rcc(lines: Lines, sample: str) -> Matrix:
 
 
 def read_folder(
-    folder: Path, request: Request, sheet: Sheet | None, read: Callable[[Path, Request], Matrix]
+    folder: Path, request: Request, read: Callable[[Path, Request], Matrix]
 ) -> tuple[Matrix, list[Path]]:
     """One sample from each file. All must hold the same genes, in any order."""
     files, passed_over = _sample_files(folder)
     # What concerns the samples cannot apply to a file that holds one.
-    alone = replace(request, wanted=(), patterns=(), exclude_columns=(), genes_in="rows")
+    alone = replace(request, wanted=(), patterns=(), exclude_columns=(), sheet=None)
     sheets = []
     for i, path in enumerate(files):
         place = path.relative_to(folder)
         try:
-            one = read(path, alone)
+            one = read(path, replace(alone, genes_in="rows"))
         except InputError as fault:
             raise InputError(f"{place}, in {folder.name}: {fault}") from None
         if len(one.samples) != 1:
@@ -123,7 +122,9 @@ def read_folder(
             )
         values[i] = one.block()[0, genes.get_indexer(order)]
         sheets.append(one.samples)
-    samples = pd.concat(sheets).fillna("").set_axis(pd.Index(_names(folder, files, sheet), object))
+    samples = (
+        pd.concat(sheets).fillna("").set_axis(pd.Index(_names(folder, files, request), object))
+    )
     matrix = Matrix.whole(f"folder of {first.format}", values, samples, first.features)
     matrix.genes_in, matrix.kind, matrix.quantity = "rows", first.kind, first.quantity
     example = files[0].relative_to(folder)
@@ -157,10 +158,10 @@ def _sample_files(folder: Path) -> tuple[list[Path], list[str]]:
     return files, others
 
 
-def _names(folder: Path, files: list[Path], sheet: Sheet | None) -> list[str]:
+def _names(folder: Path, files: list[Path], request: Request) -> list[str]:
     """By the files' short names, their folders or their whole names: as the sheet has it."""
     paths = [path.relative_to(folder) for path in files]
     ways = [list(map(sample_name, files))]
     ways += [[path.parts[k] for path in paths] for k in (0, -1)] + [[p.as_posix() for p in paths]]
     ways = [names for names in ways if not repeated(names)]
-    return max(ways, key=lambda names: sheet.share(names) if sheet else 0)
+    return max(ways, key=request.share_in_sheet)

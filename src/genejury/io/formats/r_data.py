@@ -177,7 +177,7 @@ def _column(node: _Node) -> Any:
 
 
 def _tables(name: str, node: _Node) -> Iterator[tuple[str, RTable]]:
-    """Each table in an object, under the name that --layer knows it by."""
+    """Each table in an object, under the name that `layer` knows it by."""
     slots, kind = node.slots, next(iter(node.classes), "matrix")
     if node.shape:
         yield name, RTable("R data frame" if "data.frame" in node.classes else f"R {kind}", node)

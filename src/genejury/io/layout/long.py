@@ -17,27 +17,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.errors import InputError, counted, listed
+from genejury.errors import InputError, counted, listed, option
 from genejury.io.formats.tools import LONG_TOOLS, LongTool
-from genejury.io.layout.doubtful import Screen, sounds_clinical
-from genejury.io.layout.non_detects import mark_as_ct
+from genejury.io.layout.clinical import Screen, sounds_clinical
 from genejury.io.layout.orientation import as_samples
-from genejury.io.layout.quantities import choice_note, choose, is_measure
-from genejury.io.matrix import Matrix
-from genejury.io.names import find_name
+from genejury.io.layout.quantities import choose, is_measure
+from genejury.io.matrix import Matrix, layer_note
+from genejury.io.names import find_name, find_names
 from genejury.io.request import Request
-from genejury.io.samples.sheet import Sheet
-from genejury.io.tables.cells import NO_NUMBER, Spelling, as_text, is_number, to_numbers
+from genejury.io.tables.cells import NO_NUMBER, as_text, is_number, to_numbers
 from genejury.io.tables.limits import check_matrix
 from genejury.io.tables.text_frames import text_frame
-from genejury.io.vocabulary import (
-    GENE_ID,
-    NON_DETECT,
-    SAMPLE_ID,
-    matching,
-    names_ids,
-    squeezed,
-)
+from genejury.io.vocabulary import GENE_ID, NON_DETECT, SAMPLE_ID, matching, names_ids, squeezed
 from genejury.parallel.threads import map_threads
 
 MOST_COLUMNS = 300
@@ -85,7 +76,7 @@ def find_roles(header: list[str], rows: list[list[str]], request: Request) -> Ro
         filled = {j: g for j, g in roles.quantities.items() if any(row[j] for row in rows)}
         return replace(roles, quantities=filled or roles.quantities)
     keys = list(map(squeezed, header))
-    asked = {j for name in request.wanted for j in find_name(header, name)}
+    asked = find_names(header, request.wanted)
     numeric = [
         j for j, title in enumerate(header) if not names_ids(title) and _are_numbers(rows, j)
     ]
@@ -127,23 +118,15 @@ class _Coded:
         return cls(levels.tolist(), codes if len(levels) == len(cells) else merged[codes])
 
 
-def pivot(
-    table: Any, name: str, form: str, roles: Roles, request: Request, sheet: Sheet | None
-) -> Matrix | None:
-    """The matrix in an Arrow table; None if the whole of it shows that it is not long."""
-    return _Long(table, name, roles, request, sheet).matrix(form)
-
-
-class _Long:
-    def __init__(
-        self, table: Any, name: str, roles: Roles, request: Request, sheet: Sheet | None
-    ) -> None:
+class LongTable:
+    def __init__(self, table: Any, name: str, roles: Roles, request: Request) -> None:
         self.table, self.name, self.roles = table, name, roles
-        self.request, self.sheet, self.notes = request, sheet, list[str]()
+        self.request, self.notes = request, list[str]()
         self.header: list[str] = table.column_names
         self.coded = cache(lambda j: _Coded.of(self.table.column(j)))
 
     def matrix(self, form: str) -> Matrix | None:
+        """None if the whole of the Arrow table shows that it is not long after all."""
         tool, quantities = self.roles.tool, {self.header[j]: j for j in self.roles.quantities}
         layer = self.request.layer or next(iter(self.request.data_columns), None)
         quantity = choose(quantities, layer if tool else None, self.name, in_order=True)
@@ -156,17 +139,15 @@ class _Long:
             if not 0 < len(quantities) <= max(_MOST_QUANTITIES, len(self.coded(keys[1]).levels)):
                 return None  # samples in rows, with a column such as "compound" that describes them
             measures = [q for q in quantities if is_measure(q) or squeezed(q) == "value"]
-            quantity = choose(
-                quantities if layer else measures or quantities, layer, self.name, long=True
-            )
+            offered = quantities if layer else measures or quantities
+            quantity = choose(offered, layer, self.name, in_order=False, long=True)
         self.notes += [
             f"Pivoted a long table, with samples named by {self.header[keys[0]]!r} and genes by "
             f"{self.header[keys[1]]!r}.",
-            choice_note(quantity, quantities),
+            layer_note(quantity, quantities, "the quantity "),
         ]
-        matrix = self._fill(
-            f"{tool.name if tool else form} (long table)", keys, quantities[quantity]
-        )
+        form = f"{tool.name if tool else form} (long table)"
+        matrix = self._fill(form, keys, quantities[quantity])
         if not tool:
             self._set_aside_clinical(matrix)
         elif tool.zero_is_missing:
@@ -195,13 +176,14 @@ class _Long:
         self.coded.cache_clear()
 
     def _set_aside_clinical(self, matrix: Matrix) -> None:
-        """Melting a table makes genes of its age and stage."""
+        """A table melted from a wide one may list age and stage among its genes."""
         names = matrix.features.index.tolist()
         none, values = np.zeros(len(names), bool), matrix.values[:, matrix.gene_at]
-        kept = self.request.chosen("include_columns", names, strict=False)
-        kept |= matrix.features.index.isin(self.request.known_genes)
+        kept = self.request.sure_genes(names)
         found = Screen(names, values, matrix.sample_at, none, none, kept).clinical
-        matrix.set_aside(found, "variable", "with a clinical name, unless in --include-columns")
+        matrix.set_aside(
+            found, "variable", f"with a clinical name, unless in {option('include_columns')}"
+        )
 
     def _keys(self, genes: list[int]) -> tuple[int, int] | None:
         """The columns that name the samples and the genes: of each kind, the most detailed."""
@@ -237,16 +219,16 @@ class _Long:
             one, other = (self.header[j] for j in best)
             raise InputError(
                 f"{self.name} has a row for each pair of {one!r} and {other!r}, but nothing shows "
-                "which of the two names the genes. Give that column with --id-column."
+                f"which of the two names the genes. Give that column with {option('id_column')}."
             )
         return best
 
     def _evidence(self, sample: int, gene: int) -> list[float]:
         """Clues that are above 0 if the two columns have these roles, the strongest first."""
-        labels = [k for name in self.request.wanted for k in find_name(self.header, name)]
+        labels = find_names(self.header, self.request.wanted)
         one, other = (
             [
-                *as_samples(key.levels, self.request, self.sheet),
+                *as_samples(key.levels, self.request),
                 sum(_is_constant(self.coded(k), key) for k in labels),
             ]
             for key in map(self.coded, (sample, gene))
@@ -284,7 +266,7 @@ class _Long:
             int(samples.codes[i]): f"{self._place(i, samples, genes)} has more than one "
             f"{self.header[j]!r}: {as_text(numbers[i])} and {as_text(values[cells[i]])}. Average "
             "technical replicates first, give different samples different names, or leave the "
-            "sample out with --exclude-samples."
+            f"sample out with {option('exclude_samples')}."
             for i in clashes[np.unique(samples.codes[clashes], return_index=True)[1]].tolist()
         }
         absent = np.ones(len(values), bool)
@@ -304,7 +286,7 @@ class _Long:
         matrix.genes_in, matrix.quantity, matrix.faults = "rows", self.header[j], faults
         matrix.notes, key = self.notes, squeezed(self.header[j])
         matrix.kind = "logs" if "npx" in key else None
-        mark_as_ct(matrix, non_detects, declared=key in ("ct", "cq") or bool(tool and tool.is_ct))
+        matrix.mark_as_ct(non_detects, declared=key in ("ct", "cq") or bool(tool and tool.is_ct))
         return matrix
 
     def _numbers(self, j: int, samples: _Coded, genes: _Coded) -> tuple[Floats, Counter[str]]:
@@ -312,8 +294,7 @@ class _Long:
         column, found, spelling = self.table.column(j), Counter[str](), self.request.spelling
         if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
             numbers = column.cast(pa.float64(), safe=False).to_numpy()
-            codes = to_numbers(pa.array(spelling.missing, pa.string()), Spelling())[0]
-            return np.where(np.isin(numbers, codes), np.nan, numbers), found
+            return np.where(np.isin(numbers, spelling.missing_numbers), np.nan, numbers), found
         spelling = replace(
             spelling, missing=tuple(filterfalse(NON_DETECT.fullmatch, spelling.missing))
         )
@@ -325,8 +306,8 @@ class _Long:
             if not NON_DETECT.fullmatch(cell):
                 raise InputError(
                     f"{self._place(i, samples, genes)} has {cell[:60]!r} for {self.header[j]!r}, "
-                    f"which is not a finite number. Correct it, or give --missing {cell[:60]!r} if "
-                    "it stands for no value."
+                    "which is not a finite number. Correct it, or give "
+                    f"{option('missing', cell[:60])} if it stands for no value."
                 )
             found[cell] += 1
         return numbers, found
@@ -342,17 +323,16 @@ class _Long:
         return text_frame([(self.header[j], c) for j, c in found if c and any(c)], key.levels)
 
     def _check_wanted(self, samples: pd.DataFrame, keys: tuple[int, int]) -> None:
-        for name in self.request.wanted:
+        for name in self.request.wanted_in_matrix:
             at = find_name(self.header, name)
-            elsewhere = find_name(list(samples), name) or (self.sheet and self.sheet.has(name))
-            if at and at[0] != keys[0] and not elsewhere:
+            if at and at[0] != keys[0] and not find_name(list(samples), name):
                 column, key = self.coded(at[0]), self.coded(keys[0])
                 differs = _last(column, key, None)[key.codes] != column.codes
                 varying = [key.levels[code] for code in np.unique(key.codes[differs])]
                 raise InputError(
                     f"In {self.name}, {name!r} must be the same in all rows of a sample, but is "
                     f"empty, or differs within {listed(varying)}. Correct it, or give it in a "
-                    "sheet with --samples."
+                    f"sheet with {option('samples')}."
                 )
 
 

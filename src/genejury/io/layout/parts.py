@@ -1,4 +1,4 @@
-"""Part a general table into the matrix and the annotation around it."""
+"""Divide a general table into the matrix and the annotation around it."""
 
 import re
 from collections.abc import Sequence
@@ -8,22 +8,14 @@ from itertools import groupby, takewhile
 import numpy as np
 
 from genejury.arrays import Flags, Floats
-from genejury.errors import InputError, counted, listed
-from genejury.io.layout.doubtful import Genes, Screen, sounds_clinical
-from genejury.io.layout.non_detects import clear_non_detects, mark_as_ct
-from genejury.io.layout.orientation import choose_ids, id_candidates, orient
-from genejury.io.layout.quantities import (
-    choice_note,
-    in_sheet,
-    marked_as_samples,
-    select,
-    split_by_affix,
-)
-from genejury.io.matrix import Matrix, left_out, numbered
-from genejury.io.names import find_name
+from genejury.errors import counted, listed, option
+from genejury.io.layout.clinical import Genes, Screen, sounds_clinical
+from genejury.io.layout.orientation import check_header, choose_ids, id_candidates, orient
+from genejury.io.layout.quantities import marked_as_samples, select, split_by_affix
+from genejury.io.matrix import Matrix, layer_note, left_out, numbered
+from genejury.io.names import find_names
 from genejury.io.request import Request
-from genejury.io.samples.sheet import Sheet
-from genejury.io.tables.cells import NO_NUMBER, is_number, is_row_number
+from genejury.io.tables.cells import is_row_number
 from genejury.io.tables.grid import Grid
 from genejury.io.tables.text_frames import text_frame
 from genejury.io.vocabulary import (
@@ -36,10 +28,9 @@ from genejury.io.vocabulary import (
     squeezed,
 )
 
-_SAMPLED_ROWS = 300
 _FEWEST_IN_BLOCK = 3
 _FEWEST_WITH_ENDS = 40  # in a smaller table, annotation may reach the middle
-# Text that stands for a number, so that even a whole column of it is a gene with a fault.
+# Text in place of a number, such as <LOD. A whole column of it is still data, and an error.
 _SPOILT_NUMBER = re.compile(
     r"(?i)[<>≤≥].*|n\.?[dfq]\.?|.*\bl?lo[dq]\b.*|b[dq]l|not detected|[-+]?inf(inity)?|"
     r"#\w.*[!?]|[-+]?\d*[.,]\d+(e[-+]?\d+)?|[-+]?[\d.,]+ ?%"
@@ -49,7 +40,6 @@ _COUNTER_ROWS = (
     r"^(__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|no_feature|ambiguous|too_low_aQual|"
     r"not_aligned|alignment_not_unique)$"
 )
-_REMEDY = " If the whole row or column is annotation, name it in --exclude-columns."
 
 
 @dataclass
@@ -77,36 +67,28 @@ def lay_out(
     grid: Grid,
     form: str,
     request: Request,
-    sheet: Sheet | None,
     declared: Declaration | None = None,
+    genes_in: str | None = None,
 ) -> Matrix:
-    """Find the names, the matrix and the annotation of a table, as far as they are not declared."""
-    text = _text_columns(grid)
-    candidates = id_candidates(grid, text, request)
+    """Find the names, the matrix and the annotation, as far as the format does not give them."""
+    candidates, ids, notes = id_candidates(grid, request), None, list(grid.notes)
     if declared:
-        genes_in, evidence, ids = "rows", "as the format says", declared.ids
-        candidates = [j for j in candidates if j not in declared.samples or text[j]] or candidates
-    else:
-        (genes_in, evidence), ids = orient(grid, text, candidates, request, sheet), None
+        genes_in, ids = "rows", declared.ids
+        others = [j for j in candidates if j not in declared.samples or grid.is_text[j]]
+        candidates = others or candidates
+        notes.append("Genes are in rows, as the format says.")
+    elif not genes_in:
+        genes_in, evidence = orient(grid, candidates, request)
+        notes.append(f"Genes are in {genes_in}, {evidence}.")
     if ids is None and not (declared and declared.genes):
-        ids = choose_ids(grid, text, candidates, genes_in, request, sheet)
-    table = _Table(grid, request, sheet, genes_in, ids, declared)
-    table.mark_text(text)
+        ids = choose_ids(grid, candidates, genes_in, request)
+    table = _Table(grid, request, genes_in, ids, declared)
+    table.mark_text()
     table.mark_sample_axis()
     table.mark_gene_axis()
     matrix = table.matrix(form)
-    matrix.notes[:0] = [*grid.notes, f"Genes are in {genes_in}, {evidence}."]
+    matrix.notes[:0] = notes
     return matrix
-
-
-def _text_columns(grid: Grid) -> Flags:
-    """The columns with no fewer words than numbers, in a sample of rows."""
-    text = grid.has_words.copy()
-    rows = slice(None, None, 1 + len(grid.values) // _SAMPLED_ROWS)
-    numbers = (~np.isnan(grid.values[rows][:, text])).sum(axis=0)
-    words = grid.words[rows][:, text].sum(axis=0)
-    text[text] = (words >= numbers) & ((numbers == 0) | (words > 1))
-    return text
 
 
 class _Axis:
@@ -153,12 +135,11 @@ class _Table:
         self,
         grid: Grid,
         request: Request,
-        sheet: Sheet | None,
         genes_in: str,
         ids: int | None,
         declared: Declaration | None,
     ) -> None:
-        self.grid, self.request, self.sheet, self.genes_in = grid, request, sheet, genes_in
+        self.grid, self.request, self.genes_in = grid, request, genes_in
         self.ids, self.declared, self.notes = ids, declared, list[str]()
         self.quantity = declared.quantity if declared else None
         self.kind: str | None = None
@@ -178,7 +159,7 @@ class _Table:
         self.values = grid.values.T if tall else grid.values
         if ids is not None:
             self.columns.unused[ids] = True
-        self.in_sheet = in_sheet(sheet)
+        self.in_sheet = request.in_sheet
         if declared:
             self._follow(declared)
         self._mark_nameless()
@@ -222,14 +203,12 @@ class _Table:
             axis.protected |= kept[part]
             axis.excluded |= dropped[part]
             axis.aside = (axis.aside & ~kept[part]) | dropped[part]
-        for name in request.wanted:
-            if not (self.sheet and self.sheet.has(name)):
-                self.genes.asked[find_name(self.genes.names, name)] = True
+        self.genes.asked[find_names(self.genes.names, request.wanted_in_matrix)] = True
         self.genes.aside |= self.genes.asked
 
-    def mark_text(self, text: Flags) -> None:
+    def mark_text(self) -> None:
         """Rows of text above or below the numbers, and columns of text anywhere."""
-        grid, rows = self.grid, self.rows
+        grid, rows, text = self.grid, self.rows, self.grid.is_text
         numeric = ~text & ~self.columns.unused & ~self.columns.aside
         if (numeric & grid.has_words).any():
             for order in range(len(rows.names)), reversed(range(len(rows.names))):
@@ -253,7 +232,7 @@ class _Table:
                 self.columns.mark([j])
 
     def _is_measured(self, axis: _Axis, k: int, values: Floats) -> bool:
-        """Whether a line of mostly words is a spoilt sample or gene, to be reported."""
+        """Whether a line of mostly words is a sample or gene with bad cells, and so an error."""
         name, numbers = axis.names[k], values[~np.isnan(values)]
         if describes_genes(name) or names_ids(name):
             return False
@@ -294,17 +273,16 @@ class _Table:
         axis, at = self.samples, self.samples.data.tolist()
         if split := split_by_affix({k: axis.names[k] for k in at}, self.values, self.request.layer):
             name = self.grid.name
-            self.quantity, samples = select(split, axis.names, name, self.request, self.sheet)
-            axis.unused[[k for columns in split.values() for k in columns if k not in samples]] = (
-                True
-            )
+            self.quantity, samples = select(split, axis.names, name, self.request)
+            others = [k for columns in split.values() for k in columns if k not in samples]
+            axis.unused[others] = True
             axis.mark([k for k in at if k not in samples])
             axis.protected[list(samples)] = True
             axis.rename(samples)
-            self.notes.append(choice_note(self.quantity, split))
+            self.notes.append(layer_note(self.quantity, split, "the quantity "))
 
     def _mark_strays(self) -> None:
-        """Among numbered samples, names with no digit: of a mean, or apart from the samples."""
+        """Among numbered samples, columns with no digit that are means or stand apart from them."""
         axis = self.columns
         names = {k: axis.names[k] for k in axis.data.tolist()}
         plain = {k for k, name in names.items() if not (is_numbered(name) or name in self.in_sheet)}
@@ -350,25 +328,29 @@ class _Table:
         screen = Screen(
             axis.names, self.values, self.samples.data, aside, described, axis.protected
         )
-        screen.find_doubtful(beside_names=axis is self.columns)
-        axis.aside |= screen.clinical | screen.doubtful
+        screen.flag_neighbours(beside_names=axis is self.columns)
+        axis.reported = screen.clinical | screen.flagged
+        axis.aside |= axis.reported
         for found, why in (
             (screen.clinical, "by a clinical name"),
-            (screen.doubtful, "being beside the sample columns and unlike the genes"),
+            (screen.flagged, "being beside the sample columns and unlike the genes"),
         ):
             if names := axis.named(np.flatnonzero(found)):
                 self.notes.append(
                     f"Took {counted(len(names), axis.word)} of numbers for annotation, {why}: "
-                    f"{listed(names, 30)}. If one is a gene, name it in --include-columns."
+                    f"{listed(names, 30)}. If one is a gene, name it in "
+                    f"{option('include_columns')}."
                 )
-        axis.reported = screen.clinical | screen.doubtful
 
     def matrix(self, form: str) -> Matrix:
         grid, rows, columns = self.grid, self.rows.data, self.columns.data
-        if not self.declared:
-            self._check_header(columns)
-        non_detects = clear_non_detects(grid, rows, columns, self.request.spelling)
-        grid.check_numbers(rows, columns, self.rows.named(rows), _REMEDY)
+        if not (self.declared or self.columns.protected.any()):
+            check_header(grid, self.columns.named(columns[:200]), self.request)
+        non_detects = grid.clear_non_detects(rows, columns, self.request.spelling)
+        remedy = (
+            f" If the whole row or column is annotation, name it in {option('exclude_columns')}."
+        )
+        grid.check_numbers(rows, columns, self.rows.named(rows), remedy)
         title = None if self.ids is None else grid.header[self.ids] or None
         down = text_frame(grid.table(self.columns.annotation, rows), self.rows.named(rows), title)
         lines = [(self.rows.names[i], grid.row(i)) for i in self.rows.annotation]
@@ -384,7 +366,7 @@ class _Table:
                 for k in axis.annotation
                 if not axis.reported[k]
             ]
-            used = {k for wanted in self.request.wanted for k in find_name(names, wanted)}
+            used = find_names(names, self.request.wanted)
             if names := [name for k, name in enumerate(names) if k not in used]:
                 self.notes.append(left_out(names, axis.word, f"as annotation, not {what}", 30))
         at = self.samples.data, self.genes.data
@@ -392,26 +374,8 @@ class _Table:
             form, self.genes_in, self.values, samples, features, *at, tabular=True, notes=self.notes
         )
         matrix.kind, matrix.quantity = self.kind, self.quantity
-        mark_as_ct(matrix, non_detects)
+        matrix.mark_as_ct(non_detects)
         return matrix
-
-    def _check_header(self, columns: np.ndarray) -> None:
-        """A first line of values must not be lost as the names of the columns."""
-        header = self.grid.header
-        names = self.columns.named(columns[:200])
-        if not names or not all(is_number(name) or name.lower() in NO_NUMBER for name in names):
-            return
-        headed = not header[0] or any(map(names_ids, header[:3])) or self.columns.protected.any()
-        asked = any(find_name(header, name) for name in self.request.wanted)
-        in_sheet = self.sheet is not None and self.sheet.share(names) > 0.5
-        rising = len(names) >= 8 and all(map(str.isdecimal, names))
-        rising = rising and bool((np.diff([int(name) for name in names]) > 0).all())
-        if not (headed or asked or in_sheet or rising or self.request.id_column):
-            raise InputError(
-                f"{self.grid.name} seems to have no header: its first line holds the numbers "
-                f"{listed(names, 3)}. Add a line that names the columns or, if these are their "
-                "names, give the column of row names with --id-column."
-            )
 
 
 def _are_spoilt(cells: list[str], words: Flags) -> bool:

@@ -8,10 +8,9 @@ from typing import TypeAlias
 import numpy as np
 
 from genejury.arrays import Floats
-from genejury.errors import InputError, listed
-from genejury.io.layout.doubtful import are_whole, sampled
+from genejury.errors import InputError, listed, option
+from genejury.io.layout.clinical import are_whole, sampled
 from genejury.io.request import Request
-from genejury.io.samples.sheet import Sheet
 from genejury.io.tables.cells import is_number
 from genejury.io.tables.grid import Grid
 from genejury.io.vocabulary import (
@@ -28,23 +27,23 @@ from genejury.io.vocabulary import (
 # For each quantity, the sample that each of its columns holds.
 Split: TypeAlias = dict[str, dict[int, str]]
 
-_GAP = r"[ _.:|/%()\[\]-]"
+_JOINT = r"[ _.:|/%()\[\]-]"
 _WORD = f"(?:{MEASURES}|{STATISTICS})"
-_QUANTITY = f"(?:(?:{QUALIFIERS}|{_WORD}){_GAP}*)*(?:{QUALIFIERS}|{_WORD})"
+_QUANTITY = f"(?:(?:{QUALIFIERS}|{_WORD}){_JOINT}*)*(?:{QUALIFIERS}|{_WORD})"
 _AFFIXED = (
-    re.compile(rf"(?i)(?P<sample>.+?){_GAP}+(?P<quantity>{_QUANTITY})[)\]]?"),
-    re.compile(rf"(?i)(?P<quantity>{_QUANTITY}){_GAP}+(?P<sample>.+)"),
+    re.compile(rf"(?i)(?P<sample>.+?){_JOINT}+(?P<quantity>{_QUANTITY})[)\]]?"),
+    re.compile(rf"(?i)(?P<quantity>{_QUANTITY}){_JOINT}+(?P<sample>.+)"),
 )
 _ANY_AFFIX = (
     re.compile(r"(?P<sample>\S+) (?P<quantity>[A-Za-z ]+)"),
-    re.compile(rf"(?P<sample>.+){_GAP}(?P<quantity>[A-Za-z]+)"),
-    re.compile(rf"(?P<quantity>[A-Za-z]+){_GAP}(?P<sample>.+)"),
+    re.compile(rf"(?P<sample>.+){_JOINT}(?P<quantity>[A-Za-z]+)"),
+    re.compile(rf"(?P<quantity>[A-Za-z]+){_JOINT}(?P<sample>.+)"),
 )
 _UNMARKED = "unmarked"
 _NO_TITLE = re.compile(r"X\.\d+|\.{3}\d+|Unnamed: \d+").fullmatch  # as R and pandas save a blank
 _REPLICATE = re.compile(r"(?i)(r|rep|replicate)?[ _.-]?(\d+|[a-z])").fullmatch
 _NO_MATERIAL = re.compile(r"(?i)blank|blk|neg|ntc|water|buffer|solvent|empty|igg").search
-# What the field takes first, and what it takes it before.
+# The quantity that is usually preferred, and those that it is preferred to.
 _PREFERRED = (
     (r"(raw|expected|est)?(read)?counts?|(num|raw)?reads", r".*(tpm|[fr]pkm|cpm|norm|scaled).*"),
     (r"lfq", rf"{_UNMARKED}|intensity|ibaq"),
@@ -53,16 +52,11 @@ _PREFERRED = (
     (r"logratio", r"unsharedlogratio"),
 )
 _SURELY_QUANTITY = re.compile(f"(?i){MEASURES}|{QUALIFIERS}|{_UNMARKED}|value|beta").search
-is_measure = re.compile(rf"(?i)(?:{_QUANTITY}{_GAP}*)?(?:{MEASURES})").fullmatch
+is_measure = re.compile(rf"(?i)(?:{_QUANTITY}{_JOINT}*)?(?:{MEASURES})").fullmatch
 
 
 def choose(
-    quantities: Collection[str],
-    layer: str | None,
-    name: str,
-    *,
-    in_order: bool = False,
-    long: bool = False,
+    quantities: Collection[str], layer: str | None, name: str, *, in_order: bool, long: bool = False
 ) -> str:
     """The quantity that `layer` names, or else the first if they are `in_order` of preference."""
     if layer:
@@ -72,7 +66,8 @@ def choose(
             if len(found) == 1 or (found and in_order):
                 return found[0]
         raise InputError(
-            f"--layer: {name} has no quantity {layer!r}, but {listed(quantities, 20)}."
+            f"For {option('layer')}, {name} has no quantity {layer!r}, but "
+            f"{listed(quantities, 20)}."
         )
     if in_order:
         return next(iter(quantities))
@@ -83,34 +78,21 @@ def choose(
     # M1_SD beside M1_rested may be no standard deviation.
     if len(measures) == 1 and (long or len(quantities) == 1 or _SURELY_QUANTITY(measures[0])):
         return measures[0]
-    otherwise = (
-        "this is no long table, say where its genes are with --genes-in"
-        if long
-        else "they are different samples, give the columns of data with --data-columns FIRST:LAST"
-    )
+    if long:
+        otherwise = f"this is no long table, say where its genes are with {option('genes_in')}"
+    else:
+        otherwise = f"they are different samples, give {option('data_columns', 'FIRST:LAST')}"
     raise InputError(
         f"{name} has several quantities for each sample: {listed(quantities, 20)}. Choose one with "
-        f"--layer. If {otherwise}."
+        f"{option('layer')}. If {otherwise}."
     )
-
-
-def choice_note(quantity: str, quantities: Collection[str]) -> str:
-    others = [other for other in quantities if other != quantity]
-    rest = f"; --layer can choose {listed(others, 12)}" if others else ""
-    return f"Read the quantity {quantity!r}{rest}."
 
 
 def select(
-    split: Split,
-    titles: Sequence[str],
-    name: str,
-    request: Request,
-    sheet: Sheet | None,
-    *,
-    in_order: bool = False,
+    split: Split, titles: Sequence[str], name: str, request: Request, *, in_order: bool = False
 ) -> tuple[str, dict[int, str]]:
     """One quantity, and its samples. A sheet that lists a quantity's whole titles chooses it."""
-    known = in_sheet(sheet)
+    known = request.in_sheet
 
     def is_listed(columns: dict[int, str]) -> bool:
         return sum((titles[j] in known) - (sample in known) for j, sample in columns.items()) > 0
@@ -124,18 +106,13 @@ def select(
     return quantity, {j: titles[j] for j in columns} if quantity in by_sheet else columns
 
 
-def in_sheet(sheet: Sheet | None) -> set[str]:
-    """All that a sheet may call its samples."""
-    return {name for key in sheet.keys.values() for name in key} if sheet else set()
-
-
 def split_by_affix(names: dict[int, str], values: Floats, layer: str | None) -> Split:
     """The grid in names like S1_count, S1_tpm; empty if there is none.
 
     P1_tumor and P1_normal form a grid too. So one affix must name a quantity, or be the `layer`,
     or the affixes must have values of plainly different kinds.
     """
-    if not matching(list(names.values()), _GAP).any():
+    if not matching(list(names.values()), _JOINT).any():
         return {}
     for pattern in _AFFIXED:
         split = _grouped(names, pattern)
@@ -188,8 +165,8 @@ def _completed(split: Split, names: dict[int, str]) -> Split:
     for j in sorted(names.keys() - taken):
         cuts = [
             pair
-            for gap in re.finditer(f"{_GAP}+", names[j])
-            for parts in [(names[j][: gap.start()], names[j][gap.end() :])]
+            for joint in re.finditer(f"{_JOINT}+", names[j])
+            for parts in [(names[j][: joint.start()], names[j][joint.end() :])]
             for pair in (parts, parts[::-1])
         ]
         known = [cut for cut in [(names[j], _UNMARKED), *cuts] if cut[0] in samples]

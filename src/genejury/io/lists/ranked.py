@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from genejury.errors import InputError, check_choice, listed
+from genejury.errors import InputError, check_choice, listed, option
 from genejury.io.names import by_name, distinct, folded
 from genejury.io.tables.cells import is_row_number
 from genejury.io.text_tables import read_text_table
@@ -17,7 +17,7 @@ from genejury.io.vocabulary import ANY_ID, GENE_ID, ROW_NUMBER, SUMMARY, squeeze
 _MOST_TITLE_ROWS = 10
 _LOW_IS_BEST = re.compile(r"(adj)?[pq](val|value)?(adj)?|fdr|ranks?").fullmatch
 _WHOLE = r"[1-9]\d{0,2}([.,]\d{3})*"
-_GAPS = ["", "NA", "NaN", "nan", "#N/A"]
+_MISSING = ["", "NA", "NaN", "nan", "#N/A"]
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,15 @@ class ListRequest:
 
     def __post_init__(self) -> None:
         if self.by is not None and self.as_listed:
-            raise InputError("Give either --by or --as-listed: each sets the order of the genes.")
+            raise InputError(
+                f"Give either {option('by')} or {option('as_listed', True)}: each sets the order "
+                "of the genes."
+            )
         if self.by is None and self.descending:
-            raise InputError("--descending reverses the order of a column. Name it with --by.")
+            raise InputError(
+                f"{option('descending', True)} reverses the order of a column. Name it with "
+                f"{option('by')}."
+            )
 
 
 def read_ranked_lists(
@@ -56,14 +62,14 @@ def read_ranked_lists(
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
-    grouped = cells.str.fullmatch(_WHOLE) | cells.isin(_GAPS)
+    grouped = cells.str.fullmatch(_WHOLE) | cells.isin(_MISSING)
     if grouped.all() and cells.str.fullmatch(r"\d{3}").any():  # after 999, 1,000 is no fraction
         cells = cells.str.replace(r"[.,]", "", regex=True)
     return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
 
 
 def _is_numeric(cells: pd.Series) -> bool:
-    filled = cells[~cells.isin(_GAPS)]
+    filled = cells[~cells.isin(_MISSING)]
     is_name = not len(filled) or pd.isna(
         pd.to_numeric(re.sub("[.,]", "", filled.iloc[0]), "coerce")
     )
@@ -134,13 +140,15 @@ def _gene_column(table: pd.DataFrame, request: ListRequest, path: Path) -> str:
     numbering = [c for c in table.columns if len(table) > 1 and _counts_rows(table[c])]
     others = [c for c in table.columns if c not in numbering]
     if not others:
-        raise InputError(f"{path.name} has no column of gene names. Name it with --gene-column.")
+        raise InputError(
+            f"{path.name} has no column of gene names. Name it with {option('gene_column')}."
+        )
     return next((c for c in others if _names_genes(c) or not _is_numeric(table[c])), others[0])
 
 
 def _ranks(genes: pd.Series, values: pd.Series) -> pd.Series:
     """Ranks from values, lower first. A row that lacks either is left out."""
-    known = ~genes.isin(_GAPS) & values.notna()
+    known = ~genes.isin(_MISSING) & values.notna()
     return pd.Series(values[known].to_numpy(float), index=genes[known].tolist()).rank()
 
 
@@ -159,7 +167,7 @@ def _one_list(path: Path, request: ListRequest, notes: list[str]) -> pd.Series:
         return _ranks(genes, _positions(table))
     by = _column(table, by, path)
     if not _is_numeric(table[by]):
-        raise InputError(f"Column {by!r} of {path.name} is not all numbers. Check --by.")
+        raise InputError(f"Column {by!r} of {path.name} is not all numbers. Check {option('by')}.")
     return _ranks(genes, _numbers(table[by]) * (-1 if request.descending else 1))
 
 
@@ -177,7 +185,8 @@ def _check_order(table: pd.DataFrame, path: Path) -> list[str]:
         raise InputError(
             f"The rows of {path.name} are not sorted best first by any of its columns "
             f"({listed(scores)}), so their order may be no ranking. Name the column to rank by "
-            "with --by (and --descending if high is good), or pass --as-listed."
+            f"with {option('by')} (and {option('descending', True)} if high is good), or pass "
+            f"{option('as_listed', True)}."
         )
     return []
 
@@ -204,7 +213,7 @@ def _side_by_side(path: Path, request: ListRequest) -> dict[str, pd.Series]:
     if request.by is None and len(ranks) > 1 and all(whole) and has_genes:
         return {name: _ranks(table[genes], values) for name, values in ranks.items()}
     columns = [column for column in table.columns if not _counts_rows(table[column])]
-    shared = table[columns].mask(table.isin(_GAPS)).melt().drop_duplicates()["value"].dropna()
+    shared = table[columns].mask(table.isin(_MISSING)).melt().drop_duplicates()["value"].dropna()
     numbers_too = any(column in ranks for column in columns) and not _is_numeric(table[genes])
     if request.by is not None or numbers_too or not shared.duplicated().any():
         raise InputError(

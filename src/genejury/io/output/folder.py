@@ -11,15 +11,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from genejury.errors import InputError, as_path, listed
+from genejury.errors import InputError, as_path, listed, option
 
-MANIFEST = ".genejury.json"
-"""Lists the files that a run wrote, with their checksums."""
-
-INCOMPLETE = "GENEJURY-INCOMPLETE.txt"
-"""Stands in a folder while its results are replaced one by one, and so stays after a kill."""
-
-_WARNING = "genejury was stopped while writing here. Do not use these files: rerun with --force.\n"
+MANIFEST = ".genejury.json"  # the files that a run wrote, with their checksums
+INCOMPLETE = "GENEJURY-INCOMPLETE.txt"  # present while results are replaced, and so after a kill
 _SCRATCH = ".genejury-partial-"
 
 
@@ -92,11 +87,13 @@ def _refuse_taken(path: str | Path, force: bool) -> None:
     if file.is_dir():
         raise InputError(f"'{path}' is a folder. Give the name of a file to write.")
     if file.exists() and not force:
-        raise InputError(f"'{path}' exists already. Choose another name, or add --force.")
+        raise InputError(
+            f"'{path}' exists already. Choose another name, or add {option('force', True)}."
+        )
 
 
 def _must_stay(folder: Path) -> bool:
-    """Whether `folder` is in use as a place, or nothing can be moved into it from beside it."""
+    """Whether `folder` cannot be swapped: a mount point, in use, or in a read-only parent."""
     return folder.is_dir() and (
         os.path.ismount(folder)
         or Path.cwd().is_relative_to(folder)
@@ -114,7 +111,8 @@ def _replace_results(folder: Path, fresh: Path, ours: set[str]) -> None:
             return
     # The folder itself must stay. Old results go first, so that two runs are never mixed.
     old, warning = fresh.with_name("old"), fresh.with_name(INCOMPLETE)
-    warning.write_text(_WARNING, encoding="utf-8")
+    text = "genejury was stopped while writing here. Do not use these files: rerun with"
+    warning.write_text(f"{text} {option('force', True)}.\n", encoding="utf-8")
     leaving = sorted(ours - {INCOMPLETE}, key=lambda name: name == MANIFEST)
     arriving = sorted(new, key=lambda name: name != MANIFEST)
     _move_all(
@@ -177,8 +175,9 @@ def _replaceable(folder: Path, force: bool) -> set[str]:
         held = "earlier results" if manifest.exists() else "other files"
         held = "the incomplete results of a run that was stopped" if warning else held
         raise InputError(
-            f"'{folder}' already holds {held}. Choose another folder, or add --force (force=True "
-            "in Python), which replaces earlier results and leaves all other files alone."
+            f"'{folder}' already holds {held}. Choose another folder, or add "
+            f"{option('force', True)}, which replaces earlier results and leaves all other files "
+            "alone."
         )
     if not os.path.lexists(manifest):
         return warning

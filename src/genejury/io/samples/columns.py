@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, listed, option_of
 from genejury.io.cohort import Cohort
 from genejury.io.names import find_name
 from genejury.io.tables.cells import NO_TEXT, as_text
@@ -28,9 +28,9 @@ def _geo_key(name: str) -> str:
 
 
 def sample_column(
-    samples: pd.DataFrame, name: str, option: str = "--label", *, or_index: bool = True
+    samples: pd.DataFrame, name: str, asker: str, *, for_label: bool = False, or_index: bool = True
 ) -> pd.Series:
-    """The column of `Cohort.samples` called `name`, whatever its case and spacing."""
+    """The column called `name`, in any case and spacing. `asker` is the option that named it."""
     names = [str(column) for column in samples.columns]
     found = find_name(names, name)
     found = found or [j for j, column in enumerate(names) if _geo_key(column) == _geo_key(name)]
@@ -42,20 +42,22 @@ def sample_column(
         if all(samples[twin].equals(samples[twins[0]]) for twin in twins):
             return samples[twins[0]]
         raise InputError(
-            f"{option} {name!r} could mean {len(twins)} columns that differ: {listed(twins)}. "
+            f"For {asker}, {name!r} could mean {len(twins)} columns that differ: {listed(twins)}. "
             "Give them different names."
         )
     if or_index and squeezed(name) in ("sample", squeezed(samples.index.name or "sample")):
         return samples.index.to_series(name=name)
     close = difflib.get_close_matches(name.casefold(), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
-    if option == "--label":
-        raise InputError(f"--label: there is no column {name!r}.{hint} {_label_advice(samples)}")
-    raise InputError(
-        f"{option}: there is no column {name!r}.{hint} "
-        + (f"The columns are {listed(names, 20)}. " if names else "Give a sheet with --samples. ")
-        + "If it is being read as a gene, set it aside with --exclude-columns." * or_index
-    )
+    if for_label:
+        advice = _label_advice(samples)
+    else:
+        advice = f"The columns are {listed(names, 20)}."
+        advice = advice if names else f"Give a sheet with {option_of('read', 'samples')}."
+        if or_index:
+            aside = option_of("read", "exclude_columns")
+            advice += f" If it is being read as a gene, set it aside with {aside}."
+    raise InputError(f"For {asker}, there is no column {name!r}.{hint} {advice}")
 
 
 def disagreements(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -88,17 +90,18 @@ def labels_of(cohort: Cohort) -> pd.Series:
 
 
 def _label_advice(samples: pd.DataFrame) -> str:
+    sheet, label, pattern = (option_of("read", k) for k in ("samples", "label", "label_pattern"))
     options = [
         f"{name!r} ({listed(levels, 3)})"
         for name, (levels, roles) in candidates(samples).items()
         if "label" in roles
     ]
     if options:
-        return f"Give --label one of: {'; '.join(options[:12])}."
+        return f"Give {label} one of: {'; '.join(options[:12])}."
     columns = f"No column looks like classes ({listed(samples.columns, 12)}). "
     return (columns if samples.shape[1] else "") + (
-        "Give a sample sheet with --samples and its column with --label, or take the classes "
-        f"from the sample names ({listed(samples.index, 3)}) with --label-pattern."
+        f"Give a sample sheet with {sheet} and its column with {label}, or take the classes "
+        f"from the sample names ({listed(samples.index, 3)}) with {pattern}."
     )
 
 

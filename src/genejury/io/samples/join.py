@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from genejury.errors import InputError, counted, listed
+from genejury.errors import InputError, counted, listed, option
 from genejury.io.matrix import Matrix, left_out
-from genejury.io.names import Match, find_name, match_names, match_stems
+from genejury.io.names import Match, find_name, find_names, match_names, match_stems
 from genejury.io.samples.columns import disagreements
 from genejury.io.samples.sheet import Sheet
 from genejury.io.tables.cells import NO_TEXT
@@ -60,7 +60,7 @@ def join_in_order(matrix: Matrix, sheet: Sheet) -> None:
 def _add_columns(matrix: Matrix, table: pd.DataFrame, wanted: Sequence[str], own: set[str]) -> None:
     """A sheet overrules the matrix file's `own` columns, but not those of another sheet."""
     names, titles = matrix.samples.index.tolist(), list(table.columns)
-    asked = {titles[j] for name in wanted for j in find_name(titles, name)}
+    asked = {titles[j] for j in find_names(titles, wanted)}
     theirs = [(t, cells) for t, cells in columns_of(table) if t in asked or cells != names]
     ours = []
     for title, cells in columns_of(matrix.samples):
@@ -119,7 +119,7 @@ def _rows(matrix: Matrix, link: _Link, wanted: Sequence[str]) -> pd.DataFrame:
             f"No sample of the matrix is named in {sheet.name}. The matrix has "
             f"{listed(names, 3)}, and the sheet has {listed(filter(None, likeliest), 3)}. Samples "
             "are joined by name, never by position: use the same names in both, and check "
-            "--genes-in and --sample-column."
+            f"{option('genes_in')} and {option('sample_column')}."
         )
     link.match.check(sheet.name)
     matrix.notes.append(
@@ -144,8 +144,7 @@ def _one_row_each(
 ) -> pd.DataFrame:
     """Rows that repeat a sample, such as one for each lane, give what they agree on."""
     agreed, differs = disagreements(table)
-    titles = list(table.columns)
-    for title in (titles[j] for column in wanted for j in find_name(titles, column)):
+    for title in table.columns[find_names(list(table.columns), wanted)]:
         if differs[title].any():
             sample = differs[title].idxmax()
             raise InputError(

@@ -1,33 +1,32 @@
 """Sum the counts of cells to one sample for each donor."""
 
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats, Ints
-from genejury.errors import InputError, counted, listed
+from genejury.errors import InputError, counted, listed, option
 from genejury.io.matrix import Matrix
 from genejury.io.names import distinct
 from genejury.io.samples.columns import disagreements, sample_column
-from genejury.io.samples.labels import role_values
+from genejury.io.samples.design import Role, role_values
 from genejury.io.stored import Stored
 from genejury.io.tables.limits import check_matrix
 from genejury.io.tables.text_frames import columns_of, text_frame
 
 
-def sum_cells(matrix: Matrix, columns: Sequence[str], design: Mapping[str, str]) -> str:
+def sum_cells(matrix: Matrix, columns: Sequence[str], design: Sequence[Role]) -> str:
     """Make one sample of the cells that share a value in `columns`; return the first's title.
 
-    The `design` columns, by their role of label, group or batch, must have one value in each sum.
+    The columns of the label, group and batch must have one value in each sum.
     """
-    parts = [role_values(matrix.samples, "pseudobulk", c, None, matrix.notes) for c in columns]
+    parts = [role_values(matrix.samples, Role("pseudobulk", c), matrix.notes) for c in columns]
     keys = pd.concat(parts, axis=1)
     blank = (keys == "").any(axis=1).to_numpy()
     if blank.all():
-        raise InputError(f"--pseudobulk: no cell has a value for {listed(columns)}.")
+        raise InputError(f"For {option('pseudobulk')}, no cell has a value for {listed(columns)}.")
     matrix.drop_samples(blank, f"with no value for {listed(columns)}")
     owner, values = pd.MultiIndex.from_frame(keys[~blank], names=range(len(columns))).factorize()
     names = distinct(["_".join(value) for value in values])
@@ -35,14 +34,14 @@ def sum_cells(matrix: Matrix, columns: Sequence[str], design: Mapping[str, str])
     for title, part in keys[~blank].items():
         cells[title] = part.to_numpy()
     agreed, differs = disagreements(cells.set_axis(owner))
-    for role, name in design.items():
-        title = sample_column(cells, name, f"--{role}").name
+    for role, name in ((role.name, role.column) for role in design if role.column is not None):
+        title = sample_column(cells, name, option(role), for_label=role == "label").name
         if title in differs and differs[title].any():
-            both = shlex.quote(",".join([*columns, name]))
+            both = option("pseudobulk", ",".join([*columns, name]))
             raise InputError(
                 f"The cells of {names[differs[title].argmax()]!r} differ in {title!r}, so their "
-                f"sum would have no one value. Give --pseudobulk {both} for a sum of each kind, "
-                "or keep one kind with --where."
+                f"sum would have no one value. Give {both} for a sum of each kind, "
+                f"or keep one kind with {option('where')}."
             )
     stored: Any = matrix.values
     if not isinstance(stored, Stored):
@@ -84,5 +83,9 @@ def _sums(stored: Stored, cells: Ints, owner: Ints, n_sums: int) -> Floats:
 def _not_counts(stored: Stored, fault: str) -> InputError:
     remedy = "Save the raw counts, and give those."
     if stored.others:
-        remedy = f"If one of {listed(stored.others)} holds the raw counts, name it in --layer."
-    return InputError(f"--pseudobulk sums raw counts, but {stored.name} holds {fault}. {remedy}")
+        remedy = (
+            f"If one of {listed(stored.others)} holds the raw counts, name it in {option('layer')}."
+        )
+    return InputError(
+        f"{option('pseudobulk')} sums raw counts, but {stored.name} holds {fault}. {remedy}"
+    )

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, listed, option
 from genejury.io.matrix import Matrix
 from genejury.io.names import distinct, loose_label, match_names, repeated, tidy_label
-from genejury.io.samples.labels import role_values, split_list, without_strays
+from genejury.io.samples.design import Role, role_values, spellings, without_strays
+from genejury.io.samples.labels import split_list
 
 Where: TypeAlias = str | Iterable[str] | Mapping[str, Any]
-Conditions: TypeAlias = list[tuple[str, str]]
 
 
 def name_samples(matrix: Matrix, *, may_repeat: bool) -> None:
@@ -22,9 +22,9 @@ def name_samples(matrix: Matrix, *, may_repeat: bool) -> None:
     if repeats := repeated(names):
         if not may_repeat:
             raise InputError(
-                f"More than one sample is called {listed(repeats)}. Remove the copies, or give "
-                "replicates names of their own and tie them together with --group. If the names "
-                "are the classes, give --label-pattern '^[^.]+'."
+                f"More than one sample is called {listed(repeats)}. Remove the duplicates, or give "
+                f"replicates names of their own and tie them together with {option('group')}. If "
+                f"the names are the classes, give {option('label_pattern', '^[^.]+')}."
             )
         matrix.notes.append(f"Numbered the repeats of the sample names {listed(repeats)}.")
     matrix.samples.index = pd.Index(distinct(names), dtype=object, name=matrix.samples.index.name)
@@ -34,18 +34,18 @@ def drop_named_samples(matrix: Matrix, unwanted: tuple[str, ...]) -> None:
     names = list(matrix.samples.index)
     inexact = list(set(unwanted).difference(names))
     match = match_names(inexact, names)
-    match.check("--exclude-samples")
+    match.check(option("exclude_samples"))
     if unknown := sorted(name for i, name in enumerate(inexact) if i not in match.pairs):
         raise InputError(
-            f"--exclude-samples: the matrix has no sample {listed(unknown)}. Its samples are "
-            f"{listed(names)}."
+            f"For {option('exclude_samples')}, the matrix has no sample {listed(unknown)}. Its "
+            f"samples are {listed(names)}."
         )
     drop = matrix.samples.index.isin([*unwanted, *(names[j] for j in match.pairs.values())])
-    matrix.drop_samples(drop, "named in --exclude-samples")
+    matrix.drop_samples(drop, f"named in {option('exclude_samples')}")
 
 
-def conditions(where: Where | None) -> Conditions:
-    """Each column that --where names, and its values with commas."""
+def conditions(where: Where | None) -> list[tuple[str, str]]:
+    """Each column that `where` names, and its values with commas."""
     if isinstance(where, Mapping):
         return [
             (str(column), ",".join(map(str, values if is_list_like(values) else [values])))
@@ -56,8 +56,8 @@ def conditions(where: Where | None) -> Conditions:
         column, _, values = (part.strip() for part in text.partition("="))
         if not column or not values or column[-1] in "!<>~":
             raise InputError(
-                f"--where {text!r} is not of the form COLUMN=VALUE. Name the values to keep, as in "
-                "--where tissue=liver,lung."
+                f"{option('where', text)} is not of the form COLUMN=VALUE. Name the values to "
+                f"keep, as in {option('where', 'tissue=liver,lung')}."
             )
         found.append((column, values))
     return found
@@ -65,17 +65,17 @@ def conditions(where: Where | None) -> Conditions:
 
 def keep_where(matrix: Matrix, column: str, text: str) -> None:
     """Keep the samples whose `column` has one of the values in `text`."""
-    cells = role_values(matrix.samples, "where", column, None, matrix.notes, gaps=())
+    cells = role_values(matrix.samples, Role("where", column), matrix.notes, missing=())
     assert cells is not None
-    cells = without_strays(cells, matrix.notes)
+    cells = without_strays(cells, spellings(cells), matrix.notes)
     present, kept = list(cells.unique()), []
     loose = set(map(loose_label, present))
     for value in split_list(text, ",", lambda part: loose_label(part) in loose):
         found = [cell for cell in present if loose_label(cell) == loose_label(value)]
         if not found:
             raise InputError(
-                f"--where: no sample has {value.strip()!r} in column {cells.name!r}. Its values "
-                f"are {listed(present, 20)}."
+                f"For {option('where')}, no sample has {value.strip()!r} in column {cells.name!r}. "
+                f"Its values are {listed(present, 20)}."
             )
         kept += [cell for cell in found if tidy_label(cell) == tidy_label(value)] or found
     others = listed(cell for cell in present if cell not in kept)

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from genejury.errors import InputError
+from genejury.errors import InputError, option
 from genejury.io.formats.gct import read_cls
 from genejury.io.names import Match, find_name, match_names, match_stems
 from genejury.io.samples.columns import names_patients, sample_column
@@ -39,7 +39,7 @@ class Sheet:
     def keys(self) -> dict[str, list[str]]:
         """The columns that could hold sample names, the likeliest first, with repeats blank."""
         if self.key is not None:
-            column = sample_column(self.table, self.key, "--sample-column", or_index=False)
+            column = sample_column(self.table, self.key, option("sample_column"), or_index=False)
             return {str(column.name): _without_repeats(column.tolist())}
         keys = {}
         for j, (name, cells) in enumerate(columns_of(self.table)):
@@ -89,7 +89,8 @@ class Sheet:
             if differs and _names_samples(rival) == _names_samples(key):
                 raise InputError(
                     f"In {self.name}, both {key!r} and {rival!r} hold the samples' names, in "
-                    "different orders. Say which names each row's sample with --sample-column."
+                    "different orders. Say which names each row's sample with "
+                    f"{option('sample_column')}."
                 )
         return key, matches[key]
 

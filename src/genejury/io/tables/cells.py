@@ -1,4 +1,4 @@
-"""What a cell holds: a number, a gap or a word."""
+"""What a cell holds: a number, a missing value or a word."""
 
 import re
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.errors import InputError
+from genejury.errors import InputError, option
 
-# "None" and "-" are gaps among numbers, but they can be classes (no treatment; ER-negative).
+# "None" and "-" mean missing among numbers, but can be classes (no treatment; ER-negative).
 NO_TEXT = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "null", "?", ".", "--", "#n/a", "#na", "<na>"}
     | {"'--", "not available", "not reported"}  # the GDC's; TCGA's own stand in brackets
@@ -25,7 +25,7 @@ _NUMBER = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}(%s[0-9]{3})+(\.[0-9]*)?$"
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
-_GAPS = pa.array(NO_NUMBER), pa.array(gap.replace(".", ",") for gap in NO_NUMBER)
+_MISSING = pa.array(NO_NUMBER), pa.array(word.replace(".", ",") for word in NO_NUMBER)
 _MARKED = re.compile(r"[-+]?[\d.,' \xa0\u202f]*([.,])\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 
@@ -34,10 +34,15 @@ is_number = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,]*([eE][-+]?\d+)?").full
 
 @dataclass(frozen=True)
 class Spelling:
-    """How numbers are written: the decimal mark, if known, and further words for a gap."""
+    """How numbers are written: the decimal mark, if known, and further words for missing."""
 
     decimal: str | None = None
     missing: tuple[str, ...] = ()
+
+    @property
+    def missing_numbers(self) -> Floats:
+        """Those of the `missing` words that are numbers, such as -999."""
+        return to_numbers(pa.array(self.missing, pa.string()), Spelling())[0]
 
 
 def to_numbers(
@@ -81,8 +86,8 @@ def to_numbers(
         values[rest], words[rest] = _convert_each(view(None).take(step * rest), spelling)
     if spelling.missing:
         named = pa.array([word.casefold() for word in spelling.missing])
-        gap = _flags(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), named))[::step]
-        values[gap], words[gap] = np.nan, False
+        blank = _flags(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), named))[::step]
+        values[blank], words[blank] = np.nan, False
     return values, words
 
 
@@ -96,8 +101,8 @@ def _convert_each(cells: Any, spelling: Spelling) -> tuple[Floats, Flags]:
             bare = pc.replace_substring_regex(cells, between, "")
             cells, number = pc.if_else(grouped, bare, cells), pc.or_(number, grouped)
     values = pc.if_else(number, cells, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
-    gap = pc.is_in(pc.utf8_lower(cells), _GAPS[spelling.decimal == "comma"])
-    return values, ~_flags(pc.or_(number, gap))
+    blank = pc.is_in(pc.utf8_lower(cells), _MISSING[spelling.decimal == "comma"])
+    return values, ~_flags(pc.or_(number, blank))
 
 
 def _flags(array: Any) -> Flags:
@@ -107,7 +112,7 @@ def _flags(array: Any) -> Flags:
 def decimal_mark(rows: Sequence[Sequence[str]], separator: str, name: str) -> str | None:
     """The mark, "point" or "comma", as some rows of a table show it; None if they do not."""
     votes = {".": 0, ",": 0}
-    doubtful: dict[str, list[tuple[int, int]]] = {".": [], ",": []}
+    ambiguous: dict[str, list[tuple[int, int]]] = {".": [], ",": []}
     for i, row in enumerate(rows):
         for j, cell in enumerate(row):
             if "." not in cell and "," not in cell:
@@ -116,26 +121,26 @@ def decimal_mark(rows: Sequence[Sequence[str]], separator: str, name: str) -> st
                 if match[2]:
                     votes["." if match[1] == "," else ","] += 1
                 else:
-                    doubtful[match[1]].append((i, j))
+                    ambiguous[match[1]].append((i, j))
             elif (match := _MARKED.fullmatch(cell)) and cell.count(match[1]) == 1:
                 votes[match[1]] += 1
     leader = max(votes, key=votes.__getitem__)
     # A stray "1,5" among a thousand numbers like 8.123 is a fault, not the convention.
-    against = len(doubtful["," if leader == "." else "."])
-    if votes[leader] and 20 * (votes[leader] + len(doubtful[leader])) >= against:
+    against = len(ambiguous["," if leader == "." else "."])
+    if votes[leader] and 20 * (votes[leader] + len(ambiguous[leader])) >= against:
         return "point" if leader == "." else "comma"
-    mark = max(doubtful, key=lambda mark: len(doubtful[mark]))
-    if not doubtful[mark]:
+    mark = max(ambiguous, key=lambda mark: len(ambiguous[mark]))
+    if not ambiguous[mark]:
         return None
     if (mark, separator) == (".", ","):
         return "point"
-    if not _among_small_whole_numbers(rows, doubtful[mark]) and (mark == "." or separator == ";"):
+    if not _among_small_whole_numbers(rows, ambiguous[mark]) and (mark == "." or separator == ";"):
         return "point" if mark == "." else "comma"
-    i, j = doubtful[mark][0]
+    i, j = ambiguous[mark][0]
     raise InputError(
         f"In {name}, numbers such as {rows[i][j]!r} (row {rows[i][0]!r}) could have a decimal mark "
-        "or a thousands separator. Say which mark is the decimal one with --decimal point or "
-        "--decimal comma."
+        "or a thousands separator. Say which mark is the decimal one with "
+        f"{option('decimal', 'point')} or {option('decimal', 'comma')}."
     )
 
 

@@ -58,9 +58,7 @@ def fields_of_width(lines: Lines, span: Span, width: int, *, pad: bool = False) 
     if len(cells) > width:
         remedy = "Put quotes around text that holds the separator, or remove the extra cells."
     elif span == lines.spans[-1]:
-        remedy = (
-            "The file seems cut off: export or download it again. If this is a note, remove it."
-        )
+        remedy = "The file seems cut off: export or download it again. If it is a note, remove it."
     else:
         remedy = "Give every line all its cells, with NA for a missing value."
     raise InputError(
@@ -165,12 +163,10 @@ class _Parser:
         return cells, cells.take(at)
 
     def _check_ending(self) -> None:
-        """A file that stops right after a separator would look like one with a last gap."""
+        """A file cut off right after a separator would seem only to lack its last value."""
         data = self.lines.data
-        stops = self.lines.spans[-1][1] == len(data) and data.endswith(
-            self.lines.separator.encode()
-        )
-        if stops and len(self.values) > 1:
+        stops = data.endswith(self.lines.separator.encode())
+        if stops and self.lines.spans[-1][1] == len(data) and len(self.values) > 1:
             cells = self.column(self.width - 1)
             if not cells[-1] and all(cells[:-1]):
                 raise InputError(

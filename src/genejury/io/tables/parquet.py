@@ -82,9 +82,8 @@ def _grid(name: str, header: list[str], columns: list[Any], spelling: Spelling) 
             values[:, j], words[:, j] = to_numbers(pa.array(column(j), pa.string()), spelling)
         else:
             values[:, j] = columns[j].to_numpy(zero_copy_only=False)
-    if spelling.missing:  # such as -999
-        codes = to_numbers(pa.array(spelling.missing), Spelling())[0].astype(values.dtype)
-        values[np.isin(values, codes)] = np.nan
+    if spelling.missing:
+        values[np.isin(values, spelling.missing_numbers.astype(values.dtype))] = np.nan
     return Grid(
         name,
         [title.strip() for title in header],

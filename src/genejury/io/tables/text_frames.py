@@ -32,7 +32,7 @@ def as_text_frame(table: pd.DataFrame, index: Sequence[str]) -> pd.DataFrame:
 
 def as_texts(column: pd.Series) -> list[str]:
     if column.dtype == object:  # which may hold lists, or both 1 and True
-        return ["" if gap else as_text(c) for c, gap in zip(column, column.isna(), strict=True)]
+        return ["" if na else as_text(c) for c, na in zip(column, column.isna(), strict=True)]
     codes, values = pd.factorize(column)
     return np.array([*map(as_text, values), ""], object)[codes].tolist()
 
@@ -58,7 +58,7 @@ def columns_of(table: pd.DataFrame) -> list[tuple[str, list[str]]]:
 
 
 def typed(table: pd.DataFrame, spelling: Spelling) -> pd.DataFrame:
-    """A table of text with NaN for gaps, and numbers where a column has only numbers."""
+    """A table of text with NaN for missing values, and numbers where a column has only numbers."""
     columns = {name: _typed(cells.tolist(), spelling) for name, cells in table.items()}
     return pd.DataFrame(columns, index=table.index)
 

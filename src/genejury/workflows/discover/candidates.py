@@ -11,25 +11,25 @@ from genejury import checks
 from genejury.arrays import Ints
 from genejury.design.depth import classes_apart_in, log_size_factors
 from genejury.design.permutations import CLEARLY, Association
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, listed, option, option_of
 from genejury.evaluation.settings import Settings
 from genejury.io.cohort import Cohort
 from genejury.io.lists.plain import read_names
+from genejury.io.names import unversioned
 from genejury.preprocess.learn import Preparer
 from genejury.resampling.study import Study
 
 _TOO_FAR_APART = 1.5  # standard deviations
 _SEPARATORS = re.compile(r"\s*(?:///|;)\s*")
-_ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d+)\.\d+$")
 _NAMING_COLUMN = re.compile(r"symbol|name|description|^gene$|accession|_?ids?$", re.IGNORECASE)
 
 
 def _loose(name: Any) -> str:
-    return _ENSEMBL_VERSION.sub(r"\1", str(name).strip().casefold())
+    return unversioned(str(name).strip().casefold())
 
 
-def find_genes(cohort: Cohort, source: Any, option: str) -> tuple[Ints, list[str]]:
-    """The columns that a list names, and the names that match none.
+def find_genes(cohort: Cohort, source: Any, asker: str) -> tuple[Ints, list[str]]:
+    """The columns that a list names, and the names that match none. `asker` is its option.
 
     A name matches an id; failing that, an id in another case or Ensembl version; failing that,
     every gene with that symbol in its annotation.
@@ -48,9 +48,9 @@ def find_genes(cohort: Cohort, source: Any, option: str) -> tuple[Ints, list[str
         found = {name: known[_loose(name)] for name in names if _loose(name) in known} | found
     if not found:
         raise InputError(
-            f"{option} names no gene of this matrix: it has {listed(names, 3) or 'no names'}, and "
+            f"{asker} names no gene of this matrix: it has {listed(names, 3) or 'no names'}, and "
             f"the matrix has ids such as {listed(cohort.X.columns[:3])}. Use those ids, or give "
-            "their symbols with --annotation."
+            f"their symbols with {option_of('read', 'annotation')}."
         )
     return np.unique(np.concatenate(list(found.values()))), [n for n in names if n not in found]
 
@@ -58,7 +58,7 @@ def find_genes(cohort: Cohort, source: Any, option: str) -> tuple[Ints, list[str
 def normalisation_of_list(all_genes: Cohort, listed_genes: Study, preparer: Preparer) -> str:
     """The normalisation: "auto", unless the listed genes rise or fall together with the class.
 
-    Normalising on them would then erase that, and turn the direction of those that do not.
+    Normalising on them would then erase that change, and make the steady genes seem to move.
     """
     own = log_size_factors(listed_genes.matrix.values, preparer)
     whole = log_size_factors(checks.as_values(all_genes.X), preparer)
@@ -70,48 +70,48 @@ def normalisation_of_list(all_genes: Cohort, listed_genes: Study, preparer: Prep
     if classes_apart_in(whole, listed_genes.labels) < _TOO_FAR_APART:
         return "none"
     raise InputError(
-        "The genes that --features or --exclude-features leave cannot show a sample's size factor, "
-        "as they are too few or move together; and the classes differ too much in that factor to "
-        "ignore it. Add steady reference genes to the list, test the list on the whole "
-        "matrix with --signature, or choose with --normalise."
+        f"The genes that {option('features')} or {option('exclude_features')} leave cannot show a "
+        "sample's size factor, as they are too few or move together; and the classes differ too "
+        "much in that factor to ignore it. Add steady reference genes to the list, test the list "
+        f"on the whole matrix with {option('signature')}, or choose with {option('normalise')}."
     )
 
 
 def limit_genes(cohort: Cohort, settings: Settings) -> tuple[Cohort, list[Any]]:
     """The cohort with its candidate genes alone, and the ids of the genes that are forced.
 
-    The rest are not even read for normalising, so the model needs none of them.
+    The other genes are not used even for normalising, so the model needs none of them.
     """
     kept, notes = np.ones(cohort.X.shape[1], dtype=bool), list(cohort.notes)
-    for option, source, keeps in (
-        ("--features", settings.features, True),
-        ("--exclude-features", settings.exclude_features, False),
-    ):
-        if source is not None:
-            columns, absent = find_genes(cohort, source, option)
-            kept &= np.isin(np.arange(len(kept)), columns) == keeps
+    for keyword in "features", "exclude_features":
+        if (source := getattr(settings, keyword)) is not None:
+            columns, absent = find_genes(cohort, source, option(keyword))
+            kept &= np.isin(np.arange(len(kept)), columns) == (keyword == "features")
             unmatched = f" Not in the matrix: {listed(absent)}." if absent else ""
-            notes.append(f"{option} left {kept.sum():,} of the {len(kept):,} genes.{unmatched}")
+            notes.append(
+                f"{option(keyword)} left {kept.sum():,} of the {len(kept):,} genes.{unmatched}"
+            )
     forced: list[Any] = []
     if settings.force_genes is not None:
-        columns, absent = find_genes(cohort, settings.force_genes, "--force-genes")
+        columns, absent = find_genes(cohort, settings.force_genes, option("force_genes"))
         if absent:
             raise InputError(
-                f"--force-genes: the matrix has no gene {listed(absent)}. "
+                f"For {option('force_genes')}, the matrix has no gene {listed(absent)}. "
                 "Spell each name as the matrix does, or leave it out."
             )
         if not kept[columns].all():
             raise InputError(
                 f"{listed(cohort.X.columns[columns[~kept[columns]]])} is forced into the signature "
-                "but left out by --features or --exclude-features. Take it off one of the lists."
+                f"but left out by {option('features')} or {option('exclude_features')}. Take it "
+                "off one of the lists."
             )
         forced = cohort.X.columns[columns].tolist()
         if not all(isinstance(gene, str) for gene in forced):  # a number would mean a column
             forced = (np.cumsum(kept)[columns] - 1).tolist()
     if not kept.any():
-        raise InputError("--features and --exclude-features leave no gene. Allow at least one.")
-    if kept.all():
-        return replace(cohort, notes=notes), forced
-    return replace(
-        cohort, X=cohort.X.loc[:, kept], features=cohort.features[kept], notes=notes
-    ), forced
+        raise InputError(
+            f"{option('features')} and {option('exclude_features')} leave no gene. Allow some."
+        )
+    if not kept.all():
+        cohort = replace(cohort, X=cohort.X.loc[:, kept], features=cohort.features[kept])
+    return replace(cohort, notes=notes), forced

@@ -3,9 +3,10 @@
 1. An accession, or a name that begins as a third of all names do, is a gene.
 2. A clinical name is annotation wherever it stands. One that a gene has too (AGE) needs a second
    sign: see 3.
-3. Next to the sample columns, a column that is named or valued unlike the genes is doubtful, and
+3. Next to the sample columns, a column that is named or valued unlike the genes is flagged, and
    so on inwards up to the first column that is like them.
 4. So are up to three columns between two that describe the samples.
+5. Once the classes are known, a column with one value for each is the label, coded as numbers.
 """
 
 import re
@@ -17,6 +18,9 @@ from itertools import pairwise
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.errors import listed, option
+from genejury.io.matrix import Matrix
+from genejury.io.request import Request
 from genejury.io.tables.cells import is_row_number
 from genejury.io.vocabulary import (
     CLINICAL,
@@ -33,6 +37,7 @@ _ANY_WORD = rf"(?i)(^|[^a-z0-9])({'|'.join(sorted(_VOCABULARY))})"
 _RARE = 0.01
 _MOST_BETWEEN = 3
 _SAMPLED_ROWS, _SAMPLED_GENES = 100, 1000
+_SURE_COPY = 12  # with fewer samples, one of many genes can follow the classes by chance
 # What a name may have that the genes' names lack, and how many columns it takes to tell.
 _TRAITS = {
     "[a-z]": 8,
@@ -151,7 +156,7 @@ class Screen:
 
     `aside` marks the columns already known not to be genes, `described` those of them that describe
     the samples, and `protected` those known to be genes. Afterwards `clinical` marks what rule 2
-    finds, and `doubtful` what rules 3 and 4 do.
+    finds, and `flagged` what rules 3 and 4 do.
     """
 
     def __init__(
@@ -175,9 +180,9 @@ class Screen:
         self.clinical[[j for j in self._hits if self._is_clinical(j)]] = True
         self._described = described | self.clinical
         self._aside = aside | self.clinical
-        self.doubtful = np.zeros(len(names), bool)
+        self.flagged = np.zeros(len(names), bool)
 
-    def find_doubtful(self, *, beside_names: bool) -> None:
+    def flag_neighbours(self, *, beside_names: bool) -> None:
         """`beside_names` says that the samples' names are a column, as the label would be."""
         count, described = len(self._names), np.flatnonzero(self._described).tolist()
         starts = [
@@ -187,10 +192,10 @@ class Screen:
         ]
         for start, step in starts:
             self._walk(start, step, by_name=beside_names or bool(described))
-        for before, after in pairwise(np.flatnonzero(self._described | self.doubtful).tolist()):
+        for before, after in pairwise(np.flatnonzero(self._described | self.flagged).tolist()):
             if 0 < after - before - 1 <= min(_MOST_BETWEEN, count // 10) and not self._is_sorted:
                 run = range(before + 1, after)
-                self.doubtful[[j for j in run if not (self._aside[j] or self._is_gene(j))]] = True
+                self.flagged[[j for j in run if not (self._aside[j] or self._is_gene(j))]] = True
 
     @cached_property
     def _is_sorted(self) -> bool:
@@ -211,14 +216,14 @@ class Screen:
         return genes.are_named_unlike(j) or genes.are_valued_unlike(j) or genes.lie_apart_from(j)
 
     def _walk(self, j: int, step: int, *, by_name: bool) -> None:
-        while 0 <= j < len(self._names) and not (self._described[j] or self.doubtful[j]):
+        while 0 <= j < len(self._names) and not (self._described[j] or self.flagged[j]):
             if not self._aside[j]:
-                if not self._is_doubtful(j, by_name=by_name):
+                if not self._is_unlike(j, by_name=by_name):
                     return
-                self.doubtful[j] = True
+                self.flagged[j] = True
             j += step
 
-    def _is_doubtful(self, j: int, *, by_name: bool) -> bool:
+    def _is_unlike(self, j: int, *, by_name: bool) -> bool:
         column = self._values[self._rows, j]
         if len(column) >= 4 and is_row_number(column) and not self._protected[j]:
             return True
@@ -228,3 +233,68 @@ class Screen:
         suspect = j in self._hits and (len(tokens(self._names[j])) > 1 or are_whole(column))
         named = by_name and (suspect or self._genes.are_named_unlike(j))
         return bool(named) or self._genes.are_valued_unlike(j)
+
+
+def set_aside_coded_labels(matrix: Matrix, request: Request, known: Flags, classes: Ints) -> None:
+    """Rule 5. `classes` are those of the `known` samples.
+
+    A rare gene's counts can equal the label by chance. So an accession stays, and so does a count
+    that stands among the genes and is named like them.
+    """
+    rows = matrix.sample_at[known]
+    copies = _copies(matrix.values, rows, matrix.gene_at, classes)
+    if not copies.any():
+        return
+    names = matrix.features.index.tolist()
+    copies &= ~request.sure_genes(names)
+    real = copies & matching(names, LOOKS_LIKE_GENE)
+    genes = Genes(names, matrix.values, rows, np.flatnonzero(~copies))
+    counts = are_whole(sampled(matrix.values, rows, matrix.gene_at)).all()
+    for j in np.flatnonzero(copies & ~_at_ends(copies)).tolist():
+        real[j] |= genes.surely_include(j) or (counts and not genes.are_named_unlike(j))
+    note = (
+        "Kept as genes, though they have one value for each class: "
+        f"{listed(matrix.features.index[real])}. If one is the label, name it in "
+        f"{option('exclude_columns')}."
+    )
+    if real.any() and note not in matrix.notes:
+        matrix.notes.append(note)
+    matrix.set_aside(copies & ~real, "numeric variable", "with one value for each class")
+
+
+def _at_ends(flags: Flags) -> Flags:
+    run = np.logical_and.accumulate
+    return np.asarray(run(flags) | run(flags[::-1])[::-1])
+
+
+def _copies(values: Floats, rows: Ints, genes: Ints, classes: Ints) -> Flags:
+    """Which `genes` have one value for each class, and are not constant.
+
+    A real gene varies within a class, however well it separates them. Among genotypes or other
+    few-valued data, and in a handful of samples, only a column at either end is taken for a copy.
+    """
+    members = [rows[classes == k] for k in np.unique(classes)]
+    copies = np.zeros(len(genes), bool)
+    if len(members) < 2 or len(rows) < 2 * len(members):
+        return copies
+    alive = np.arange(len(genes))
+    for group in members:
+        level = values[group[0], genes[alive]]
+        for row in group[1:]:
+            cells = values[row, genes[alive]]
+            same = ~(np.abs(cells - level) > 0)
+            alive, level = alive[same], np.fmax(level, cells)[same]
+    for at in np.array_split(alive, 1 + len(alive) // 4096):
+        cells = values[np.ix_(rows, genes[at])]
+        varied = np.fmax.reduce(cells, axis=0) > np.fmin.reduce(cells, axis=0)
+        copies[at] = varied & (np.isnan(cells).mean(axis=0) <= 0.2)
+    if copies.any() and (
+        len(rows) < _SURE_COPY or _is_discrete(sampled(values, rows, genes[~copies]))
+    ):
+        copies = _at_ends(copies)
+    return copies
+
+
+def _is_discrete(cells: Floats) -> bool:
+    """Whether the cells take only a few values, as genotypes do."""
+    return len(np.unique(cells[~np.isnan(cells)])) <= 5
