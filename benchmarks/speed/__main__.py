@@ -14,7 +14,7 @@ from . import commands, data, rates, scale, versus
 from .cases import CASES
 from .peers import CORES
 from .readers import readers
-from .tables import markdown, overview, text
+from .tables import markdown, text
 
 PARTS = ("peers", "readers", "commands", "start-up", "scaling", "memory", "giants", "rates")
 _PACKAGES = ("genejury", "numpy", "numba", "scipy", "scikit-learn", "fast-select", "skrebate")
@@ -92,9 +92,7 @@ def main():
             traceback.print_exc()
             failed.append(part)
         finally:  # an interrupted run still prints what it has
-            is_grid = part in ("peers", "commands") and len({row["data"] for row in rows}) > 1
-            table = overview(rows) if is_grid and not options.all_peers else rows
-            print(f"\n{markdown(table)}", flush=True)
+            print(f"\n{markdown(rows)}", flush=True)
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}.")
 

@@ -34,7 +34,7 @@ def same_accuracy(ours, theirs, data):
 
 
 def other_work(ours, theirs, data):
-    return True, "a yardstick only"
+    return True, "a baseline only"
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,8 @@ def weka(job):
     return Peer("WEKA", "java", job)
 
 
-def sklearn(job, takes_gaps=True):
-    return Peer("scikit-learn", "python", job, takes_gaps)
+def sklearn(job, takes_missing=True):
+    return Peer("scikit-learn", "python", job, takes_missing)
 
 
 def ranker(name, *peers):
@@ -144,26 +144,26 @@ CASES = [
     ranker("chi2", weka("ChiSquaredAttributeEval")),
     ranker("roc", Peer("SciPy", "python", "roc")),
     ranker("signal_to_noise", Peer("NumPy", "python", "signal_to_noise")),
-    ranker("anova", sklearn("anova", takes_gaps=False), Peer("SciPy", "python", "squared_t")),
-    Case("rank anova, data frame", _of_frame, (sklearn("anova_of_frame", takes_gaps=False),)),
+    ranker("anova", sklearn("anova", takes_missing=False), Peer("SciPy", "python", "squared_t")),
+    Case("rank anova, data frame", _of_frame, (sklearn("anova_of_frame", takes_missing=False),)),
     ranker("moderated_t", Peer("SciPy, plain t", "python", "t_test")),
     ranker(
         "relieff",
-        Peer("fast-select", "python", "fast_select", takes_gaps=False),
+        Peer("fast-select", "python", "fast_select", takes_missing=False),
         _WEKA_RELIEFF,
         Peer("skrebate", "python", "skrebate"),
     ),
     Case(
         f"rank relieff, {N_BAGS} resamples",
         _relieff_bags,
-        (Peer("fast-select", "python", "fast_select_bags", takes_gaps=False),),
+        (Peer("fast-select", "python", "fast_select_bags", takes_missing=False),),
         target=5,
         units=N_BAGS,
     ),
     Case(
         "rank mrmr, 50 picks",
         _mrmr,
-        (Peer("praznik", "r", "mrmr"), Peer("mrmrs", "python", "mrmrs", takes_gaps=False)),
+        (Peer("praznik", "r", "mrmr"), Peer("mrmrs", "python", "mrmrs", takes_missing=False)),
         same_genes,
         10,
     ),

@@ -32,7 +32,7 @@ class Command(NamedTuple):
     ours: list
     peer: str = "none"
     theirs: list | None = None
-    takes_gaps: bool = True
+    takes_missing: bool = True
 
 
 def _rank(ranker, *peer):
@@ -155,7 +155,7 @@ def compare(commands, data, cap):
 
 
 def _beside_peer(command, seconds, data, folder, cap):
-    if command.theirs is None or (data.has_gaps and not command.takes_gaps):
+    if command.theirs is None or (data.has_missing and not command.takes_missing):
         return {"peer": "none"}
     try:
         theirs = _quickest(command.theirs, folder, cap)[0]

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 SHAPES = ("60x2000", "136x12600", "400x54613", "1000x20000")
-VARIANTS = ("plain", "ties", "gaps", "five")
+VARIANTS = ("plain", "ties", "missing", "five")
 N_FOLDS, N_BAGS, N_LISTS = 20, 100, 4
 
 
@@ -22,7 +22,7 @@ class Data:
     y: np.ndarray
 
     @cached_property
-    def has_gaps(self):
+    def has_missing(self):
         return bool(np.isnan(self.X).any())
 
     @cached_property
@@ -72,7 +72,7 @@ class Data:
 def simulate(shape: str, variant: str = "plain") -> Data:
     """Log intensities with three shared factors and 60 genes that follow the class.
 
-    "ties" turns them into counts, "gaps" blanks a tenth of them, and "five" has five classes.
+    "ties" turns them into counts, "missing" blanks a tenth of them, and "five" has five classes.
     """
     n_samples, n_genes = map(int, shape.split("x"))
     rng = np.random.default_rng(0)
@@ -86,7 +86,7 @@ def simulate(shape: str, variant: str = "plain") -> Data:
         row[informative] += effects[label]
         if variant == "ties":
             row[:] = rng.poisson(2.0**row)
-        if variant == "gaps":
+        if variant == "missing":
             row[rng.random(n_genes) < 0.1] = np.nan
     return Data(f"{shape} {variant}", X, y)
 

@@ -31,7 +31,7 @@ class Peer:
     name: str
     language: str
     job: str
-    takes_gaps: bool = True
+    takes_missing: bool = True
 
 
 @dataclass

@@ -27,7 +27,7 @@ def _against_rest(data):
 
 def _moments(data, rows):
     values = data.X[rows]
-    if data.has_gaps:
+    if data.has_missing:
         size = (~np.isnan(values)).sum(axis=0)
         return np.nanmean(values, axis=0), np.nanstd(values, axis=0, ddof=1), size
     return values.mean(axis=0), values.std(axis=0, ddof=1), np.full(values.shape[1], len(values))
@@ -59,7 +59,9 @@ def signal_to_noise(data, _):
 
 
 def roc(data, _):
-    ranks = stats.rankdata(np.nan_to_num(data.X, nan=np.inf) if data.has_gaps else data.X, axis=0)
+    ranks = stats.rankdata(
+        np.nan_to_num(data.X, nan=np.inf) if data.has_missing else data.X, axis=0
+    )
     present, areas = ~np.isnan(data.X), []
     for cases in _against_rest(data):
         n_cases, n_others = present[cases].sum(axis=0), present[~cases].sum(axis=0)
@@ -105,7 +107,7 @@ def pipeline(data, classifier):
         "logistic": (StandardScaler(), LogisticRegression(C=0.5)),
         "svm": (MinMaxScaler(), SVC(gamma="auto")),
     }
-    filling = [SimpleImputer()] if data.has_gaps else []
+    filling = [SimpleImputer()] if data.has_missing else []
     return make_pipeline(*filling, SelectKBest(k=25), *steps[classifier])
 
 
@@ -132,7 +134,7 @@ def serve():
         name, *options = job.split(":")
         if name == "load":
             data, seconds, answer = Data.load(Path(argument)), 0, []
-            _ = data.has_gaps, data.first_fold, data.bags, data.frame
+            _ = data.has_missing, data.first_fold, data.bags, data.frame
             data.fitted = pipeline(data, "logistic").fit(data.X, data.y)
         else:
             try:

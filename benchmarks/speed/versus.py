@@ -38,7 +38,7 @@ def _rows(case, data, run_peer, all_peers):
     work = case.ours(data)
     seconds, answer = best_run(lambda: timed(work))
     ours = {"work": case.name, "data": data.name, "genejury s": seconds}
-    peers = [peer for peer in case.peers if peer.takes_gaps or not data.has_gaps]
+    peers = [peer for peer in case.peers if peer.takes_missing or not data.has_missing]
     target = case.target_on(data)
     if not peers:
         yield ours | {"peer": "none"}
