@@ -140,14 +140,14 @@ DESIGNS: dict[str, Callable[[Maker], gj.Cohort]] = {
     "patient column with another name": lambda make: _with("origin", make.patients(3)),
     "patients in the sample names": lambda make: _named(make.patients(3)),
     "batch column, undeclared": lambda make: _with("plate", make.batches()),
-    "log2 intensities, half as bright": lambda make: _transformed(np.log2, make.dimmed()),
+    "log2 intensities, half the intensity": lambda make: _transformed(np.log2, make.dimmed()),
     "log2(counts + 1), half as deep": lambda make: _transformed(
         lambda X: np.log2(X + 1), make.thinned(0.5)
     ),
     "counts, a tenth as deep": lambda make: cohort(*make.thinned(0.1)),
     "TPM, a tenth as deep": _tpm,
-    "half as bright, sharp detection limit": lambda make: cohort(*make.dimmed(0)),
-    "half as bright, gradual detection limit": lambda make: cohort(*make.dimmed(0.5)),
+    "half the intensity, sharp detection limit": lambda make: cohort(*make.dimmed(0)),
+    "half the intensity, gradual detection limit": lambda make: cohort(*make.dimmed(0.5)),
 }
 
 CLASS_SIZES = {

@@ -1,4 +1,4 @@
-"""The examples in the README and the manual run, and their links lead somewhere."""
+"""The examples in the README and the manual run, links lead somewhere, and pages stay short."""
 
 import re
 import shlex
@@ -17,7 +17,8 @@ from genejury.consensus.aggregate import AGGREGATORS
 from genejury.rankers.names import RANKERS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CHANGELOG = ROOT / "CHANGELOG.md"
+PAGES = [ROOT / "README.md", CHANGELOG, *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 CLUSTER_PAGE = ROOT / "docs" / "cluster.md"
 
@@ -148,6 +149,16 @@ def test_links_lead_to_a_page_and_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_has_under_2000_words(page):
+    assert len(page.read_text(encoding="utf-8").split()) < 2000
+
+
+def test_the_changelog_starts_at_this_version():
+    headings = re.findall(r"^## (.*)", CHANGELOG.read_text(encoding="utf-8"), re.MULTILINE)
+    assert headings[0] == gj.__version__
 
 
 def test_the_reference_names_all_that_is_public():
