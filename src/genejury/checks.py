@@ -161,11 +161,11 @@ def encode_classes(y: Labels, samples: Any = None) -> tuple[Labels, Ints]:
 def check_classes(distinct: Labels, n_samples: int, what: str, remedy: str) -> None:
     """The one rule for whether the `distinct` values of a label are classes.
 
-    Up to 10 values are (4 if any is a fraction). More need over two samples each on average, and
+    Up to 10 values are (4 if any is a fraction). More need two samples each on average, and
     more than 10 numbers must be codes: 0 or 1, 2, 3 and so on.
     """
     count = len(distinct)
-    is_rare = count > (4 if has_fractions(distinct) else _FEW_CLASSES) and 2 * count >= n_samples
+    is_rare = count > (4 if has_fractions(distinct) else _FEW_CLASSES) and 2 * count > n_samples
     is_measured = distinct.dtype.kind in "iuf" and not np.isin(distinct, range(count + 1)).all()
     if is_rare or (is_measured and count > _FEW_CLASSES):
         raise InputError(

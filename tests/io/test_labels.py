@@ -89,13 +89,13 @@ def test_the_model_says_whether_letter_case_matters_in_new_samples(
     [
         (range(33), 10, True),
         (range(1, 34), 10, True),
-        ([f"type {k}" for k in range(33)], 3, True),
+        ([f"type {k}" for k in range(33)], 2, True),
         (range(10, 110, 10), 2, True),
         ([0.5, 1.5, 2.5, 3.5], 2, True),
         (range(3, 115, 2), 6, False),  # whole months
         (range(40, 51), 30, False),  # ages
-        ([0.5, 1.5, 2.5, 3.5, 4.5], 2, False),
-        ([f"patient {k}" for k in range(20)], 2, False),
+        ([0.5, 1.5, 2.5, 3.5, 4.5], 1, False),
+        ([f"sample {k}" for k in range(20)], 1, False),
     ],
 )
 def test_read_and_fit_agree_on_what_classes_are(saved, values, times, are_classes):
