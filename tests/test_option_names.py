@@ -11,6 +11,7 @@ from typer.main import get_command
 import genejury as gj
 from genejury.cli.app import app
 from genejury.errors import Interface, option
+from genejury.io.lists.ranked import ListRequest
 
 ROOT = Path(gj.__file__).parent
 FILES = sorted(path for path in ROOT.rglob("*") if path.is_file() and path.suffix != ".pyc")
@@ -78,6 +79,7 @@ def test_every_option_exists_in_the_command_and_in_python(monkeypatch):
     commands = get_command(app).commands.values()
     flags = {flag for c in commands for p in c.params for flag in (*p.opts, *p.secondary_opts)}
     keywords = {name for subject in PUBLIC.values() for name in parameters_of(subject)}
+    keywords |= set(parameters_of(ListRequest))  # only the command reads ranked lists
     calls, found = list(option_calls()), []
     for place, keyword, value in calls:
         if (flag := option(keyword, value).split()[0]) not in flags:
