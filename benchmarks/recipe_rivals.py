@@ -51,7 +51,7 @@ class Glmnet(gj.SelectClassifier):
 
 
 def after(preparer, base, *arguments):
-    return type(base.__name__, (base,), {"_preparer": lambda _: preparer})(*arguments)
+    return type(base.__name__, (base,), {"preparer": lambda _: preparer})(*arguments)
 
 
 def variant(**constants):

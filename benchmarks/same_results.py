@@ -44,7 +44,7 @@ RUNS = {
     "predict_design": f"predict {{work}}/design {COLON} --group patient --batch plate",
     "predict_bagging": "predict {work}/bagging {work}/colon.parquet",
 }
-NOT_RESULTS = {"provenance", "version", "settings"}
+NOT_RESULTS = {"provenance", "version", "settings", "checksum"}
 NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
@@ -93,12 +93,12 @@ def values_in(path):
         return {}
     if path.suffix == ".json":
         return dict(leaves(json.loads(path.read_text())))
-    return dict(leaves(pd.read_csv(path, float_precision="round_trip").to_dict("list")))
+    return dict(leaves(pd.read_csv(path).to_dict("list")))
 
 
 def compare(earlier, work):
     """Prints each file's first differences. New keys and columns are no difference."""
-    files = [path for path in sorted(earlier.glob("*/*")) if path.suffix in (".json", ".csv")]
+    files = [path for path in sorted(earlier.glob("*/[!.]*")) if path.suffix in (".json", ".csv")]
     n_values = n_changed = 0
     for path in files:
         old, new = values_in(path), values_in(work / path.relative_to(earlier))

@@ -27,9 +27,9 @@ from genejury.evaluation.effects import gene_effects
 from genejury.evaluation.held_out import predict_held_out
 from genejury.evaluation.permutation import permutation_test
 from genejury.evaluation.result import Evaluation
-from genejury.evaluation.settings import Settings
 from genejury.parallel.threads import thread_limit
 from genejury.workflows.discover.plan import make_plan
+from genejury.workflows.discover.settings import Settings
 
 EFFECT = 1.5
 WEAK_SETS = ("cns", "lung_beer", "crc_metagenome/hannigan", "crc_metagenome/vogtmann")
@@ -57,7 +57,7 @@ def q_values(study):
     plan = make_plan(study, Settings(folds=2))
     rows = np.arange(len(study.X))
     preparation = plan.model.preparer().learn(plan.study.matrix.values, rows, plan.study.batch)
-    return gene_effects(plan.study, preparation, plan.rule.positive).q
+    return gene_effects(plan.study, preparation).q
 
 
 def on_one_thread(work, arguments, seed):

@@ -3,11 +3,15 @@
 import inspect
 
 import genejury as gj
+from genejury.estimators.contract import FitsResamples, SelectsResamples
+
+CONTRACT = {*vars(FitsResamples), *vars(SelectsResamples)}  # between our packages, not for users
 
 
 def _methods(cls):
     for name in dir(cls):
-        method = None if name.startswith("_") else getattr(cls, name, None)
+        is_internal = name.startswith("_") or name in CONTRACT
+        method = None if is_internal else getattr(cls, name, None)
         if inspect.isroutine(method) and (method.__module__ or "").startswith("genejury"):
             yield method
 

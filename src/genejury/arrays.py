@@ -1,6 +1,6 @@
-"""The array types that the package passes around, and small copies out of a matrix."""
+"""The array types that the package passes around, and two small operations on them."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,3 +16,18 @@ def take_cells(values: Floats, rows: Ints, genes: Ints) -> Floats:
     # One flat index is twice as fast as two.
     places = rows[..., None].astype(np.intp) * values.shape[1] + genes[..., None, :]
     return values.take(places).astype(np.float64, copy=False)
+
+
+class Split(NamedTuple):
+    """The rows of one fold."""
+
+    train: Ints
+    test: Ints
+
+
+def mean_of_defined(values: Any, weights: Any = None) -> float:
+    """The mean of the values that are not NaN; NaN if there is none."""
+    values = np.asarray(values, dtype=float)
+    if not (defined := ~np.isnan(values)).any():
+        return np.nan
+    return float(np.average(values[defined], weights=None if weights is None else weights[defined]))

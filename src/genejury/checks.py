@@ -197,3 +197,10 @@ def as_counts(counts: Any, n_samples: int) -> Ints:
             f"Each resample must hold from 1 to {MAX_TOTAL_COUNT:,} samples."
         )
     return values.astype(np.int32)
+
+
+def codes_with_loners(names: Any) -> Ints:
+    """Number the distinct names. Each sample with no name gets a number of its own."""
+    codes = pd.factorize(names)[0]
+    alone = codes < 0
+    return np.where(alone, codes.max() + np.cumsum(alone), codes).astype(np.int32)

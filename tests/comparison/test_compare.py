@@ -90,7 +90,7 @@ def test_test_samples_have_no_say_in_the_winner(prepare):
     after = gj.compare(SMALL, X, y, split=split, prepare=prepare)
     kept = ["model", "inner_score"]
     pd.testing.assert_frame_equal(before.nested_folds[kept], after.nested_folds[kept])
-    first_test = [r.evaluations["data"]["roc 12 logistic"].probas[0][0] for r in (before, after)]
+    first_test = [r.evaluations["data"]["roc 12 logistic"].outputs[0][0] for r in (before, after)]
     np.testing.assert_allclose(*first_test)
 
 

@@ -90,5 +90,5 @@ def test_e2_grows_the_cfs_subset_only_for_more_training_accuracy():
 def test_folds_fitted_together_equal_folds_fitted_alone(model):
     X, y = dataset("edge2")
     result = gj.evaluate(model, X, y, folds=3, repeats=1)
-    for (train, test), proba in zip(result.splits, result.probas, strict=True):
+    for (train, test), proba in zip(result.splits, result.outputs, strict=True):
         np.testing.assert_allclose(model.fit(X[train], y[train]).predict_proba(X[test]), proba)

@@ -145,6 +145,6 @@ def test_neighbours_taken_together_answer_as_each_does_alone(n_samples):
     members = [member for member in predictor.ensemble.members if len(member.classes) == 2]
     together = replace(predictor.ensemble, members=members, weights=np.ones(len(members)))
     new = X[:9, predictor.required]
-    alone = [member.proba(new[:, member.genes], 2) for member in members]
+    alone = [member.outputs(new[:, member.genes], 2) for member in members]
     assert len({len(member.rule.points) for member in members}) > 1
-    np.testing.assert_allclose(together.proba(new), np.mean(alone, axis=0), atol=1e-13)
+    np.testing.assert_allclose(together.outputs(new), np.mean(alone, axis=0), atol=1e-13)

@@ -58,7 +58,7 @@ def test_evaluate_is_a_plain_loop(model, design):
     cv = shuffled_splits(42) if design == "unsorted" else None
     result = gj.evaluate(model, X, y, folds=3, repeats=1, groups=groups, cv=cv, random_state=7)
     for (train, test), proba, genes in zip(
-        cv or result.splits, result.probas, result.gene_sets, strict=True
+        cv or result.splits, result.outputs, result.gene_sets, strict=True
     ):
         alone = seeded(model, 7).fit(X[train], y[train], None if groups is None else groups[train])
         assert_array_equal(genes, alone.get_support(indices=True))
@@ -75,7 +75,7 @@ def test_a_model_of_counted_rows_is_that_of_the_rows_written_out(model):
         study = as_study(np.where(unseen[:, None], poison, X), np.where(unseen, labels, y))
         resamples = study.resamples([rows, rows[::2]])
         ensemble = model.fit_resamples(resamples, Ranking(), model.random_state or 7)[0]
-        assert_allclose(ensemble.proba(X)[:, [0, 2]], expected, atol=1e-8)
+        assert_allclose(ensemble.outputs(X)[:, [0, 2]], expected, atol=1e-8)
 
 
 @every_model
@@ -107,7 +107,7 @@ def test_foreign_models_are_a_plain_loop_and_their_genes_are_followed(model, n_g
     X, y = made_up(42, 20, 3)
     y, cv = np.array(["c", "a", "b"])[y], shuffled_splits(42)
     result = gj.evaluate(model, as_table(X), y, cv=cv)
-    for (train, test), proba in zip(cv, result.probas, strict=True):
+    for (train, test), proba in zip(cv, result.outputs, strict=True):
         assert_allclose(
             proba, clone(model).fit(X[train], y[train]).predict_proba(X[test]), atol=1e-12
         )

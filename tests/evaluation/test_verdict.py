@@ -15,7 +15,7 @@ from benchmarks.verdict_designs import CLASS_SIZES, DESIGNS, Maker
 from genejury.design.permutations import Shuffles, Units
 from genejury.evaluation.permutation import permutation_test
 from genejury.metrics.interval import auc_interval, auc_variance
-from genejury.model.labels import find_positive
+from genejury.outcomes.classes.names import find_positive
 
 UNCLEAR = 0.37
 
@@ -65,7 +65,7 @@ def test_shuffles_score_as_plain_fits_on_all_the_folds(model):
     allowed, rng = shuffles(found.study.labels), np.random.default_rng([0, 1])
     for statistic in test.null:
         y = allowed.draw(rng)
-        aucs = gj.evaluate(model, replace(cohort, y=None), y, cv=found.splits).aucs
+        aucs = gj.evaluate(model, replace(cohort, y=None), y, cv=found.splits).fold_scores
         pairs = [y[rows].sum() * (1 - y[rows]).sum() for _, rows in found.splits]
         assert statistic == pytest.approx(np.average(np.nan_to_num(aucs), weights=pairs))
 
@@ -211,7 +211,7 @@ def test_a_word_inside_a_longer_name_settles_nothing(pair):
 def test_a_guess_at_the_case_is_called_one_and_a_saved_model_follows_the_same_rule():
     cohort = planted()
     found = gj.discover(cohort.X, cohort.y.map({"case": "ALL", "control": "AML"}), **QUICK)
-    assert (found.summary()["positive"], found.positive_guessed) == ("AML", True)
+    assert (found.summary()["positive"], found.outcome.positive_guessed) == ("AML", True)
     assert "a guess" in repr(found)
     assert "a guess" not in repr(gj.discover(cohort, **QUICK))
     assert gj.export_model(gj.SignatureClassifier().fit(cohort.X, cohort.y)).positive == "case"

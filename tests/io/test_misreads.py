@@ -120,7 +120,7 @@ def test_compressed_files_may_have_upper_case_endings(write, tmp_path):
     ("content", "message"),
     [
         ("gene,u\na,1\n".encode("utf-16-le"), "UTF-16 without"),
-        (gzip.compress(b"PK\x03\x04 and so on"), "unpack"),
+        (gzip.compress(b"PK\x03\x04 and so on", mtime=0), "unpack"),
         ("gene\tu\tv\na\t1,234\t56\nb\t7\t8\n", "decimal='point'"),
         ("gene\tu\tv\na\t1.234\t1.056\nb\t700\t812\n", "decimal='point'"),
     ],

@@ -29,7 +29,7 @@ def fitted(learner, X, y, rows=None):
 
 
 def proba(learner, X, y, queries):
-    return fitted(learner, X, y)[0].rule.proba(queries)
+    return fitted(learner, X, y)[0].rule.outputs(queries)
 
 
 def assert_as_weka(learner, case, key, tolerance):
@@ -70,7 +70,7 @@ def test_logistic_regression_reaches_the_optimum_of_separable_classes(n_genes, n
     X, y = made_up(40, n_genes, n_classes, shift=3)
     X[:, 7], X[:, 8] = X[:, 0], 1.0
     rule = fitted(gj.Logistic(ridge=1e-8), X, y)[0].rule
-    pull = (np.eye(n_classes)[y] - rule.proba(X)).T @ (X - X.mean(axis=0))
+    pull = (np.eye(n_classes)[y] - rule.outputs(X)).T @ (X - X.mean(axis=0))
     penalty = 2e-8 * rule.weights * X.var(axis=0, ddof=1)
     assert_allclose(pull[:-1], penalty[:-1], rtol=0, atol=1e-4 * abs(penalty).max())
 
@@ -95,7 +95,7 @@ def test_a_batch_of_bags_is_their_rows_written_out(learner, n_classes, gaps):
     members = fitted(learner, X, y, [np.repeat(np.arange(30), row) for row in counts])
     for member, row in zip(members, counts, strict=True):
         expected = proba(learner, *written_out(X, y, row), X + 0.1)
-        assert_allclose(member.rule.proba(X + 0.1), expected, atol=1e-8)
+        assert_allclose(member.rule.outputs(X + 0.1), expected, atol=1e-8)
 
 
 @every_learner
@@ -120,15 +120,15 @@ def test_empty_genes_and_wild_samples_still_give_probabilities(learner):
 def test_a_member_gives_nothing_to_a_class_that_it_never_saw(learner):
     X, y = made_up(30, 7, 3)
     two, one = fitted(learner, X, y, [np.flatnonzero(y != 1), np.flatnonzero(y == 2)])
-    assert_allclose(two.proba(X, 3)[:, [0, 2]], proba(learner, X[y != 1], y[y != 1], X))
-    assert_array_equal(two.proba(X, 3)[:, 1], 0)
-    assert_array_equal(one.proba(X[:1, one.genes], 3), [[0, 0, 1]])
+    assert_allclose(two.outputs(X, 3)[:, [0, 2]], proba(learner, X[y != 1], y[y != 1], X))
+    assert_array_equal(two.outputs(X, 3)[:, 1], 0)
+    assert_array_equal(one.outputs(X[:1, one.genes], 3), [[0, 0, 1]])
 
 
 def test_a_member_without_genes_gives_the_class_shares():
     resamples = as_study(np.eye(4), [0, 1, 1, 1]).resamples()
     (member,) = fit_members(gj.KNN(), resamples, [np.empty(0, dtype=int)])
-    assert_allclose(member.proba(np.empty((1, 0)), 2), [[0.25, 0.75]])
+    assert_allclose(member.outputs(np.empty((1, 0)), 2), [[0.25, 0.75]])
 
 
 def test_conjugate_gradients_reach_the_solution_of_the_whole_hessian(monkeypatch):

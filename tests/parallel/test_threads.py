@@ -18,7 +18,7 @@ from genejury.resampling.resamples import Resamples
 
 def cross_validate(n_jobs=2):
     model = gj.SelectBaggingClassifier(size=5, n_estimators=3)
-    return np.concatenate(gj.evaluate(model, *made_up(30, 5000), repeats=1, n_jobs=n_jobs).probas)
+    return np.concatenate(gj.evaluate(model, *made_up(30, 5000), repeats=1, n_jobs=n_jobs).outputs)
 
 
 def pool_sizes(api):

@@ -35,7 +35,7 @@ def test_tied_scores_give_a_folds_roc_the_area_that_scikit_learn_finds():
     evaluation = gj.evaluate(gj.SelectClassifier("anova", 3), cases.cohort(effect=0.7), repeats=1)
     expected = [
         roc_auc_score(evaluation.study.labels[split.test], proba[:, 1])
-        for split, proba in zip(evaluation.splits, evaluation.probas, strict=True)
+        for split, proba in zip(evaluation.splits, evaluation.outputs, strict=True)
     ]
     areas = np.trapezoid(curves.fold_rocs(evaluation, 1), curves.FALSE_POSITIVE_RATES)
     assert areas == pytest.approx(expected, abs=0.004)

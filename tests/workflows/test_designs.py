@@ -38,7 +38,7 @@ def test_undeclared_replicates_count_once():
     assert len(found.copies) == 24
     assert found.verdict == "no_signal"
     assert found.ranking["q_value"].min() > 0.1
-    conflicts = found.doubtful[found.doubtful["doubt"] == "conflicting copy"]
+    conflicts = found.flagged[found.flagged["doubt"] == "conflicting copy"]
     assert set(conflicts["sample"]) == {"sample00", "sample00b"}
 
 
@@ -137,7 +137,7 @@ def test_a_swapped_label_is_flagged_and_kept():
     cohort = planted(effect=3)
     y = cohort.y.mask(cohort.y.index == "sample04", "control")
     found = gj.discover(cohort.X, y, permutations=0)
-    assert found.doubtful.query("doubt == 'misclassified'")["sample"].tolist() == ["sample04"]
+    assert found.flagged.query("doubt == 'misclassified'")["sample"].tolist() == ["sample04"]
     assert found.summary()["n_samples"] == 40
 
 

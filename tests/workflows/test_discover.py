@@ -79,7 +79,7 @@ def test_noise_is_called_no_signal_after_few_shuffles():
     assert found.verdict == "no_signal"
     assert found.permutation.stopped_early
     assert found.auc_interval[0] < 0.5 < found.auc_interval[1]
-    assert not (found.doubtful["doubt"] == "misclassified").any()
+    assert not (found.flagged["doubt"] == "misclassified").any()
 
 
 def test_three_against_three_is_too_few_to_tell():
@@ -97,7 +97,7 @@ def test_threads_and_column_order_change_nothing(cohort):
     second = gj.discover(cohort.X.iloc[:, ::-1], cohort.y, n_jobs=2, repeats=1, permutations=19)
     assert first.genes == second.genes
     assert first.permutation.null == pytest.approx(second.permutation.null)
-    assert first.random_aucs == pytest.approx(second.random_aucs)
+    assert first.random_scores == pytest.approx(second.random_scores)
 
 
 def test_a_held_out_row_reaches_neither_the_genes_nor_the_cut_off(cohort):
@@ -106,7 +106,7 @@ def test_a_held_out_row_reaches_neither_the_genes_nor_the_cut_off(cohort):
     spoilt.iloc[test[1:]] = np.random.default_rng(1).normal(0, 3, (len(test) - 1, 120))
     after = gj.discover(spoilt, cohort.y, sensitivity=0.9, **QUICK).evaluation
     np.testing.assert_array_equal(before.gene_sets[0], after.gene_sets[0])
-    np.testing.assert_allclose(before.probas[0][0], after.probas[0][0], atol=1e-12)
+    np.testing.assert_allclose(before.outputs[0][0], after.outputs[0][0], atol=1e-12)
     assert before.held_out[0].calls[0] == after.held_out[0].calls[0]
 
 

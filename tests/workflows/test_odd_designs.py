@@ -152,7 +152,7 @@ def test_one_huge_value_marks_its_sample():
     cohort = planted()
     X = cohort.X.astype("float32")
     X.iloc[3] *= 1e30
-    assert "sample03" in set(gj.discover(X, cohort.y, **QUICK).doubtful["sample"])
+    assert "sample03" in set(gj.discover(X, cohort.y, **QUICK).flagged["sample"])
 
 
 def test_folds_that_all_agree_give_a_difference_no_interval():
@@ -238,7 +238,7 @@ def test_a_search_keeps_the_groups_and_batches(in_pipeline):
         gj.evaluate(one, shifted(cohort.X, batch), cohort.y, **design)
         for one in (model, Pipeline([("search", search)]) if in_pipeline else search)
     )
-    np.testing.assert_allclose(np.vstack(searched.probas), np.vstack(plain.probas), atol=1e-9)
+    np.testing.assert_allclose(np.vstack(searched.outputs), np.vstack(plain.outputs), atol=1e-9)
 
 
 def test_a_wrapper_that_cannot_pass_on_the_groups_says_so():

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import genejury as gj
 from genejury.cli.app import app
-from genejury.design.undeclared import study_with_undeclared
+from genejury.design.search import study_with_undeclared
 
 ROWS = np.arange(60)
 PATIENT = ROWS // 3

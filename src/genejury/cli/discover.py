@@ -1,8 +1,10 @@
 """`genejury discover` and `genejury demo`."""
 
+import inspect
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,9 +15,8 @@ from genejury.cli.common import Force, Jobs, Scheduler, Seed, typed_command
 from genejury.cli.console import progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, Matrix, with_inputs
 from genejury.errors import InputError
-from genejury.evaluation.settings import METHODS, Settings
 from genejury.io.output.folder import check_folder
-from genejury.rankers.names import RANKERS
+from genejury.workflows.discover.settings import VALUE_TYPES, Settings
 
 if TYPE_CHECKING:
     from genejury.io.cohort import Cohort
@@ -25,94 +26,63 @@ _GENES_SHOWN = 25
 _FIRST_RUN = "Starting (the first run after installing also compiles its kernels)"
 
 
-def _panel(title: str) -> Any:
-    def option(metavar: str | None, text: str, *names: str) -> Any:
-        return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=title)
-
-    return option
-
-
-_model, _verdict, _rival = _panel("Signature"), _panel("Verdict"), _panel("Further questions")
-_NAMES = "names with commas, or a file of names"
+_FURTHER = "Further questions"
+_LAST_OPTIONS = 5  # of the command's own, which its help lists after the settings
 Output = Annotated[
     Path, typer.Option("--output", "-o", metavar="DIR", help="Folder for the results.")
 ]
 
 
+def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Give the command an option for each of `Settings`, which arrive in its ``**options``."""
+    signature = inspect.signature(command)
+    *own, _ = (p.replace(kind=p.KEYWORD_ONLY) for p in signature.parameters.values())
+    for setting in fields(Settings):
+        if about := setting.metadata:
+            names = [f"--{setting.name}"] * (setting.default is False)  # with no --no- form
+            flag = typer.Option(
+                *names,
+                metavar=about["metavar"],
+                help=about["help"],
+                rich_help_panel=about["section"],
+            )
+            value_type = VALUE_TYPES[about["metavar"]][0]
+            annotation: Any = Annotated[value_type | None, flag]
+            parameter = own[0].replace(
+                name=setting.name, default=setting.default, annotation=annotation
+            )
+            own.insert(-_LAST_OPTIONS, parameter)
+    command.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
+    return command
+
+
 @with_inputs
+@_with_settings
 def discover(
     matrix: Matrix,
     output: Output,
     inputs: Inputs,
     force: Force = False,
-    max_genes: Annotated[
-        int | None, _model("N", "Most genes in the signature: 25, or 5 a class if that is more.")
+    test_samples: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The test set's sample sheet.", rich_help_panel=_FURTHER),
     ] = None,
-    method: Annotated[str, _model("NAME", f"{', '.join(METHODS)}.")] = Settings.method,
-    ranker: Annotated[
-        str | None, _model("NAMES", f"For the papers' methods: {', '.join(RANKERS)}.")
-    ] = None,
-    estimator: Annotated[
-        str | None, _model("NAME", "For the papers' methods: knn, logistic, svm.")
-    ] = None,
-    aggregator: Annotated[
-        str | None, _model("NAME", "For --method ensemble; geomean by default.")
-    ] = None,
-    panel: Annotated[
-        bool, _model(None, "A model that reads only its own listed genes.", "--panel")
-    ] = False,
-    features: Annotated[str | None, _model("NAMES", f"Use only these genes: {_NAMES}.")] = None,
-    exclude_features: Annotated[str | None, _model("NAMES", "Leave these genes out.")] = None,
-    force_genes: Annotated[
-        str | None, _model("NAMES", "Keep these genes in the signature.")
-    ] = None,
-    normalise: Annotated[
-        str, _model("NAME", "auto, quotient, total, median, none.")
-    ] = Settings.normalise,
-    impute: Annotated[
-        str, _model("NAME", "auto, mean, or low (below detection).")
-    ] = Settings.impute,
-    kind: Annotated[
-        str | None, _model("NAME", "counts, intensities, logs or ct, if misjudged.")
-    ] = None,
-    equalise: Annotated[
-        bool, _model(None, "Make samples alike in depth and detection, if those predict the class.")
-    ] = Settings.equalise,
-    positive: Annotated[str | None, _verdict("CLASS", "The case class.")] = None,
-    sensitivity: Annotated[
-        float | None, _verdict("SHARE", "Set the cut-off for this sensitivity.")
-    ] = None,
-    specificity: Annotated[float | None, _verdict("SHARE", "Or for this specificity.")] = None,
-    prevalence: Annotated[
-        float | None, _verdict("SHARE", "Prevalence for predictive values.")
-    ] = None,
-    folds: Annotated[int, _verdict("N", "Folds of cross-validation.")] = Settings.folds,
-    repeats: Annotated[int, _verdict("N", "Repeats of cross-validation.")] = Settings.repeats,
-    permutations: Annotated[
-        int, _verdict("N", "Shuffles of the labels, and more if in doubt; 0 for no test.")
-    ] = Settings.permutations,
-    covariates: Annotated[
-        str | None, _rival("COLUMNS", "Do the genes add to these? age,stage.")
-    ] = None,
-    signature: Annotated[
-        str | None, _rival("FILE", "A published gene list to compare with.")
-    ] = None,
-    split: Annotated[
-        str | None, _rival("COLUMN", "Column that marks samples train or test.")
-    ] = None,
-    test_set: Annotated[Path | None, _rival("MATRIX", "A second cohort to test on, once.")] = None,
-    test_samples: Annotated[Path | None, _rival("FILE", "Its sample sheet.")] = None,
     test_label: Annotated[
-        str | None, _rival("COLUMN", "Its column of classes, if not as for training.")
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Its label column, if not as for training.",
+            rich_help_panel=_FURTHER,
+        ),
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    **options: Any,
 ) -> None:
     """Find a gene signature, judge it honestly, and save a model and a report."""
-    given = {**locals(), "random_state": seed}
-    options = {name: given[name] for name in Settings.__dataclass_fields__}
     Settings(**options)  # refuses a bad option before a large file is read
+    test_set = options["test_set"] and Path(options["test_set"])
     if test_set is None and (test_samples or test_label):
         raise InputError(
             "--test-samples and --test-label are for a second cohort. Give --test-set."
@@ -125,7 +95,7 @@ def discover(
             options["test_set"] = _read_test_set(inputs, cohort, *second, jobs)
         return cohort
 
-    options |= {"n_jobs": jobs, "cluster": scheduler}
+    options |= {"random_state": seed, "n_jobs": jobs, "cluster": scheduler}
     _run(read, options, output, force)
 
 

@@ -61,7 +61,7 @@ def predict(
 
     sources = model, model / "model.json", matrix, gene_map, inputs.samples, inputs.annotation
     check_outputs([output, explain, summary], sources, force)
-    outcome = prediction.predict(
+    result = prediction.predict(
         model,
         matrix,
         gene_map=gene_map,
@@ -72,16 +72,16 @@ def predict(
     )
     texts = {}
     if explain:
-        texts[explain] = csv_text(outcome.predictions.explain())
+        texts[explain] = csv_text(result.predictions.explain())
     if summary:
-        if outcome.validation is None:
+        if result.validation is None:
             raise InputError("--summary needs the samples' true classes. Add --label.")
-        texts[summary] = json.dumps(outcome.validation.to_dict(), indent=2) + "\n"
+        texts[summary] = json.dumps(result.validation.to_dict(), indent=2) + "\n"
     if output:
-        texts[output] = csv_text(outcome.table)
+        texts[output] = csv_text(result.table)
     for path, text in texts.items():
         write_whole(path, text, force)
     if not output:
-        print_csv(csv_text(outcome.table))
+        print_csv(csv_text(result.table))
     stdout_is_taken = not output or any(path.is_relative_to("/dev") for path in texts)
-    say("\n".join([repr(outcome), *(f"Wrote {path}" for path in texts)]), stderr=stdout_is_taken)
+    say("\n".join([repr(result), *(f"Wrote {path}" for path in texts)]), stderr=stdout_is_taken)

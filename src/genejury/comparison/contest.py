@@ -12,12 +12,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from genejury.arrays import Split, mean_of_defined
 from genejury.comparison.shared_ranking import SharedRanking
-from genejury.design.folds import Split, inner_folds, splits_of
+from genejury.design.folds import inner_folds, splits_of
 from genejury.errors import InputError
-from genejury.estimators.base import BatchClassifier
+from genejury.estimators.base import BatchModel
 from genejury.evaluation.held_out import HeldOut, predict_held_out
-from genejury.evaluation.result import OTHER_SCORES, Evaluation, mean_of_defined
+from genejury.evaluation.result import Evaluation
+from genejury.outcomes.classes.performance import SIGNS
 from genejury.parallel.blocks import blocks
 from genejury.parallel.cluster import map_cluster
 from genejury.parallel.threads import thread_limit
@@ -25,9 +27,7 @@ from genejury.preprocess.learn import Preparer
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.study import Study
 
-METRICS = {"auc": 1} | {
-    name: OTHER_SCORES[name] for name in ("balanced_accuracy", "mcc", "error_rate")
-}
+METRICS = {"auc": 1} | {name: SIGNS[name] for name in ("balanced_accuracy", "mcc", "error_rate")}
 """Each metric's sign: 1 where higher is better."""
 
 _TRAINING_SETS_PER_PIECE = 40
@@ -71,7 +71,7 @@ def nest(study: Study, splits: Sequence[Split], most: int, seed: int) -> list[Fo
     for number, split in enumerate(splits):
         train, rng = split.train, np.random.default_rng([seed, number])
         groups = None if study.groups is None else study.groups[train]
-        numbers = inner_folds(study.labels[train], most, rng, groups)
+        numbers = inner_folds(study.outcome.strata(study.labels[train]), most, rng, groups)
         if numbers is None:
             raise InputError(
                 "A class is too small for the nested score, which needs two samples (or groups) "
@@ -117,7 +117,7 @@ def _run_piece(
         prepared = _prepared(contest)
         for index in sorted(range(len(contest.models)), key=lambda i: -_size(contest.models[i])):
             model = contest.models[index]
-            prepares_itself = isinstance(model, BatchClassifier) and model.preparer() is not None
+            prepares_itself = isinstance(model, BatchModel) and model.preparer() is not None
             study = contest.study if prepares_itself else prepared
             results = iter(predict_held_out(model, study, splits, contest.seed, ranking))
             outcomes[index] = [
@@ -148,9 +148,7 @@ def _prepared(contest: Contest) -> Study:
 def _outcome(contest: Contest, fold: Fold, outer: HeldOut, inner: list[HeldOut]) -> FoldOutcome:
     if not inner:
         return FoldOutcome(outer, np.nan, np.nan)
-    score = mean_of_defined(
-        Evaluation(contest.study, fold.inner, inner).fold_scores(contest.metric)
-    )
+    score = Evaluation(contest.study, fold.inner, inner).mean(contest.metric)
     return FoldOutcome(outer, score, mean_of_defined([len(held_out.genes) for held_out in inner]))
 
 

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from genejury import checks
+from genejury.arrays import Split
 from genejury.design.confounding import is_confounded
-from genejury.design.folds import Split, plan_folds
+from genejury.design.folds import plan_folds
 from genejury.design.given_split import is_for_training, refuse_shared_groups
-from genejury.design.undeclared import Undeclared, study_with_undeclared
-from genejury.errors import InputError, check_integer, listed
+from genejury.design.search import study_with_undeclared
+from genejury.design.undeclared import Undeclared
+from genejury.errors import InputError, check_integer, listed, option
 from genejury.evaluation.held_out import HeldOut
 from genejury.evaluation.result import Evaluation
 from genejury.io.cohort import Cohort
@@ -89,7 +91,7 @@ class Splitting:
         return self.folds is not None or self.repeats is not None
 
     def plan(self, dataset: Dataset) -> tuple[Study, list[Split], str]:
-        """The study with copies tied together, its splits, and how they were made, in words."""
+        """The study with duplicates tied together, its splits, and how they were made, in words."""
         data, study, undeclared = dataset
         folds = check_integer("folds", 5 if self.folds is None else self.folds, 2)
         folds = undeclared.fitting_folds(study, folds)
@@ -105,12 +107,12 @@ class Splitting:
             else:
                 folds, repeats, kept, origin = 3, 1, slice(2, 3), "a third held out at random"
         named = data.groups if isinstance(data, Cohort) else None
-        study, splits, copies = plan_folds(
+        study, splits, duplicates = plan_folds(
             study, folds, repeats, self.seed, cv, named, by_likeness=undeclared.by_likeness
         )
-        if copies:
-            pairs = listed(" = ".join(map(str, study.samples[rows])) for rows in copies)
-            origin += f". No model was tested on a copy of a sample that it had seen: {pairs}"
+        if duplicates:
+            pairs = listed(" = ".join(map(str, study.samples[rows])) for rows in duplicates)
+            origin += f". No model was tested on a duplicate of a sample that it had seen: {pairs}"
         return study, splits[kept], origin
 
 
@@ -121,7 +123,7 @@ def _given_split(data: Any, study: Study, split: Any) -> list[Split]:
                 f"split={split!r} names a column, which only a Cohort has. Give 'train' or 'test' "
                 "for each sample instead."
             )
-        split = sample_column(data.samples, split, "--split")
+        split = sample_column(data.samples, split, option("split"))
     table = data.X if isinstance(data, Cohort) else data[0] if isinstance(data, tuple) else data
     training = is_for_training(pd.Series(checks.as_column(split, table, "split"), study.samples))
     if isinstance(data, Cohort) and data.groups is not None:
@@ -135,9 +137,9 @@ def refuse_unscorable(study: Study, splits: list[Split], metric: str) -> None:
             "Batch follows class so closely that a model that tells the classes apart may only be "
             "telling the batches apart. A comparison needs batches that hold more than one class."
         )
-    guesses = [np.ones((len(split.test), len(study.classes))) for split in splits]
+    guesses = [np.ones((len(split.test), study.outcome.n_outputs)) for split in splits]
     blind = Evaluation(study, splits, [HeldOut(guess, np.empty(0, int)) for guess in guesses])
-    if not np.isnan(blind.fold_scores(metric)).all():
+    if not np.isnan(blind.mean(metric)):
         return
     if study.batch is not None:
         raise InputError(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from genejury.arrays import Split
 from genejury.comparison.contest import FoldOutcome, by_merit
-from genejury.design.folds import Split
 from genejury.evaluation.result import Evaluation
 from genejury.resampling.study import Study
 

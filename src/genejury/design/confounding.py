@@ -14,6 +14,7 @@ _FEWEST_LINKS = 3  # samples outside their batch's main class, on which all comp
 
 def is_confounded(study: Study) -> bool:
     """Whether batch follows class so closely that no test could tell the two apart."""
+    study = study.in_classes()
     if study.batch is None:
         return False
     within = shuffles_of(study).smallest_p()
@@ -31,4 +32,4 @@ def classes_apart(study: Study) -> Labels:
     assert study.batch is not None
     present = batch_by_class(study.labels, study.batch) > 0
     parts = connected_components(present.T @ present, directed=False)[1]
-    return study.classes[parts != np.bincount(parts).argmax()]
+    return study.levels[parts != np.bincount(parts).argmax()]

@@ -42,7 +42,7 @@ class Depth:
 
     Attributes
     ----------
-    measures : (samples, 2), the log of a sample's depth or brightness, and its detected genes.
+    measures : (samples, 2), the log of a sample's depth or size factor, and its detected genes.
     p : of their association with the class.
     reads : the total that counts were thinned to, if they were.
     censored : the share of the measured values that a common detection limit took, if any.
@@ -85,7 +85,11 @@ def equalise_depth(
     study: Study, preparer: Preparer, *, allowed: bool = True
 ) -> tuple[Study, Depth | None]:
     """The study with its samples made alike if need be; None for values that have no depth."""
-    values, everyone = study.matrix.values, np.arange(len(study.labels))
+    values, everyone, classed = (
+        study.matrix.values,
+        np.arange(len(study.labels)),
+        study.in_classes(),
+    )
     preparer = replace(preparer.for_kind(study.kind), references=None, normalise="auto")
     scale = preparer.scale_of(values, everyone)
     decoded, is_logged = scale.decoded(values), scale.decoded_kind == "logs"
@@ -103,19 +107,19 @@ def equalise_depth(
         levels = offsets
     else:
         levels = np.log(np.maximum(np.nansum(decoded, axis=1, dtype=np.float64) / units, 1))
-    measures, association = np.column_stack([levels, detected.sum(axis=1)]), Association(study)
+    measures, association = np.column_stack([levels, detected.sum(axis=1)]), Association(classed)
     depth = Depth(measures, association.p_value(_ranked(measures.round(3))))
     if not (allowed and depth.predicts_class):
         return study, depth
     equal = None
     if units is not None:
-        equal, depth = _thinned(decoded, units, study.labels, depth)
+        equal, depth = _thinned(decoded, units, classed.labels, depth)
         equal = None if equal is None else scale.encoded(equal)
     elif is_logged or np.nanmin(decoded) >= 0:
         with np.errstate(divide="ignore", invalid="ignore"):
             logs = np.where(detected, decoded if is_logged else np.log2(decoded), np.nan)
         logs -= offsets.astype(logs.dtype)[:, None]
-        limit = _detection_limit(logs, offsets, np.isnan(values), study.labels, association)
+        limit = _detection_limit(logs, offsets, np.isnan(values), classed.labels, association)
         if limit is not None:
             equal = np.where(logs >= limit, values, np.nan)
             depth = replace(depth, censored=float(1 - (logs >= limit).sum() / detected.sum()))
@@ -203,7 +207,7 @@ def _thinned(
 
 
 def _detection_limit(
-    logs: Floats, offsets: Floats, gaps: Flags, labels: Ints, association: Association
+    logs: Floats, offsets: Floats, missing: Flags, labels: Ints, association: Association
 ) -> float | None:
     """One limit for the normalised `logs`, which are NaN where nothing was detected.
 
@@ -214,13 +218,15 @@ def _detection_limit(
     if logs.shape[1] < SMALL_PANEL:
         return _instrument_limit(logs, offsets, labels, association) if shows_limit else None
     # Non-detects may have been filled in with low random values. They then show only as a faint
-    # end that normalising does not align, between classes that are plainly apart in brightness.
+    # end that normalising does not align, between classes that are plainly apart in size factor.
     if not shows_limit:
         if classes_apart_in(offsets, labels) < _PLAINLY_APART:
             return None
         bright = logs[:, np.argsort(column_means(logs))[-logs.shape[1] // 4 :]]
         logs -= row_medians(bright - column_means(bright))[:, None]  # the filled values misled it
-    return _common_limit(logs, labels, association, shows_limit and 2 * gaps.sum() < n_undetected)
+    return _common_limit(
+        logs, labels, association, shows_limit and 2 * missing.sum() < n_undetected
+    )
 
 
 def classes_apart_in(measure: Floats, labels: Ints) -> float:

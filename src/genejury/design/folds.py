@@ -1,11 +1,12 @@
 """Stratified folds that keep groups whole, or the reason why a study has none."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import RepeatedStratifiedKFold
 
-from genejury.arrays import Flags, Ints
+from genejury.arrays import Flags, Ints, Split
 from genejury.design.groups import settle_design
 from genejury.errors import InputError, check_integer, listed
 from genejury.options import MOST_REPEATS
@@ -13,11 +14,6 @@ from genejury.resampling.draws import number_groups
 from genejury.resampling.study import Study
 
 _ATTEMPTS = 50
-
-
-class Split(NamedTuple):
-    train: Ints
-    test: Ints
 
 
 def splits_of(fold_numbers: Ints) -> list[Split]:
@@ -67,8 +63,8 @@ def _place_rare_classes_first(holds: Flags, n_folds: int, rng: np.random.Generat
     placed = np.zeros((n_folds, holds.shape[1]))
     fold = np.empty(len(holds), dtype=int)
     for unit in np.lexsort((rng.random(len(holds)), -(holds * rarity).max(axis=1))):
-        gaps_filled = (placed == 0) @ (holds[unit] * rarity)
-        fold[unit] = np.lexsort((rng.random(n_folds), placed @ holds[unit], -gaps_filled))[0]
+        folds_filled = (placed == 0) @ (holds[unit] * rarity)
+        fold[unit] = np.lexsort((rng.random(n_folds), placed @ holds[unit], -folds_filled))[0]
         placed[fold[unit]] += holds[unit]
     return fold
 
@@ -94,34 +90,35 @@ def plan_folds(
     *,
     by_likeness: bool = False,
 ) -> tuple[Study, list[Split], list[Ints]]:
-    """The study with copies of a sample tied together, its splits, and the sets of copies.
+    """The study with duplicate samples tied together, its splits, and the sets of duplicates.
 
-    Where the splits of `cv` part two copies, the one that would be trained on is left out.
+    Where the splits of `cv` separate two duplicates, the one that would be trained on is left out.
     """
-    settled, copies = settle_design(study, study.kind, group_values, by_likeness=by_likeness)
+    settled, duplicates = settle_design(study, study.kind, group_values, by_likeness=by_likeness)
     if cv is None:
-        return settled, make_splits(settled, folds, repeats, seed), copies
+        return settled, make_splits(settled, folds, repeats, seed), duplicates
     splits = _given_splits(study, cv)
-    if copies and (tied := settled.groups) is not None:
+    if duplicates and (tied := settled.groups) is not None:
         splits = [Split(train[~np.isin(tied[train], tied[test])], test) for train, test in splits]
         for number, split in enumerate(splits):
             _check_split(settled, split, number)
-    return settled, splits, copies
+    return settled, splits, duplicates
 
 
 def make_splits(study: Study, folds: int, repeats: int, seed: int) -> list[Split]:
     """Repeated stratified folds that keep groups whole."""
     folds = check_integer("folds", folds, 2)
     repeats = check_integer("repeats", repeats, 1, MOST_REPEATS)
-    _refuse_small_classes(study, folds)
+    study.outcome.check_strata(stratum_sizes(study), folds, study.groups is not None)
+    strata = study.outcome.strata(study.labels)
     if study.groups is None and study.batch is None:
         splitter = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
-        return [Split(*pair) for pair in splitter.split(study.labels, study.labels)]
+        return [Split(*pair) for pair in splitter.split(strata, strata)]
     rng = np.random.default_rng(seed)
     splits = []
     for _ in range(repeats):
-        together = _matched_in_small_batches(study, folds, rng)
-        numbers = assign_folds(study.labels, folds, rng, together, study.batch)
+        together = _matched_in_small_batches(study, strata, folds, rng)
+        numbers = assign_folds(strata, folds, rng, together, study.batch)
         if numbers is None:
             raise InputError(
                 f"No way was found to put every class in each of {folds} folds while keeping "
@@ -131,14 +128,16 @@ def make_splits(study: Study, folds: int, repeats: int, seed: int) -> list[Split
     return splits
 
 
-def _matched_in_small_batches(study: Study, folds: int, rng: np.random.Generator) -> Ints | None:
+def _matched_in_small_batches(
+    study: Study, strata: Ints, folds: int, rng: np.random.Generator
+) -> Ints | None:
     """The groups, joined at random into sets of one from each class of a batch.
 
     The AUC needs two classes from one batch in one fold, and a small batch's might never meet.
     """
     if study.batch is None:
         return study.groups
-    unit, holds = class_presence(study.labels, study.groups)
+    unit, holds = class_presence(strata, study.groups)
     first = np.unique(unit, return_index=True)[1]
     single = holds.sum(axis=1) == 1
     sets = np.arange(len(holds))
@@ -176,20 +175,17 @@ def held_out_ratio(splits: list[Split]) -> float:
     return float(np.mean([len(split.test) / len(split.train) for split in splits]))
 
 
-def _refuse_small_classes(study: Study, folds: int) -> None:
-    sizes = class_presence(study.labels, study.groups)[1].sum(axis=0)
-    smallest = int(sizes.min())
-    if smallest >= folds:
-        return
-    unit = ("sample" if study.groups is None else "independent group") + "s" * (smallest != 1)
-    small = study.classes[sizes < folds]
-    others = f" (also too small: {listed(small[small != study.classes[sizes.argmin()]])})"
-    raise InputError(
-        f"Class '{study.classes[sizes.argmin()]}' has only {smallest} {unit}, "
-        f"too few for {folds} folds that each hold every class{others * (len(small) > 1)}. "
-        + (f"Use {smallest} folds, or merge" if smallest > 1 else "Merge")
-        + " it with another class or leave it out."
-    )
+def fold_assignments(study: Study, splits: list[Split]) -> pd.DataFrame:
+    """A row each time that a sample is held out, with the repeat and the fold, from 0."""
+    repeats, sizes = repeat_numbers(splits), [len(split.test) for split in splits]
+    rows = np.concatenate([split.test for split in splits])
+    columns = {"repeat": np.repeat(repeats, sizes), "fold": np.repeat(fold_numbers(splits), sizes)}
+    return pd.DataFrame({"sample": study.samples.to_numpy()[rows], **columns}, index=rows)
+
+
+def stratum_sizes(study: Study) -> Ints:
+    """The number of independent samples, or groups, in each stratum."""
+    return class_presence(study.outcome.strata(study.labels), study.groups)[1].sum(axis=0)
 
 
 def _given_splits(study: Study, cv: Any) -> list[Split]:
@@ -198,7 +194,7 @@ def _given_splits(study: Study, cv: Any) -> list[Split]:
         takes_groups = "Group" in type(cv).__name__ or not type(cv).__module__.startswith("sklearn")
         groups = study.groups if takes_groups else None
         try:
-            cv = list(cv.split(study.matrix.values, study.labels, groups))
+            cv = list(cv.split(study.matrix.values, study.outcome.strata(study.labels), groups))
         except ValueError as error:
             raise InputError(f"cv cannot split these samples: {error}") from error
     everyone = np.arange(len(study.labels))
@@ -231,9 +227,10 @@ def _check_split(study: Study, split: Split, number: int) -> None:
             f"Split {number} of cv {fault} its own test samples {listed(study.samples[leaked])}, "
             "which would flatter the result. Use splits that keep them apart, or leave cv out."
         )
-    unseen = np.bincount(study.labels[split.train], minlength=len(study.classes)) == 0
+    study = study.in_classes()
+    unseen = np.bincount(study.labels[split.train], minlength=len(study.levels)) == 0
     if unseen.any():
         raise InputError(
             f"Split {number} of cv has no training rows of class "
-            f"{listed(study.classes[unseen])}. Use stratified splits, or leave cv out."
+            f"{listed(study.levels[unseen])}. Use stratified splits, or leave cv out."
         )

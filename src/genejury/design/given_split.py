@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Flags
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, listed, option
 
 _TRAINING = ("train", "training", "discovery", "development")
 _TEST = ("test", "testing", "validation", "holdout", "external")
@@ -15,13 +15,14 @@ def is_for_training(marks: pd.Series) -> Flags:
     is_training, is_test = words.isin(_TRAINING).to_numpy(), words.isin(_TEST).to_numpy()
     for row in np.flatnonzero(~is_training & ~is_test)[:1]:
         raise InputError(
-            f"--split: sample '{marks.index[row]}' has the value '{marks.iloc[row]}'. "
+            f"In {option('split')}, sample '{marks.index[row]}' has the value "
+            f"'{marks.iloc[row]}'. "
             "Mark every sample as 'train' or 'test'."
         )
     if is_training.all() or is_test.all():
         raise InputError(
-            "--split puts all samples on one side. Mark every sample as 'train' or 'test', with "
-            "some of each."
+            f"{option('split')} puts all samples on one side. Mark every sample as 'train' or "
+            "'test', with some of each."
         )
     return is_training
 

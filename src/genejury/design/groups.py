@@ -9,7 +9,7 @@ import pandas as pd
 
 from genejury.arrays import Floats, Ints
 from genejury.design.duplicates import find_duplicates, linked_sets
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, listed, option, option_of
 from genejury.resampling.study import Study
 
 # What is left without a last letter; without the last part; the first part; the first number.
@@ -28,7 +28,7 @@ _LARGEST_VALUE = 1e100  # sums of squares must not overflow
 def settle_design(
     study: Study, kind: str | None = None, group_values: Any = None, *, by_likeness: bool = False
 ) -> tuple[Study, list[Ints]]:
-    """The study with copies of a sample joined in its groups, and the sets of copies as rows.
+    """The study with duplicate samples joined in its groups, and the sets of duplicates as rows.
 
     `group_values` is the group column as given, from which an error can suggest a pattern.
     Groups that were found `by_likeness` cannot explain why their samples are alike.
@@ -37,13 +37,17 @@ def settle_design(
         raise InputError(_groups_nothing(group_values))
     refuse_unusable(study.matrix.values)
     groups = None if by_likeness else study.groups
-    copies = duplicates_in_design(study.matrix.values, kind, study.labels, groups, study.batch)
+    duplicates = duplicates_in_design(
+        study.matrix.values, kind, study.in_classes().labels, groups, study.batch
+    )
     settled = study
-    if copies:
-        settled = replace(study, groups=join_duplicates(study.groups, copies, len(study.labels)))
+    if duplicates:
+        settled = replace(
+            study, groups=join_duplicates(study.groups, duplicates, len(study.labels))
+        )
     if study.groups is None:
         _refuse_untied_namesakes(settled)
-    return settled, copies
+    return settled, duplicates
 
 
 def refuse_unusable(values: Floats) -> None:
@@ -57,7 +61,8 @@ def refuse_unusable(values: Floats) -> None:
     if largest > _LARGEST_VALUE:
         raise InputError(
             f"The matrix holds a value of size {largest:.3g}, too large to compute with. If it "
-            "stands for a missing value, name it with --missing; if not, rescale the matrix."
+            f"stands for a missing value, name it with {option_of('read', 'missing')}; if "
+            "not, rescale the matrix."
         )
 
 
@@ -79,7 +84,7 @@ def _refuse_untied_namesakes(study: Study) -> None:
 def duplicates_in_design(
     values: Floats, kind: str | None, labels: Ints | None, groups: Ints | None, batch: Ints | None
 ) -> list[Ints]:
-    """Sets of copies. Where the design explains a likeness, only all but identical ones count."""
+    """Sets of duplicates. Where the design explains a likeness, only near-identical ones count."""
 
     def explained(rows: Ints) -> bool:
         """A whole class or batch is just a tight one, and a patient's pair is bound to be alike."""
@@ -92,19 +97,19 @@ def duplicates_in_design(
             return False
         return bool(np.ptp(groups[rows]) == 0 and np.ptp(labels[rows]) > 0)
 
-    copies = find_duplicates(values, kind, batch)
-    kept = [rows for rows in copies if not explained(rows)]
-    if len(kept) == len(copies):
-        return copies
+    duplicates = find_duplicates(values, kind, batch)
+    kept = [rows for rows in duplicates if not explained(rows)]
+    if len(kept) == len(duplicates):
+        return duplicates
     covered = {row for rows in kept for row in rows.tolist()}
     sure = find_duplicates(values, kind, batch, strict=True)
     return sorted(kept + [rows for rows in sure if covered.isdisjoint(rows.tolist())], key=min)
 
 
-def join_duplicates(groups: Ints | None, copies: list[Ints], n_samples: int) -> Ints:
-    """Group codes under which a copy ties its whole group to the other copy's."""
+def join_duplicates(groups: Ints | None, duplicates: list[Ints], n_samples: int) -> Ints:
+    """Group codes under which duplicates tie their two groups together."""
     groups = np.arange(n_samples) if groups is None else groups
-    links = np.concatenate([np.stack([rows[:-1], rows[1:]]) for rows in copies], axis=1)
+    links = np.concatenate([np.stack([rows[:-1], rows[1:]]) for rows in duplicates], axis=1)
     codes = np.arange(groups.max() + 1)
     for tied in linked_sets(groups[links], len(codes)):
         codes[tied] = tied[0]
@@ -115,7 +120,7 @@ def _groups_nothing(group_values: Any) -> str:
     names = [] if group_values is None else [str(name) for name in np.ravel(group_values)]
     examples = f" ({listed(names, 3)})" if names else ""
     cause = f"Every sample has a group of its own{examples}, so the groups tie nothing together."
-    leave_out = "If the samples are independent, leave out --group (in Python, groups)."
+    leave_out = f"If the samples are independent, leave out {option('groups')}."
     for pattern in STEM_PATTERNS:
         members: dict[str, list[str]] = {}
         for name in names:
@@ -131,10 +136,10 @@ def _groups_nothing(group_values: Any) -> str:
         ):
             return (
                 f"{cause} If {shared[0][0]!r} and {shared[0][1]!r} are from one patient, add "
-                f"--group-pattern '{pattern}' (group_pattern in genejury.read), which makes "
+                f"{option_of('read', 'group_pattern', pattern)}, which makes "
                 f"{len(members):,} groups of the {len(names):,} samples. {leave_out}"
             )
     return (
         f"{cause} Give a column that a patient's samples share, or pick out the shared part with "
-        f"--group-pattern. {leave_out}"
+        f"{option_of('read', 'group_pattern')}. {leave_out}"
     )

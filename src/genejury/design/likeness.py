@@ -14,7 +14,7 @@ _MOST_SAMPLES_COMPARED = 2000
 
 def residual_profiles(study: Study) -> Floats:
     """Each sample's departure from its class and batch, with length 1."""
-    cells = study.labels if study.batch is None else study.batch * len(study.classes) + study.labels
+    cells = study.labels if study.batch is None else study.batch * len(study.levels) + study.labels
     profiles = np.nan_to_num(
         standardise(draw_sketch(study.matrix.values, study.kind).scaled, cells)
     )

@@ -28,7 +28,7 @@ def patterns(owner: Ints, batch: Ints | None) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    """A unit is one group's samples of one class. Replicates are not evidence twice over.
+    """A unit is one group's samples of one class. Replicates thus count as evidence once.
 
     Attributes
     ----------
@@ -85,7 +85,7 @@ class Shuffles:
         )
 
     def smallest_p(self) -> float:
-        """One over `count`, but for arrangements that merely rename classes and so score alike."""
+        """One over `count`, raised where some arrangements only rename the classes and so tie."""
         alike = np.unique(self._class_sizes(), axis=1, return_counts=True)[1]
         return math.prod(map(math.factorial, alike.tolist())) / self.count()
 
@@ -140,7 +140,7 @@ def shuffles_of(study: Study, folds: Ints | None = None) -> Shuffles:
     """
     units = Units.of(study.labels, study.groups, study.batch)
     paired = np.flatnonzero(units.patient >= 0)
-    if study.batch is None or len(study.classes) != 2 or not len(paired):
+    if study.batch is None or len(study.levels) != 2 or not len(paired):
         return Shuffles.of(units, folds)
     pairs = paired[np.lexsort((units.batch[paired], units.patient[paired]))].reshape(-1, 2)
     first, second = pairs[units.batch[pairs[:, 0]] != units.batch[pairs[:, 1]]].T
@@ -160,7 +160,7 @@ class Association:
         shuffles, rng = shuffles_of(study), np.random.default_rng(0)
         drawn = [shuffles.draw(rng) for _ in range(_SHUFFLES)]
         self._labels = np.array([study.labels, *drawn], dtype=np.int16)
-        self._n_classes = len(study.classes)
+        self._n_classes = len(study.levels)
 
     def p_value(self, columns: Floats) -> float:
         """The statistic is the share of variance between classes, summed over (samples, k)."""

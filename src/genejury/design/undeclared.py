@@ -1,85 +1,73 @@
-"""Find a patient or a batch that the user did not declare, in the sheet or the sample names."""
+"""A patient or a batch that was found without being declared, and how it is put to use."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Ints
-from genejury.design.folds import class_presence
-from genejury.design.groups import STEM_PATTERNS
-from genejury.design.likeness import likeness, residual_profiles
-from genejury.design.permutations import Association
-from genejury.errors import InputError, counted
+from genejury.design.folds import stratum_sizes
+from genejury.errors import InputError, counted, option
 from genejury.io.cohort import Cohort
 from genejury.io.names import loose_label
 from genejury.io.tables.cells import NO_NUMBER, as_text
-from genejury.io.vocabulary import squeezed, tokens
-from genejury.metrics.adjustment import batch_by_class
-from genejury.metrics.confidence import LEVEL
-from genejury.model.labels import is_class_word
-from genejury.resampling.study import Study, as_study
+from genejury.resampling.study import Study
 
-_ID = "(ids?|identifier|names?|no|nr|num|number|code|barcode|uuid)?"
-_INDIVIDUAL = "patient|donor|subject|participant|individual|person|volunteer|mouse|rat|animal"
-_NAMES_GROUP = re.compile(
-    rf"(bcr|source|study|unique|tissue)?({_INDIVIDUAL}|family|litter|twinpair|pair){_ID}(ch1)?"
-    r"|(case|pat|pt|subj|usubj)(id|submitterid)|pid|mrn"
-)
-_NAMES_SOURCE = re.compile(rf"(sample|specimen){_ID}|origident")  # of cells, where it repeats
-_NAMES_ANIMAL = re.compile(f"(mouse|rat|animal){_ID}")
-_BATCH_WORD = "batch|run|plate|lane|flowcell|chip|slide"
-_TECHNICAL = re.compile(
-    rf"(\w*batch|{_BATCH_WORD}|beadchip|sentrix|gel|(tmt)?plex|kit|instrument|sequencer|scanner"
-    r"|platform|hospital)\d*"
-)
-# These often name a batch, but may name a patient (study_id) or the class (cohort).
-_NAMES_PLACE = re.compile(
-    r"((study|collection|clinical|recruitment|source|sequencing)?(site|center|centre)|lab|laboratory"
-    rf"|study|cohort|dataset|(scan|seq.*|processing|extraction|hyb.*|prep.*)date){_ID}(ch1)?"
-)
-_BATCH_IN_NAME = rf"(?i)(?<![a-z])((?:{_BATCH_WORD})[-_. ]?(?:\d+|[a-z](?![a-z])))"
-_STEM_OF_INDIVIDUAL = re.compile(rf"(?i)(?<![a-z])({_INDIVIDUAL})[-_. ]?\d+$")
-# These make samples alike too, but a new patient will share them with the training samples.
-_TRAITS = re.compile(
-    "sex|gender|age|stage|grade|ward|race|ethnicity|ancestry|(sub|cell|geno)?type|histology|"
-    "diagnosis|class|group|label|status|condition|cluster|tissue|treatment|dose|time(point)?|day|"
-    "week|month|year|visit|score"
-)
-_LONGEST_NAME = 4  # words; a longer name is about something else
-_FEWEST_SETS = 4
-_LARGEST_MIXED_SET = 6
-_MOSTLY = 0.8
-_LEAST_Z = 5.0
+
+def column_as_text(column: pd.Series) -> pd.Series:
+    """Spellings that differ in case or spaces are one value, and a blank cell is ""."""
+    cells = ["" if pd.isna(cell) else as_text(cell) for cell in column]
+    spelling: dict[str, str] = dict.fromkeys([*NO_NUMBER, "unknown", "control"], "")
+    cells = [spelling.setdefault(loose_label(cell), cell) for cell in cells]
+    return pd.Series(cells, column.index, object, column.name)
+
+
+def parts_of_names(samples: pd.Index, pattern: str) -> pd.Series:
+    matches = map(re.compile(pattern).search, map(str, samples))
+    return pd.Series([match[1] if match else "" for match in matches], samples, object)
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A column of the sheet, or else what `pattern` finds in the names. Blank cells are ""."""
+    """A column of the sheet, what `pattern` finds in the sample names, or two candidates `crossed`.
+
+    It `is_named` if its title alone says what it is. Otherwise its samples had to be alike.
+    """
 
     column: str | None
     values: pd.Series
     is_named: bool
     pattern: str = ""
+    crossed: tuple["Candidate", ...] = ()
+
+    def crossed_with(self, other: "Candidate") -> "Candidate":
+        both = f"{self.column or 'sample names'} + {other.column or 'sample names'}"
+        return Candidate(both, self.batches + " + " + other.batches, True, crossed=(self, other))
 
     def of(self, cohort: Cohort) -> "Candidate | None":
         """The same column or stem in another cohort."""
+        if self.crossed:
+            first, second = (part.of(cohort) for part in self.crossed)
+            return first.crossed_with(second) if first and second else first or second
         if self.column is None:
-            return replace(self, values=_parts_of_names(cohort.X.index, self.pattern))
-        is_there = self.column in cohort.samples
-        return replace(self, values=_as_text(cohort.samples[self.column])) if is_there else None
+            return replace(self, values=parts_of_names(cohort.X.index, self.pattern))
+        if self.column not in cohort.samples:
+            return None
+        return replace(self, values=column_as_text(cohort.samples[self.column]))
+
+    @property
+    def groups(self) -> pd.Series:
+        """A sample with a blank cell stands alone."""
+        alone = self.values.index.astype(str) + " alone"
+        return self.values.mask(self.values == "", alone.to_numpy())
 
     @property
     def codes(self) -> Ints:
-        """A sample with a blank cell stands alone."""
-        codes = pd.factorize(self.values.where(self.values != ""))[0]
-        alone = codes < 0
-        return np.where(alone, codes.max() + np.cumsum(alone), codes).astype(np.int32)
+        return checks.codes_with_loners(self.values.where(self.values != ""))
 
     @property
     def batches(self) -> pd.Series:
@@ -108,12 +96,13 @@ class Undeclared:
             why = "names who they came from" if group.is_named else "they are alike"
             said.append(
                 f"{group.source} was taken as the group, as it ties samples together and {why}: "
-                f"{counted(group.codes.max() + 1, 'group')}. --group none declines this."
+                f"{counted(group.codes.max() + 1, 'group')}. {option('groups', 'none')} declines "
+                "this."
             )
         if self.batch is not None:
             said.append(
-                f"{self.batch.source} was taken as the batch, as it names one and goes with the "
-                "class. --batch none declines this."
+                f"{self.batch.source} was taken as the batch, as it names one and is associated "
+                f"with the outcome. {option('batch', 'none')} declines this."
             )
         return said
 
@@ -126,32 +115,22 @@ class Undeclared:
         return {role: own and (own.column or "sample names") for role, own in vars(self).items()}
 
     def applied(self, cohort: Cohort) -> Cohort:
-        """`cohort`, whose samples these were found in, with them declared."""
-        if self.group is not None:
-            values = self.group.values
-            alone = values.index.astype(str).to_series(index=values.index) + " alone"
-            cohort = replace(cohort, groups=values.mask(values == "", alone.to_numpy()))
-        if self.batch is not None:
-            cohort = replace(cohort, batch=self.batch.batches)
+        """`cohort`, with the same columns declared where it has them and declares no others."""
+        if cohort.groups is None and (group := self.group and self.group.of(cohort)):
+            cohort = replace(cohort, groups=group.groups)
+        if cohort.batch is None and (batch := self.batch and self.batch.of(cohort)):
+            cohort = replace(cohort, batch=batch.batches)
         return cohort
 
-    def carried_to(self, test: Cohort) -> Cohort:
-        """Another cohort, with the same columns declared if it has them."""
-        group = self.group.of(test) if self.group and test.groups is None else None
-        batch = self.batch.of(test) if self.batch and test.batch is None else None
-        return Undeclared(group, batch).applied(test)
-
     def fitting_folds(self, study: Study, folds: int) -> int:
-        """No more folds than a class has groups, where the user could not know to ask for fewer."""
-        fewest = int(_groups_by_class(study).min())
+        """Lower `folds` to the groups in a class, since the user could not know to do so."""
+        fewest = int(stratum_sizes(study).min())
         return fewest if self.group is not None and 1 < fewest < folds else folds
 
     def lone_class(self, study: Study) -> Any:
-        """A class that the group which was found leaves with a single observation, if any."""
-        sizes = _groups_by_class(study)
-        return (
-            study.classes[sizes.argmin()] if self.group is not None and sizes.min() == 1 else None
-        )
+        """A class whose samples all come from one individual of the group that was found."""
+        sizes = stratum_sizes(study)
+        return study.levels[sizes.argmin()] if self.group is not None and sizes.min() == 1 else None
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -162,225 +141,3 @@ class Undeclared:
             if not self.notes:
                 raise
             raise InputError(" ".join([str(error), *self.notes])) from error
-
-
-def _groups_by_class(study: Study) -> Ints:
-    return np.asarray(class_presence(study.labels, study.groups)[1].sum(axis=0))
-
-
-def is_declined(column: Any) -> bool:
-    return isinstance(column, str) and column.casefold() == "none"
-
-
-def study_with_undeclared(
-    X: Any, y: Any, groups: Any, batch: Any, *, look: bool = True, used: Collection[Any] = ()
-) -> tuple[Study, Undeclared]:
-    """`as_study`, with a group and a batch found where none is given or declined with "none".
-
-    `used` names the sample columns that have another role.
-    """
-    declined = {role for role, given in (("group", groups), ("batch", batch)) if is_declined(given)}
-    cohort = X if isinstance(X, Cohort) else None
-    if cohort is not None:
-        X = replace(
-            cohort,
-            groups=None if "group" in declined else cohort.groups,
-            batch=None if "batch" in declined else cohort.batch,
-        )
-        declined |= cohort.declined
-        used = [*used, *(c.name for c in (cohort.y, cohort.groups, cohort.batch) if c is not None)]
-    study = as_study(X, y, *(None if is_declined(given) else given for given in (groups, batch)))
-    if not look:
-        return study, Undeclared()
-    found = _find(pd.DataFrame() if cohort is None else cohort.samples, study, used, declined)
-    if found.group is not None:
-        study = replace(study, groups=found.group.codes)
-    if found.batch is not None:
-        names, codes = checks.encode(found.batch.batches.to_numpy(), "The batch")
-        study = replace(study, batch=codes, batch_names=names)
-    return study, found
-
-
-def _find(
-    samples: pd.DataFrame, study: Study, used: Collection[Any], declined: set[str]
-) -> Undeclared:
-    taken = {squeezed(str(name)) for name in used}
-    columns = {
-        str(name): _as_text(column)
-        for name, column in samples.items()
-        if squeezed(str(name)) not in taken
-    }
-    columns = {name: values for name, values in columns.items() if _could_serve(values, study)}
-    group = batch = None
-    if study.groups is None and "group" not in declined:
-        group = _find_group(columns, study)
-    if study.batch is None and "batch" not in declined:
-        batch = _find_batch(columns, study if group is None else replace(study, groups=group.codes))
-    return Undeclared(group, batch)
-
-
-def _as_text(column: pd.Series) -> pd.Series:
-    """Spellings that differ in case or spaces are one value."""
-    cells = ["" if pd.isna(cell) else as_text(cell) for cell in column]
-    spelling: dict[str, str] = dict.fromkeys([*NO_NUMBER, "unknown", "control"], "")
-    cells = [spelling.setdefault(loose_label(cell), cell) for cell in cells]
-    return pd.Series(cells, column.index, object, column.name)
-
-
-def _could_serve(values: pd.Series, study: Study) -> bool:
-    """Whether values tie some samples together, and are not the label under another spelling."""
-    levels = values[values != ""].unique()
-    if not 1 < len(levels) < (values != "").sum():
-        return False
-    if len(levels) > len(study.classes):
-        return True
-    classes = {loose_label(str(name)) for name in study.classes}
-    words = [level for level in levels if not re.search(r"\d", level)]
-    return not any(is_class_word(word) or loose_label(word) in classes for word in words)
-
-
-def _is_technical(column: str) -> bool:
-    words = tokens(column)
-    return len(words) <= _LONGEST_NAME and any(map(_TECHNICAL.fullmatch, words))
-
-
-def _names_group(column: str, values: pd.Series, labels: Ints) -> bool:
-    name, has_digits = squeezed(column), values.str.contains(r"\d|^$").all()
-    if _NAMES_ANIMAL.fullmatch(name) and values.str.fullmatch(r"\d*").all():
-        # Animals are often numbered afresh in each class; such pairs must show that they are alike.
-        return bool(batch_by_class(labels, pd.factorize(values)[0]).max() > 1)
-    return bool(_NAMES_GROUP.fullmatch(name) or (has_digits and _NAMES_SOURCE.fullmatch(name)))
-
-
-def _is_trait(column: str | None) -> bool:
-    words = tokens(column or "")
-    is_individual = any(re.fullmatch(_INDIVIDUAL, word) for word in words)
-    return any(map(_TRAITS.fullmatch, words)) and not is_individual
-
-
-def _find_group(columns: dict[str, pd.Series], study: Study) -> Candidate | None:
-    candidates = [
-        Candidate(name, values, _names_group(name, values, study.labels))
-        for name, values in columns.items()
-        if not _is_technical(name)
-    ]
-    candidates += _stems(study)
-    if named := [candidate for candidate in candidates if candidate.is_named]:
-        return min(named, key=lambda candidate: candidate.codes.max())  # a family holds patients
-    candidates = [
-        candidate
-        for candidate in candidates
-        if not _is_trait(candidate.column) and _is_like_patients(candidate.codes, study.labels)
-    ]
-    # Many samples from a few sites are a batch, but a few from each study_id are a patient's.
-    candidates = [
-        candidate
-        for candidate in candidates
-        if not _NAMES_PLACE.fullmatch(squeezed(candidate.column or ""))
-        or _is_small(candidate.codes)
-    ]
-    if not candidates:
-        return None
-    profiles = residual_profiles(study)
-    merits = [likeness(profiles, candidate.codes, study.labels) for candidate in candidates]
-    return candidates[int(np.argmax(merits))] if max(merits) >= _LEAST_Z else None
-
-
-def _parts_of_names(samples: pd.Index, pattern: str) -> pd.Series:
-    matches = map(re.compile(pattern).search, map(str, samples))
-    return pd.Series([match[1] if match else "" for match in matches], samples, object)
-
-
-def _stems(study: Study) -> list[Candidate]:
-    if study.samples.dtype.kind in "iuf" or not study.samples.is_unique:
-        return []
-    found: dict[bytes, Candidate] = {}
-    parts = [rf"^((?:[^-_. ]+[-_. ]){{{n}}}[^-_. ]+)[-_. ]" for n in (1, 2, 3)]
-    for pattern in (*STEM_PATTERNS, *parts, r"[-_. ]([^-_. ]+)$", r"[-_. ]([^-_. ]+)[-_. ]"):
-        stems = _parts_of_names(study.samples, pattern)
-        if not _could_serve(stems, study) or stems.str.fullmatch(_BATCH_IN_NAME).all():
-            continue
-        candidate = Candidate(None, stems, False, pattern)
-        # mouse1_WT and mouse1_KO may be two mice, so a stem of two classes must show it is one.
-        is_named = (
-            all(map(_STEM_OF_INDIVIDUAL.search, stems))
-            and _share_of_one_class(candidate.codes, study.labels) == 1
-        )
-        is_named |= bool(stems.str.fullmatch(r"TCGA.\w\w.\w{4}").all())
-        key = candidate.codes.tobytes()
-        if is_named or key not in found:
-            found[key] = replace(candidate, is_named=is_named)
-    return list(found.values())
-
-
-def _share_of_one_class(codes: Ints, labels: Ints) -> float:
-    """Of the samples that are tied to others, those whose set holds a single class."""
-    counts = batch_by_class(labels, codes)
-    sizes = counts.sum(axis=1)
-    return float(sizes[(sizes > 1) & (counts.max(axis=1) == sizes)].sum() / sizes[sizes > 1].sum())
-
-
-def _is_like_patients(codes: Ints, labels: Ints) -> bool:
-    """Whether sets are several in every class, and either small or each of one class.
-
-    A few large sets that cut across the classes, such as the sexes, flatter no estimate.
-    """
-    counts = batch_by_class(labels, codes)
-    if len(counts) < _FEWEST_SETS or np.count_nonzero(counts, axis=0).min() < 2:
-        return False
-    return _is_small(codes) or _share_of_one_class(codes, labels) >= _MOSTLY
-
-
-def _is_small(codes: Ints) -> bool:
-    """By the set of the average tied sample: many lone ones must not hide a large set."""
-    sizes = np.bincount(codes)[codes]
-    return bool(sizes[sizes > 1].mean() <= _LARGEST_MIXED_SET)
-
-
-def _find_batch(columns: dict[str, pd.Series], study: Study) -> Candidate | None:
-    """The clearest candidate, crossed with any other that goes with the class within it."""
-    candidates = [
-        Candidate(name, values, True)
-        for name, values in columns.items()
-        if _names_batch(name, values, study)
-    ]
-    if _could_serve(in_names := _parts_of_names(study.samples, _BATCH_IN_NAME), study):
-        candidates.append(Candidate(None, in_names, True, _BATCH_IN_NAME))
-    candidates = [c for c in candidates if 2 * c.values.nunique() <= len(c.values)]
-    found = None
-    while candidates:
-        association = Association(study)
-        # Of several that are as clear, the finer one holds the others: plates within sites.
-        p, _, place = min(
-            (_p_of_batch(c, study, association), -c.values.nunique(), place)
-            for place, c in enumerate(candidates)
-        )
-        if p > LEVEL:
-            break
-        best = candidates.pop(place)
-        if found is not None:
-            both = f"{found.column or 'sample names'} + {best.column or 'sample names'}"
-            best = Candidate(both, found.batches + " + " + best.batches, True)
-        found, study = best, replace(study, batch=pd.factorize(best.batches)[0])
-    return found
-
-
-def _names_batch(column: str, values: pd.Series, study: Study) -> bool:
-    if _is_technical(column):
-        return True
-    name, codes = squeezed(column), pd.factorize(values)[0]
-    is_within_classes = _share_of_one_class(codes, study.labels) == 1
-    is_other = is_within_classes and (
-        name.startswith("cohort") or (_is_small(codes) and codes.max() >= 2 * len(study.classes))
-    )
-    return bool(_NAMES_PLACE.fullmatch(name)) and not is_other
-
-
-def _p_of_batch(candidate: Candidate, study: Study, association: Association) -> float:
-    codes = pd.factorize(candidate.values)[0]
-    is_the_class = (
-        codes.max() < len(study.classes) and _share_of_one_class(codes, study.labels) == 1
-    )
-    if is_the_class and study.batch is None:  # a study may be too small for a test to show this
-        return 0.0
-    return association.p_value(np.eye(codes.max() + 1)[codes])

@@ -195,7 +195,7 @@ class E2Classifier(BatchClassifier):
                 members[index] = rivals[index]
         return [Ensemble.equal([member], resamples.n_classes) for member in members]
 
-    def gene_ranks(self, resamples: Resamples, seed: int) -> Floats:
+    def gene_ranks(self, resamples: Resamples, fitted: Ensemble, seed: int) -> Floats:
         genes = self.fit_resamples(resamples.take([0]), Ranking(), seed)[0].members[0].genes
         place = np.full(resamples.matrix.n_genes, np.inf)
         place[genes] = np.arange(len(genes))

@@ -66,7 +66,7 @@ class SelectClassifier(BatchClassifier):
         members = self._fit_members(resamples, ranking, seed)
         return [Ensemble.equal([member], resamples.n_classes) for member in members]
 
-    def gene_ranks(self, resamples: Resamples, seed: int) -> Floats:
+    def gene_ranks(self, resamples: Resamples, fitted: Ensemble, seed: int) -> Floats:
         needed = int(self.size) if isinstance(self.size, Integral) else 0
         return Ranking().ranks([resolve_ranker(self.ranker, seed)], resamples, needed)[0, 0]
 

@@ -1,7 +1,7 @@
 """What the scikit-learn classes share: input checks, and fitting as a batch of one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,17 +15,18 @@ from genejury import checks
 from genejury.arrays import Flags, Floats, Ints, Labels
 from genejury.consensus.size import SizeRule, resolve_size
 from genejury.errors import InputError, check_choice, listed
+from genejury.estimators.contract import FitsResamples, SelectsResamples
 from genejury.estimators.fold import PreparedFold, prepare_fold
 from genejury.io.cohort import Cohort
 from genejury.learners.resolve import resolve_learner
 from genejury.model.ensemble import Ensemble
 from genejury.model.predictor import Predictor
+from genejury.outcomes.classes.outcome import Classes
+from genejury.outcomes.outcome import Outcome
 from genejury.parallel.threads import thread_limit
-from genejury.preprocess.learn import Preparer
-from genejury.rankers.ranking import UNRANKED, Formula, Ranker, Ranking
+from genejury.rankers.ranking import Formula, Ranking
 from genejury.rankers.resolve import resolve_ranker
 from genejury.resampling.draws import RandomState, as_seed
-from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import Study, as_study
 
 _NAMED_OBJECTS: dict[str, Callable[[Any], Any]] = {
@@ -46,6 +47,7 @@ def _with_option(parameter: str, holder: Any, option: str, value: Any) -> Any:
 class BatchEstimator(BaseEstimator):
     """An estimator that can fit many resamples of one matrix at once."""
 
+    outcome_type: ClassVar[type[Outcome]] = Classes
     random_state: RandomState
     n_jobs: int | None
 
@@ -56,7 +58,18 @@ class BatchEstimator(BaseEstimator):
         return tags
 
     def set_params(self, **params: Any) -> Self:
-        """Also reaches the options behind a name: ``estimator__ridge`` of "logistic"."""
+        """Set parameters, and also the options behind a name, as in ``estimator__ridge=1``.
+
+        Parameters
+        ----------
+        **params : dict
+            The new values.
+
+        Returns
+        -------
+        self
+            This estimator.
+        """
         for key in list(params):
             parameter, _, option = key.partition("__")
             holder = params.get(parameter, getattr(self, parameter, None))
@@ -97,7 +110,7 @@ class BatchEstimator(BaseEstimator):
         y = checks.as_labels(y)
         if y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
-        return as_study(table, y, groups, batch, values=values)
+        return as_study(table, y, groups, batch, values=values, outcome_type=self.outcome_type)
 
     def _gene_names(self, columns: Ints) -> Labels:
         if hasattr(self, "feature_names_in_"):
@@ -110,32 +123,31 @@ class BatchEstimator(BaseEstimator):
         return flags
 
 
-class BatchSelector(SelectorMixin, BatchEstimator):
-    """A subclass gives `select_resamples`, and `score_resamples` too if it ranks all genes."""
+class BatchSelector(SelectorMixin, SelectsResamples, BatchEstimator):
+    """scikit-learn's interface to a selector."""
 
     __metadata_request__fit: ClassVar = {"groups": True}
-
-    def select_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ints]:
-        """Each resample's chosen genes, best first."""
-        raise NotImplementedError
-
-    def score_resamples(self, resamples: Resamples, seed: int, needed: int) -> Floats:
-        """(resamples, genes), for use as a ranker."""
-        scores = np.full((len(resamples), resamples.matrix.n_genes), UNRANKED)
-        for row, genes in zip(
-            scores, self.select_resamples(resamples, Ranking(), seed), strict=True
-        ):
-            row[genes] = -np.arange(len(genes))
-        return scores
 
     def _fit_study(self, study: Study, seed: int) -> Ints:
         return self.select_resamples(study.resamples(), Ranking(), seed)[0]
 
-    def as_ranker(self) -> Ranker:
-        return _SelectorRanker(self, as_seed(self.random_state))
-
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Choose genes from (samples, genes) `X`. Samples in one group are resampled together."""
+        """Choose the genes.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, genes)
+            With NaN for a missing value.
+        y : array-like of shape (samples,)
+            Each sample's outcome.
+        groups : array-like, default=None
+            Each sample's patient, say. A group is resampled as a whole.
+
+        Returns
+        -------
+        self
+            The fitted selector.
+        """
         study = self._study(X, y, groups)
         with thread_limit(self.n_jobs):
             self.selected_ = self._fit_study(study, as_seed(self.random_state))
@@ -143,7 +155,18 @@ class BatchSelector(SelectorMixin, BatchEstimator):
         return self
 
     def transform(self, X: Any) -> Floats:
-        """The chosen genes, in the order of the columns."""
+        """Keep the chosen genes.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, genes)
+            With the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray of shape (samples, chosen genes)
+            In the order of the columns.
+        """
         return self._new_values(X)[:, self.get_support()]
 
     def _get_support_mask(self) -> Flags:
@@ -151,89 +174,145 @@ class BatchSelector(SelectorMixin, BatchEstimator):
         return self._flags(self.selected_)
 
 
-@dataclass(frozen=True)
-class _SelectorRanker(Ranker):
-    selector: BatchSelector
-    seed: int
-    ties_by_effect = False
+class BatchModel(FitsResamples, BatchEstimator):
+    """scikit-learn's interface to a model. A single fit is a batch of one."""
 
-    def score(self, resamples: Resamples, needed: int = 0) -> Floats:
-        return self.selector.score_resamples(resamples, self.seed, needed)
-
-
-class BatchClassifier(ClassifierMixin, BatchEstimator):
-    """A subclass gives `fit_resamples` and `_rank`, and `_preparer` if it prepares the data.
-
-    Attributes
-    ----------
-    classes_ : the sorted labels.
-    genes_ : the names of the genes that the model weighs, in the order of the columns.
-    required_genes_ : the names of all that it reads, normalisation included.
-    predictor_ : the fitted model as plain arrays.
-    """
+    outcome_: Outcome
+    predictor_: Predictor
+    batch_names_: Labels | None
+    required_genes_: Labels
+    genes_: Labels
 
     # Under metadata routing, groups and batches that are given arrive without set_fit_request.
     __metadata_request__fit: ClassVar = {"groups": True, "batch": True}
     __metadata_request__predict: ClassVar = {"batch": True}
-    __metadata_request__predict_proba: ClassVar = {"batch": True}
     __metadata_request__score: ClassVar = {"batch": True}
 
-    def preparer(self) -> Preparer | None:
-        """The preprocessing to learn on each training set, before `fit_resamples` sees it."""
-        return None
-
-    def fit_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ensemble]:
-        """One model for each resample, each as if it were fitted alone with `seed`."""
-        raise NotImplementedError
-
-    def held_out_scores(
-        self, training: PreparedFold, labels: Ints, test: Ints, seed: int
-    ) -> Floats:
-        """(labellings, test rows, classes), from a fit under each row of the study's `labels`.
-
-        They need not be calibrated: only the order of the samples must be that of a whole fit.
-        """
-        ensembles = self.fit_resamples(training.relabelled(labels), Ranking(), seed)
-        return np.array(training.predict(ensembles, test))
-
-    def gene_ranks(self, resamples: Resamples, seed: int) -> Floats:
-        """(genes,) ranks for the first resample, 1 is best: the order behind the model's choice."""
-        raise NotImplementedError
-
     def fit(self, X: Any, y: Any, groups: Any = None, batch: Any = None) -> Self:
-        """Fit on (samples, genes) `X`.
+        """Choose genes and fit the model.
 
-        Samples in one group stay together in any inner resample. `batch` names each sample's
-        batch, for a model that prepares its data.
+        Parameters
+        ----------
+        X : array-like of shape (samples, genes)
+            With NaN for a missing value.
+        y : array-like of shape (samples,)
+            Each sample's outcome.
+        groups : array-like, default=None
+            Each sample's patient, say. A group stays together in any inner resample.
+        batch : array-like, default=None
+            Each sample's batch, for a model that prepares its data.
+
+        Returns
+        -------
+        self
+            The fitted model.
         """
         study = self._study(X, y, groups, batch)
         with thread_limit(self.n_jobs):
             training = prepare_fold(self.preparer(), study, np.arange(len(study.labels)))
-            seed = as_seed(self.random_state)
-            (ensemble,) = self.fit_resamples(training.resamples, Ranking(), seed)
-        self.classes_, self.batch_names_ = study.classes, study.batch_names
-        self.predictor_ = Predictor.of(training.preparation, ensemble)
-        self.required_genes_ = self._gene_names(self.predictor_.required)
-        self.genes_ = self.required_genes_[self.predictor_.ensemble.genes]
+            fit_prepared(self, training, as_seed(self.random_state))
         return self
 
-    def predict_proba(self, X: Any, batch: Any = None) -> Floats:
-        """(samples, classes). A sample of an unnamed or unseen batch is left uncorrected."""
+    def _batch_codes(self, X: Any, values: Floats, batch: Any) -> Ints | None:
+        if batch is None or self.batch_names_ is None:
+            return None
+        names = checks.as_column(batch, X if hasattr(X, "columns") else values, "batch")
+        return pd.Index(self.batch_names_).get_indexer(names)
+
+    def _outputs(self, X: Any, batch: Any) -> Floats:
         values = self._new_values(X)
-        table = X if hasattr(X, "columns") else values
-        codes = None
-        if batch is not None and self.batch_names_ is not None:
-            codes = pd.Index(self.batch_names_).get_indexer(checks.as_column(batch, table, "batch"))
         with thread_limit(self.n_jobs):
-            return self.predictor_.proba(values, codes)
+            return self.predictor_.outputs(values, self._batch_codes(X, values, batch))
+
+    def get_support(self, indices: bool = False) -> Flags | Ints:
+        """Tell which genes the model weighs.
+
+        Parameters
+        ----------
+        indices : bool, default=False
+            Give column numbers in place of a mask.
+
+        Returns
+        -------
+        ndarray
+            The mask, or the column numbers.
+        """
+        check_is_fitted(self, "predictor_")
+        return self.predictor_.genes if indices else self._flags(self.predictor_.genes)
+
+
+def fit_prepared(model: BatchModel, training: PreparedFold, seed: int) -> Ensemble:
+    """Fit `model` in place on checked and prepared data. The result numbers genes as that does."""
+    study = training.study
+    (ensemble,) = model.fit_resamples(training.resamples, Ranking(), seed)
+    if study.matrix.genes.names is not None:
+        model.feature_names_in_ = study.matrix.genes.names
+    model.n_features_in_, model.batch_names_ = study.matrix.n_genes, study.batch_names
+    model.outcome_, model.predictor_ = study.outcome, Predictor.of(training.preparation, ensemble)
+    model.required_genes_ = model._gene_names(model.predictor_.required)
+    model.genes_ = model.required_genes_[model.predictor_.ensemble.genes]
+    return ensemble
+
+
+class BatchClassifier(ClassifierMixin, BatchModel):
+    """scikit-learn's interface to a model of classes."""
+
+    __metadata_request__predict_proba: ClassVar = {"batch": True}
+
+    @property
+    def classes_(self) -> Labels:
+        return self.outcome_.levels
+
+    def predict_proba(self, X: Any, batch: Any = None) -> Floats:
+        """Give the probability of each class.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, genes)
+            With the columns that `fit` saw.
+        batch : array-like, default=None
+            Each sample's batch. A sample of an unnamed or unseen batch is left uncorrected.
+
+        Returns
+        -------
+        ndarray of shape (samples, classes)
+            In the order of `classes_`.
+        """
+        return self._outputs(X, batch)
 
     def predict(self, X: Any, batch: Any = None) -> Labels:
-        """The most probable class of each sample."""
+        """Call each sample.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, genes)
+            With the columns that `fit` saw.
+        batch : array-like, default=None
+            Each sample's batch. A sample of an unnamed or unseen batch is left uncorrected.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            The most probable class.
+        """
         most_probable = self.predict_proba(X, batch).argmax(axis=1)
         return self.classes_[most_probable]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, batch: Any = None) -> float:
-        """The share of samples that are called right."""
+        """Measure the accuracy.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The samples and their true classes.
+        sample_weight, batch : array-like, default=None
+            Each sample's weight, and its batch.
+
+        Returns
+        -------
+        float
+            The share of samples that are called right.
+        """
         predicted = self.predict(X, batch)
         labels = checks.as_column(y, X if hasattr(X, "columns") else predicted, "y")
         if not np.isin(checks.encode(labels, "The label y")[0], self.classes_).any():
@@ -242,8 +321,3 @@ class BatchClassifier(ClassifierMixin, BatchEstimator):
                 "Write the labels as they were written for fit."
             )
         return float(np.average(predicted == labels, weights=sample_weight))
-
-    def get_support(self, indices: bool = False) -> Flags | Ints:
-        """Flags, or with `indices` the columns, of all the genes that the model weighs."""
-        check_is_fitted(self, "predictor_")
-        return self.predictor_.genes if indices else self._flags(self.predictor_.genes)

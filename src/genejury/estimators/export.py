@@ -1,4 +1,4 @@
-"""From a fitted classifier to a `Model`, which can be saved and needs no scikit-learn."""
+"""From a fitted estimator to a `Model`, which can be saved and needs no scikit-learn."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,18 +8,19 @@ import numpy as np
 import pandas as pd
 
 from genejury import __version__, checks
-from genejury.arrays import Floats, Labels
+from genejury.arrays import Labels
 from genejury.errors import InputError, check_number, listed
-from genejury.estimators.base import BatchClassifier
+from genejury.estimators.base import BatchModel
 from genejury.io.cohort import Cohort
 from genejury.io.output.text import plain
-from genejury.model.labels import find_labels, find_positive
 from genejury.model.matching import column_names, match_genes
+from genejury.model.model import Model, cohort_for
 from genejury.model.namesakes import namesakes
-from genejury.model.predictor import Predictor
-from genejury.model.saved import Model
-from genejury.model.schema import RULES, as_classes
-from genejury.model.summary import measure_training, outline_training, with_class_centres
+from genejury.model.schema import RULES
+from genejury.model.summary import outline_training, with_training
+from genejury.outcomes.classes.calls import ClassCalls
+from genejury.outcomes.classes.names import find_positive
+from genejury.outcomes.outcome import Readout
 from genejury.preprocess.kind import guess_kind
 
 
@@ -33,115 +34,143 @@ def export_model(
     class_shares: Any = None,
     provenance: dict[str, Any] | None = None,
 ) -> Model:
-    """Freeze a fitted genejury classifier.
+    """Freeze one of genejury's fitted estimators as a `Model`.
 
     Parameters
     ----------
-    X, batch : the training matrix (or Cohort) and its batches. They sharpen the checks on new
-        samples, and never change a probability.
-    positive : the case class; of two classes, it is chosen by name as in `discover`.
-    cutoff : the probability of `positive` from which a sample is called so; None calls the most
-        probable class.
-    class_shares : one for each class. Probabilities are divided by them before the most probable
-        class is called, so that a small class is found as often as a large one.
-    provenance : plain values to record. They are stored as given, so name no sample in them.
+    fitted : estimator
+        It must hold no part from another library.
+    X : Cohort or array-like of shape (samples, genes), default=None
+        The training matrix. It sharpens the checks on new samples, and changes no prediction.
+    batch : array-like, default=None
+        The training samples' batches.
+    positive : label, default=None
+        The case class. Of two classes, it is chosen by name as in `discover`.
+    cutoff : float, default=None
+        The probability from which a sample is called `positive`. Without one, the most probable
+        class is called.
+    class_shares : array-like, default=None
+        A number for each class that divides its probability before a class is called, so that a
+        small class is found as often as a large one.
+    provenance : dict, default=None
+        Plain values to record. They are stored as given, so name no sample in them.
+
+    Returns
+    -------
+    Model
+        The same fit as plain data.
+
+    Examples
+    --------
+    >>> from genejury import SignatureClassifier, load_demo
+    >>> cohort = load_demo()
+    >>> export_model(SignatureClassifier(5).fit(cohort.X, cohort.y), cohort, cutoff=0.3).cutoff
+    0.3
     """
-    _check_savable(fitted)
+    if isinstance(fitted, BatchModel) and not hasattr(fitted, "predictor_"):
+        raise InputError(f"This {type(fitted).__name__} is not fitted. Call fit, then save it.")
+    if (foreign := foreign_part(fitted)) is not None:
+        raise InputError(
+            f"A {type(foreign).__name__} cannot be saved: a model file holds data alone, and "
+            "covers genejury's estimators with the built-in learners. Use estimator='knn', "
+            "'logistic' or 'svm', or keep this one with a tool of your own, such as skops."
+        )
     if isinstance(X, Cohort):
         X, batch = X.X, X.batch if batch is None else batch
-    classes = as_classes(fitted.classes_.tolist())
-    names, required = _training_names(fitted, X), fitted.predictor_.required
-    predictor, batches = _frozen(fitted)
-    genes = fitted.required_genes_ if names is None else names[required]
-    positive = _positive(positive, classes, cutoff)
-    model = Model(
-        classes_=classes,
-        positive=positive,
-        cutoff=None if cutoff is None else check_number("cutoff", cutoff, 0, 1),
-        class_shares=None if class_shares is None else _shares(class_shares, classes),
-        required_genes_=genes,
-        columns=required if names is None else None,
-        n_columns=fitted.n_features_in_ if names is None else None,
-        namesakes=() if names is None else tuple(namesakes(names[fitted.predictor_.genes], names)),
-        batches=batches,
-        predictor=predictor,
-        training=outline_training(predictor),
-        adapted_to=0,
-        provenance=plain(
-            {"genejury": __version__, "estimator": type(fitted).__name__, **(provenance or {})}
-        ),
-    )
-    return model if X is None else _with_training(model, X, batch)
+    readout = _class_calls(fitted.classes_, positive, cutoff, class_shares)
+    model = freeze(fitted, readout, provenance or {}, _numeric_names(fitted, X))
+    if X is None:
+        return model
+    cohort = cohort_for(model, X)
+    batch = None if batch is None else checks.as_column(batch, cohort.X, "batch")
+    kind = model.training.kind
+    if model.predictor.preparation is None:
+        kind = guess_kind(checks.as_values(cohort.X.select_dtypes(["number", "bool"])))
+    return with_training(model, match_genes(model, cohort).values, batch, kind)
 
 
 def save_model(
     fitted: Any, path: str | Path, X: Any = None, *, force: bool = False, **options: Any
 ) -> None:
-    """Write a fitted classifier as a model.json. `X` and `options` are those of `export_model`."""
+    """Write one of genejury's fitted estimators as a model.json.
+
+    Parameters
+    ----------
+    fitted : estimator or Model
+        What to save.
+    path : str or path
+        The file to write.
+    X : Cohort or array-like of shape (samples, genes), default=None
+        The training matrix, as for `export_model`.
+    force : bool, default=False
+        Replace an existing file.
+    **options : dict
+        Further keywords of `export_model`.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from genejury import SignatureClassifier, load_demo
+    >>> cohort = load_demo()
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_model(SignatureClassifier().fit(cohort.X, cohort.y), f"{folder}/m.json", cohort)
+    """
     model = fitted if isinstance(fitted, Model) else export_model(fitted, X, **options)
     model.save(path, force)
 
 
-def _check_savable(fitted: Any) -> None:
-    foreign = fitted
-    if isinstance(fitted, BatchClassifier):
-        if not hasattr(fitted, "predictor_"):
-            raise InputError(f"This {type(fitted).__name__} is not fitted. Call fit, then save it.")
-        rules = (member.rule for member in fitted.predictor_.ensemble.members)
-        if (rule := next((rule for rule in rules if type(rule) not in RULES), None)) is None:
-            return
-        foreign = getattr(rule, "fitted", rule)
-    raise InputError(
-        f"A {type(foreign).__name__} cannot be saved: a model file holds data alone, and covers "
-        "genejury's classifiers with the built-in estimators. Use estimator='knn', 'logistic' or "
-        "'svm', or keep this one with a tool of your own, such as skops."
+def foreign_part(fitted: Any) -> Any:
+    """The part of `fitted` that comes from another library and so cannot be saved, if any."""
+    if not isinstance(fitted, BatchModel):
+        return fitted
+    rules = (member.rule for member in fitted.predictor_.ensemble.members)
+    return next((getattr(r, "fitted", r) for r in rules if type(r) not in RULES), None)
+
+
+def freeze(
+    fitted: BatchModel, readout: Readout, provenance: dict[str, Any], names: Labels | None = None
+) -> Model:
+    """`names` are those of the training columns, where the estimator did not keep them."""
+    names, required = getattr(fitted, "feature_names_in_", names), fitted.predictor_.required
+    predictor, batches = replace(fitted.predictor_, required=np.arange(len(required))), np.empty(0)
+    if (preparation := predictor.preparation) is not None and fitted.batch_names_ is not None:
+        # A batch too small to correct may be named after its one sample, so it is left out.
+        kept = np.flatnonzero(preparation.shifts.any(axis=1))
+        preparation = replace(preparation, shifts=preparation.shifts[kept])
+        predictor, batches = replace(predictor, preparation=preparation), fitted.batch_names_[kept]
+    return Model(
+        readout=readout.savable(),
+        required_genes_=fitted.required_genes_ if names is None else names[required],
+        columns=required if names is None else None,
+        n_columns=fitted.n_features_in_ if names is None else None,
+        namesakes=() if names is None else tuple(namesakes(names[fitted.predictor_.genes], names)),
+        batches=tuple(map(str, batches)),
+        predictor=predictor,
+        training=outline_training(predictor),
+        adapted_to=0,
+        provenance=plain(
+            {"genejury": __version__, "estimator": type(fitted).__name__, **provenance}
+        ),
     )
 
 
-def _training_names(fitted: BatchClassifier, X: Any) -> Labels | None:
-    if hasattr(fitted, "feature_names_in_"):
-        return fitted.feature_names_in_
-    # scikit-learn does not count numbers, such as Entrez ids, as names.
+def _numeric_names(fitted: BatchModel, X: Any) -> Labels | None:
+    """scikit-learn does not count numbers, such as Entrez ids, as names."""
     numbers = pd.RangeIndex(fitted.n_features_in_)
     if isinstance(X, pd.DataFrame) and X.shape[1] == len(numbers) and not numbers.equals(X.columns):
         return np.array(column_names(X), dtype=object)
     return None
 
 
-def _frozen(fitted: BatchClassifier) -> tuple[Predictor, tuple[str, ...]]:
-    """The predictor over its required genes, and the batches that it corrects."""
-    predictor = replace(fitted.predictor_, required=np.arange(len(fitted.required_genes_)))
-    preparation = predictor.preparation
-    if preparation is None or fitted.batch_names_ is None:
-        return predictor, ()
-    # A batch too small to correct may be named after its one sample.
-    kept = np.flatnonzero(preparation.shifts.any(axis=1))
-    preparation = replace(preparation, shifts=preparation.shifts[kept])
-    return replace(predictor, preparation=preparation), tuple(map(str, fitted.batch_names_[kept]))
-
-
-def _positive(positive: Any, classes: Labels, cutoff: float | None) -> Any:
-    if positive is None and len(classes) > 2:
-        if cutoff is not None:
+def _class_calls(classes: Labels, positive: Any, cutoff: float | None, shares: Any) -> ClassCalls:
+    if positive is not None or len(classes) == 2:
+        positive = classes.tolist()[find_positive(classes.tolist(), positive)[0]]
+    if cutoff is not None:
+        if positive is None:
             raise InputError("A cut-off among more than two classes needs `positive`. Name one.")
-        return None
-    return classes.tolist()[find_positive(classes.tolist(), positive)[0]]
-
-
-def _shares(shares: Any, classes: Labels) -> Floats:
-    if np.shape(shares) != classes.shape:
-        raise InputError(f"class_shares needs one number for each class: {listed(classes)}.")
-    return np.array([check_number("A class's share", share, 0, strict=True) for share in shares])
-
-
-def _with_training(model: Model, X: Any, batch: Any) -> Model:
-    cohort = model.as_cohort(X)
-    table, values = cohort.X, match_genes(model, cohort).values
-    codes = None
-    if batch is not None:
-        codes = find_labels(checks.as_column(batch, table, "batch"), model.batches)
-    kind = model.training.kind
-    if model.predictor.preparation is None:
-        kind = guess_kind(checks.as_values(table.select_dtypes(["number", "bool"])))
-    model = replace(model, training=measure_training(model, values, codes, kind))
-    return replace(model, training=with_class_centres(model, values, codes))
+        cutoff = check_number("cutoff", cutoff, 0, 1)
+    if shares is not None:
+        if np.shape(shares) != classes.shape:
+            raise InputError(f"class_shares needs one number for each class: {listed(classes)}.")
+        shares = np.array([check_number("A class's share", s, 0, strict=True) for s in shares])
+    return ClassCalls(classes, positive, cutoff, shares)

@@ -26,6 +26,10 @@ class PreparedFold:
     preparation: Preparation | None
     resamples: Resamples
 
+    @property
+    def labels(self) -> Ints:
+        return self.study.labels[self.rows]
+
     def relabelled(self, labels: Ints) -> Resamples:
         """The same training set under each row of `labels`, which covers the whole study."""
         one = self.resamples
@@ -39,13 +43,15 @@ class PreparedFold:
         return values if self.preparation is None else self.preparation.apply(values, batch)
 
     def predict(self, ensembles: list[Ensemble], rows: Ints) -> list[Floats]:
-        """Each ensemble's probabilities for `rows` of the study."""
+        """Each ensemble's outputs for `rows` of the study."""
         # One predictor of all their members finds the columns to prepare, once.
         everyone = [member for ensemble in ensembles for member in ensemble.members]
-        joint = Predictor.of(self.preparation, Ensemble.equal(everyone, len(self.study.classes)))
+        joint = Predictor.of(
+            self.preparation, Ensemble.equal(everyone, self.study.outcome.n_outputs)
+        )
         batch = None if self.study.batch is None else self.study.batch[rows]
         values = joint.prepare(self.study.matrix.cells(rows, joint.required), batch)
-        return [ensemble.take(joint.required).proba(values) for ensemble in ensembles]
+        return [ensemble.take(joint.required).outputs(values) for ensemble in ensembles]
 
 
 def prepare_fold(preparer: Preparer | None, study: Study, rows: Ints) -> PreparedFold:

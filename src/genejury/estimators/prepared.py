@@ -38,5 +38,5 @@ class PreparedClassifier(BatchClassifier):
     def fit_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ensemble]:
         return self.model.fit_resamples(resamples, ranking, seed)
 
-    def gene_ranks(self, resamples: Resamples, seed: int) -> Floats:
-        return self.model.gene_ranks(resamples, seed)
+    def gene_ranks(self, resamples: Resamples, fitted: Ensemble, seed: int) -> Floats:
+        return self.model.gene_ranks(resamples, fitted, seed)

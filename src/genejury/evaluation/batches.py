@@ -1,17 +1,14 @@
-"""What batches allow a study to say."""
+"""Predict each batch from the others."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from genejury.arrays import Ints
-from genejury.design.folds import Split
-from genejury.estimators.base import BatchClassifier
+from genejury.arrays import Ints, Split
+from genejury.estimators.base import BatchModel
 from genejury.estimators.fold import PreparedFold
-from genejury.evaluation.held_out import HeldOut, fit_and_predict, map_folds
-from genejury.metrics import scores
-from genejury.metrics.adjustment import batch_by_class
+from genejury.evaluation.held_out import fit_and_predict, map_folds
 from genejury.model.missing import count_and_mean
 from genejury.preprocess.per_gene import SMALLEST_BATCH
 from genejury.resampling.study import Study
@@ -26,48 +23,35 @@ def _with_batch(training: PreparedFold, rows: Ints) -> PreparedFold:
     values = preparation.transformed(study.matrix.values[rows])
     if preparation.impute == "low":
         values = np.where(np.isnan(values), preparation.fill, values)
-    shifts, (count, mean) = (
-        np.zeros((study.batch.max() + 1, values.shape[1])),
-        count_and_mean(values),
-    )
+    count, mean = count_and_mean(values)
+    shifts = np.zeros((study.batch.max() + 1, values.shape[1]))
     shifts[study.batch[rows[0]]] = np.where(count > 0, mean - preparation.centre, 0)
     return replace(training, preparation=replace(preparation, shifts=shifts))
 
 
-def leave_one_batch_out(model: BatchClassifier, study: Study, seed: int) -> pd.DataFrame:
-    """A row for each batch: its classes, and its AUC under a model of the other batches.
+def leave_one_batch_out(model: BatchModel, study: Study, seed: int) -> pd.DataFrame | None:
+    """A row for each batch: its samples, and its score under a model of the other batches.
 
-    Like those, it is centred on its own mean, without its labels.
+    Like the others, the batch is centred on its own mean, without its outcome.
     """
-    assert study.batch is not None
-    assert study.batch_names is not None
-    units = np.arange(len(study.labels)) if study.groups is None else study.groups
-    splits, notes = {}, {}
-    for number in range(len(study.batch_names)):
-        test = np.flatnonzero(study.batch == number)
-        train = np.flatnonzero(~np.isin(units, units[test]))
-        if len(np.unique(study.labels[test])) < 2:
-            notes[number] = f"holds only {study.classes[study.labels[test[0]]]}"
-        elif len(np.unique(study.labels[train])) < len(study.classes):
-            notes[number] = "the other batches lack a class"
-        else:
-            splits[number] = Split(train, test)
+    if study.batch is None or study.batch_names is None:
+        return None
+    outcome, batch, numbers = study.outcome, study.batch, range(len(study.batch_names))
+    units = np.arange(len(batch)) if study.groups is None else study.groups
+    tests = [np.flatnonzero(batch == number) for number in numbers]
+    splits = [Split(np.flatnonzero(~np.isin(units, units[test])), test) for test in tests]
+    notes = np.array([outcome.why_unscorable(study.labels, split) for split in splits])
 
-    def predict(training: PreparedFold, split: Split) -> HeldOut:
-        return fit_and_predict(model, _with_batch(training, split.test), split.test, seed)[0]
+    def score(training: PreparedFold, split: Split) -> float:
+        (fold,) = fit_and_predict(model, _with_batch(training, split.test), split.test, seed)
+        return float(outcome.scores(study.labels[None], fold.outputs[None], split, batch)[0][0])
 
-    held_out = map_folds(predict, model.preparer(), study, list(splits.values()))
-    aucs = {
-        number: scores.auc(study.labels[split.test], fold.proba)
-        for (number, split), fold in zip(splits.items(), held_out, strict=True)
+    scores, scorable = np.full(len(splits), np.nan), np.flatnonzero(notes == "")
+    scores[scorable] = map_folds(score, model.preparer(), study, [splits[i] for i in scorable])
+    sizes = {
+        f"n_{name}": np.bincount(batch[members], minlength=len(splits))
+        for name, members in outcome.subgroups(study.labels).items()
     }
-    counts = batch_by_class(study.labels, study.batch)
-    numbers = range(len(study.batch_names))
     return pd.DataFrame(
-        {
-            "batch": study.batch_names,
-            **{f"n_{name}": column for name, column in zip(study.classes, counts.T, strict=True)},
-            "auc": [aucs.get(number, np.nan) for number in numbers],
-            "note": [notes.get(number, "") for number in numbers],
-        }
+        {"batch": study.batch_names, **sizes, outcome.metric: scores, "note": notes}
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse, special
 
-from genejury.arrays import Flags, Floats, Ints
+from genejury.arrays import Flags, Floats, Ints, Labels
 from genejury.design.permutations import Units, shuffles_of
 from genejury.metrics.false_discovery import q_values
 from genejury.model.missing import count_and_mean
@@ -27,9 +27,9 @@ class Effects:
 
     Attributes
     ----------
-    marked : the class that is set against the rest: the positive one, or of more than two
-        classes the one that differs most.
-    difference : its mean minus the rest's, on the transformed scale.
+    direction : in words, such as "higher in tumour". Of more than two classes, it names the one
+        that differs most from the rest.
+    difference : that class's mean minus the rest's, on the transformed scale.
     standardised : that difference in standard deviations within a class.
     p : of the moderated t, raised where skew or ties would make that too small.
     q : Benjamini and Hochberg's false-discovery rate over all genes.
@@ -37,7 +37,7 @@ class Effects:
     pooled_null : whether the study is so small that `p` was checked against shuffled labels.
     """
 
-    marked: Ints
+    direction: Labels
     difference: Floats
     standardised: Floats
     p: Floats
@@ -46,7 +46,7 @@ class Effects:
     pooled_null: bool
 
 
-def gene_effects(study: Study, preparation: Preparation, positive: int | None) -> Effects:
+def gene_effects(study: Study, preparation: Preparation) -> Effects:
     """Replicates are averaged, and classes are compared within patients or else within batches."""
     units = Units.of(study.labels, study.groups, study.batch)
     is_paired = units.patient >= 0
@@ -55,7 +55,8 @@ def gene_effects(study: Study, preparation: Preparation, positive: int | None) -
     used = is_paired if paired else np.ones(len(is_paired), dtype=bool)
     strata = np.where(is_paired, units.patient, -1 - units.batch)
     strata = np.unique(strata, return_inverse=True)[1]
-    cases = np.arange(len(study.classes)) if positive is None else np.array([positive])
+    positive = getattr(study.outcome, "positive", None)
+    cases = np.arange(len(study.levels)) if positive is None else np.array([positive])
     n_samples, n_genes = study.matrix.values.shape
     averaging = _indicator(units.of_sample, len(used))[np.flatnonzero(used)]
     spans = blocks(n_genes, max(_CELLS_PER_STEP // n_samples, -(-n_genes // 32)))
@@ -79,7 +80,10 @@ def gene_effects(study: Study, preparation: Preparation, positive: int | None) -
         p = _no_smaller_than_by_chance(p, np.ravel(null), len(null))
     q = np.full(n_genes, np.nan)
     q[~np.isnan(p)] = q_values(p[~np.isnan(p)])
-    return Effects(cases[best], difference, standardised, p, q, paired, is_small)
+    marked = study.levels.astype(str).astype(object)[cases[best]]
+    direction = np.where(difference > 0, "higher in " + marked, "lower in " + marked)
+    direction = np.where(np.abs(difference) > 0, direction, "")
+    return Effects(direction, difference, standardised, p, q, paired, is_small)
 
 
 def _others(study: Study) -> list[Ints]:
@@ -87,7 +91,7 @@ def _others(study: Study) -> list[Ints]:
     shuffles, rng = shuffles_of(study), np.random.default_rng(0)
     drawn = (shuffles.draw(rng) for _ in range(_SHUFFLES))
     others = shuffles.all_others() if shuffles.count() <= _SHUFFLES else drawn
-    n_classes = len(study.classes)
+    n_classes = len(study.levels)
     return [own for own in others if len(np.unique(own * n_classes + study.labels)) > n_classes]
 
 
@@ -103,7 +107,9 @@ def _no_smaller_than_by_chance(p: Floats, null: Floats, n_shuffles: int) -> Floa
 
 def _values(study: Study, preparation: Preparation, genes: Ints) -> Floats:
     values = preparation.transformed(study.matrix.values, study.batch, genes).astype(np.float64)
-    if preparation.impute == "low":  # a gap is then evidence: the gene was too faint to see
+    if (
+        preparation.impute == "low"
+    ):  # a missing value is then evidence: the gene was too faint to see
         lowest = preparation.fill[genes] if preparation.kind == "ct" else np.fmin.reduce(values)
         values = np.where(np.isnan(values), lowest, values)
     values[:, ~preparation.usable[genes]] = np.nan

@@ -3,7 +3,7 @@
 from typing import Any
 
 from genejury.design.folds import plan_folds
-from genejury.design.undeclared import study_with_undeclared
+from genejury.design.search import study_with_undeclared
 from genejury.errors import check_integer
 from genejury.evaluation.held_out import predict_held_out
 from genejury.evaluation.result import Evaluation
@@ -29,15 +29,31 @@ def evaluate(
 
     Parameters
     ----------
-    model : a classifier of this package, or any other scikit-learn classifier or pipeline.
-    X, y : (samples, genes) and (samples,); or a Cohort as `X`.
-    folds, repeats : of stratified cross-validation.
-    groups : each sample's patient, say. A group never straddles a fold or an inner resample.
-    batch : each sample's batch. Classes are then compared within batches.
-        Without `cv`, a group or batch that is not given is looked for in a Cohort's sample
-        columns and in the sample names; "none" declines that.
-    cv : a splitter, or pairs of training and test rows, in place of `folds` and `repeats`.
-    random_state : draws the folds, and seeds a model that has no seed of its own.
+    model : estimator
+        One of genejury's, or any scikit-learn classifier or pipeline.
+    X : Cohort, or array-like of shape (samples, genes)
+        A Cohort from `read` brings its own `y`, `groups` and `batch`.
+    y : array-like, default=None
+        Each sample's outcome.
+    folds : int, default=5
+        Folds of stratified cross-validation.
+    repeats : int, default=4
+        Repeats of it.
+    groups, batch : array-like or "none", default=None
+        A group, such as a patient, stays on one side of every fold. Samples are compared within
+        batches. Without `cv`, one that is not given is looked for in a Cohort's sample columns
+        and in the sample names; "none" declines that search.
+    cv : splitter or list of (train, test), default=None
+        Splits to use in place of `folds` and `repeats`.
+    random_state : int, default=0
+        Draws the folds, and seeds a model that has no seed of its own.
+    n_jobs : int, default=None
+        The most threads to use; by default all cores.
+
+    Returns
+    -------
+    Evaluation
+        The scores, the predictions and the genes of each fold.
 
     Examples
     --------
@@ -53,9 +69,9 @@ def evaluate(
         named = X.groups if isinstance(X, Cohort) and groups is None else groups
         folds = found.fitting_folds(study, check_integer("folds", folds, 2))
         with found.explaining():
-            study, splits, copies = plan_folds(
+            study, splits, duplicates = plan_folds(
                 study, folds, repeats, seed, cv, named, by_likeness=found.by_likeness
             )
         held_out = predict_held_out(model, study, splits, seed)
-    sets = [study.samples[rows].tolist() for rows in copies]
+    sets = [study.samples[rows].tolist() for rows in duplicates]
     return Evaluation(study, splits, held_out, sets, found.notes)

@@ -10,8 +10,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from genejury.arrays import Floats, Ints
-from genejury.design.folds import Split, inner_folds, splits_of
+from genejury.arrays import Floats, Ints, Split
+from genejury.design.folds import inner_folds, splits_of
 from genejury.estimators.base import BatchClassifier, BatchEstimator
 from genejury.learners.resolve import foreign_proba
 from genejury.resampling.study import Study
@@ -26,7 +26,7 @@ def fit_foreign(model: Any, study: Study, split: Split, seed: int) -> tuple[Floa
         values, names = study.matrix.values[rows], study.matrix.genes.names
         return values if names is None else pd.DataFrame(values, study.samples[rows], names)
 
-    y = study.classes[study.labels[split.train]]
+    y = study.levels[study.labels[split.train]]
     model.fit(table(split.train), y, **_design_arguments(model, study, split.train, seed))
     winner = _with_winners(model)
     if winner is not model and (design := _design_arguments(winner, study, split.train, seed)):
@@ -36,7 +36,7 @@ def fit_foreign(model: Any, study: Study, split: Split, seed: int) -> tuple[Floa
         proba = model.predict_proba(table(split.test), batch=study.batch[split.test])
     else:
         proba = foreign_proba(model, table(split.test))
-    proba = proba[:, pd.Index(model.classes_).get_indexer(study.classes)]
+    proba = proba[:, pd.Index(model.classes_).get_indexer(study.levels)]
     return proba, _weighed_genes(model, np.arange(study.matrix.n_genes))[0]
 
 

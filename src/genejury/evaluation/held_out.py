@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from genejury.arrays import Floats, Ints
-from genejury.design.folds import Split
+from genejury.arrays import Floats, Ints, Split
 from genejury.errors import InputError
-from genejury.estimators.base import BatchClassifier
+from genejury.estimators.base import BatchModel
 from genejury.estimators.fold import PreparedFold, prepare_fold
 from genejury.estimators.predicting import predict_ensembles
 from genejury.evaluation.foreign import fit_foreign
 from genejury.learners.resolve import is_sklearn_classifier
+from genejury.outcomes.outcome import Readout
 from genejury.parallel.blocks import blocks
 from genejury.parallel.threads import map_threads, thread_limit
 from genejury.preprocess.learn import Preparer
@@ -24,18 +24,11 @@ _BYTES_FOR_FOLDS_AT_ONCE = 1 << 29
 
 
 class HeldOut(NamedTuple):
-    """One fold's (test rows, classes) probabilities, and the genes that its model weighs.
+    """One fold's (test rows, outputs), the genes that its model weighs, and any learnt readout."""
 
-    `at_cutoff` holds the classes called, where they are not simply the most probable.
-    """
-
-    proba: Floats
+    outputs: Floats
     genes: Ints
-    at_cutoff: Ints | None = None
-
-    @property
-    def calls(self) -> Ints:
-        return self.proba.argmax(axis=1) if self.at_cutoff is None else self.at_cutoff
+    readout: Readout | None = None
 
 
 def map_folds(
@@ -44,7 +37,7 @@ def map_folds(
     study: Study,
     splits: Sequence[Split],
 ) -> list[Result]:
-    """Prepare each split's training rows and hand them to `work`, as memory allows at once."""
+    """Prepare each split's training rows and hand them to `work`, as many at once as fit."""
 
     def run(split: Split) -> Result:
         return work(prepare_fold(preparer, study, split.train), split)
@@ -54,20 +47,16 @@ def map_folds(
 
 
 def fit_and_predict(
-    model: BatchClassifier,
-    training: PreparedFold,
-    test: Ints,
-    seed: int,
-    labels: Ints | None = None,
+    model: BatchModel, training: PreparedFold, test: Ints, seed: int, labels: Ints | None = None
 ) -> list[HeldOut]:
     """One fit on a prepared training set, or one for each row of `labels`."""
     resamples = training.resamples if labels is None else training.relabelled(labels)
     ensembles = model.fit_resamples(resamples, Ranking(), model_seed(model, seed))
-    probas = training.predict(ensembles, test)
-    return [HeldOut(proba, c.genes) for proba, c in zip(probas, ensembles, strict=True)]
+    pairs = zip(training.predict(ensembles, test), ensembles, strict=True)
+    return [HeldOut(outputs, ensemble.genes) for outputs, ensemble in pairs]
 
 
-def model_seed(model: BatchClassifier, seed: int) -> int:
+def model_seed(model: BatchModel, seed: int) -> int:
     """The model's own seed, as each fresh clone of it would draw it, or else `seed`."""
     return as_seed(seeded_clone(model, seed).random_state)
 
@@ -75,16 +64,16 @@ def model_seed(model: BatchClassifier, seed: int) -> int:
 def predict_held_out(
     model: Any, study: Study, splits: Sequence[Split], seed: int, ranking: Ranking | None = None
 ) -> list[HeldOut]:
-    """What a plain loop of `fit` and `predict_proba` gives; `seed` is for a model with none.
+    """What a plain loop of fitting and predicting gives. `seed` is for a model that has none.
 
-    `ranking` serves a model that reads the study's matrix as it is.
+    `ranking` serves a model that reads the study's matrix without preparing it.
     """
     if not is_sklearn_classifier(model):
         raise InputError(
             f"{model!r} is not a classifier. Give an instance of one, such as "
             "SignatureClassifier(), or a Pipeline that ends in one."
         )
-    if not isinstance(model, BatchClassifier):
+    if not isinstance(model, BatchModel):
         return [
             HeldOut(*fit_foreign(seeded_clone(model, seed), study, split, seed)) for split in splits
         ]
@@ -98,5 +87,5 @@ def predict_held_out(
             return map_folds(fit_prepared, preparer, study, splits)
         resamples = study.resamples([split.train for split in splits])
         ensembles = model.fit_resamples(resamples, ranking or Ranking(), seed)
-        probas = predict_ensembles(ensembles, resamples, [split.test for split in splits])
-        return [HeldOut(proba, c.genes) for proba, c in zip(probas, ensembles, strict=True)]
+        outputs = predict_ensembles(ensembles, resamples, [split.test for split in splits])
+        return [HeldOut(own, e.genes) for own, e in zip(outputs, ensembles, strict=True)]

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints
-from genejury.design.folds import Split, make_splits
+from genejury.arrays import Floats, Ints, Split
+from genejury.design.folds import make_splits
 from genejury.design.permutations import Shuffles, shuffles_of
-from genejury.estimators.base import BatchClassifier
+from genejury.estimators.base import BatchModel
 from genejury.estimators.fold import PreparedFold
 from genejury.evaluation.held_out import map_folds, model_seed
 from genejury.evaluation.result import Evaluation
-from genejury.metrics import scores
 from genejury.metrics.confidence import LEVEL
 from genejury.parallel.blocks import blocks
 from genejury.parallel.cluster import map_cluster
@@ -28,10 +27,10 @@ _STREAM = 1  # keeps these draws apart from others of the same seed
 
 @dataclass(frozen=True, eq=False)
 class PermutationTest:
-    """The statistic, for real and shuffled labels alike, is the mean AUC over all folds.
+    """The statistic, for real and shuffled labels alike, is the mean score over all folds.
 
-    Equal AUCs are told apart by how far the classes' probabilities lie apart. In a small study,
-    several shuffles may reach an AUC of 1.
+    In a small study, several shuffles may reach a perfect score. Ties are broken by how far the
+    predictions move with the outcome.
 
     Attributes
     ----------
@@ -55,14 +54,14 @@ class PermutationTest:
 
 @dataclass(frozen=True, eq=False)
 class _Job:
-    model: BatchClassifier
+    model: BatchModel
     study: Study
     repeats: Sequence[Sequence[Split]]
     seed: int
 
 
 def permutation_test(
-    model: BatchClassifier,
+    model: BatchModel,
     evaluation: Evaluation,
     permutations: int,
     seed: int,
@@ -75,7 +74,7 @@ def permutation_test(
     seed has less say. Under 99 `permutations`, no signal could be clear, and that is left out.
     """
     study, shuffles = evaluation.study, shuffles_of(evaluation.study)
-    n_repeats = int(evaluation.repeats[-1]) + 1
+    n_repeats = evaluation.n_repeats
     n_folds, may_look_closer = (
         len(evaluation.splits) // n_repeats,
         1 / (permutations + 1) <= _CLEAR_SIGNAL,
@@ -90,7 +89,7 @@ def permutation_test(
         others = np.array([shuffles.draw(rng) for _ in range(most)])
     repeats = [splits[some] for some in blocks(len(splits), n_folds)]
     job = _Job(model, study, repeats, model_seed(model, seed))
-    runs = _Runs(job, np.vstack([study.labels, others]).astype(np.int16), cluster, on_done)
+    runs = _Runs(job, np.vstack([study.labels, others]).astype(np.int32), cluster, on_done)
     test = runs.test(permutations, n_repeats, shuffles, _CLEAR_NOISE if may_look_closer else 0.1)
     if may_look_closer and _CLEAR_SIGNAL < test.p <= _CLEAR_NOISE:
         return runs.test(most, len(repeats), shuffles, LEVEL)
@@ -114,13 +113,13 @@ class _Runs:
         n_labellings = min(planned + 1, len(self.labels))
         is_all = n_labellings == shuffles.count()
         enough = np.inf if is_all else max(10, int(stop_above * n_labellings))
-        aucs, margins = np.empty((2, 0))
+        scores, margins = np.empty((2, 0))
         with closing(self._statistics(n_labellings, n_repeats)) as statistics:
             for of_block in statistics:
-                aucs, margins = np.hstack([[aucs, margins], of_block])
-                tied = np.abs(aucs - aucs[0]) <= 1e-12
-                # A shuffle without an AUC is not worse, and so counts against a signal.
-                worse = np.where(tied, margins < margins[0] - 1e-6, aucs < aucs[0])[1:]
+                scores, margins = np.hstack([[scores, margins], of_block])
+                tied = np.abs(scores - scores[0]) <= 1e-12
+                # A shuffle without a score is not worse, and so counts against a signal.
+                worse = np.where(tied, margins < margins[0] - 1e-6, scores < scores[0])[1:]
                 if (~worse).sum() >= enough:
                     break
         stopped = bool((~worse).sum() >= enough)
@@ -128,9 +127,9 @@ class _Runs:
         p = enough / n_run if stopped else ((~worse).sum() + 1) / (n_run + 1)
         design_p = shuffles.smallest_p()
         return PermutationTest(
-            observed=float(aucs[0]),
+            observed=float(scores[0]),
             repeats=n_repeats,
-            null=aucs[1 : n_run + 1],
+            null=scores[1 : n_run + 1],
             p=float(max(p, design_p)),
             smallest_p=max(design_p, 1 / n_labellings),
             design_p=design_p,
@@ -139,7 +138,7 @@ class _Runs:
         )
 
     def _statistics(self, n_labellings: int, n_repeats: int) -> Generator[Floats, None, None]:
-        """The AUCs and the margins, a block of labellings at a time. Closing it stops the work."""
+        """The scores and the margins, in blocks of labellings. Closing it stops the work."""
         keys = [
             [(some.start, some.stop, repeat) for repeat in range(n_repeats)]
             for some in blocks(n_labellings, _LABELLINGS_PER_TASK)
@@ -157,20 +156,16 @@ class _Runs:
 
 
 def _run_task(job: _Job, task: tuple[Ints, int]) -> Floats:
-    """(3, labellings): the sums over one repeat's folds of their weights, AUCs and margins."""
+    """(3, labellings): the sums over one repeat's folds of their weights, scores and margins."""
     labels, repeat = task
-    study = job.study
+    study, outcome = job.study, job.study.outcome
 
     def score(training: PreparedFold, split: Split) -> Floats:
-        probas = job.model.held_out_scores(training, labels, split.test, job.seed)
-        batch = None if study.batch is None else study.batch[split.test]
-        aucs, pairs = scores.stacked_aucs(labels[:, split.test], probas, batch)
-        real_pairs = scores.stacked_aucs(study.labels[None, split.test], probas[:1], batch)[1]
-        # Only the real labels are spread evenly over the folds. A fold that a shuffle leaves with
-        # fewer pairs has a noisier AUC, and counts for less.
-        weights = pairs / real_pairs if real_pairs else 0.0 * pairs
-        is_own = labels[:, split.test, None] == np.arange(probas.shape[2])
-        margins = (is_own * (probas - probas.mean(axis=1, keepdims=True))).mean(axis=1).sum(axis=1)
-        return np.array([weights, weights * np.nan_to_num(aucs), margins])
+        outputs = job.model.permuted_outputs(training, labels, split.test, job.seed)
+        scores, information = outcome.scores(labels, outputs, split, study.batch)
+        planned = outcome.scores(study.labels[None], outputs[:1], split, study.batch)[1]
+        weights = outcome.fold_weights(information, planned)
+        margins = outcome.margins(labels[:, split.test], outputs)
+        return np.array([weights, weights * np.nan_to_num(scores), margins])
 
     return np.sum(map_folds(score, job.model.preparer(), study, job.repeats[repeat]), axis=0)

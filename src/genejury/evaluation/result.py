@@ -1,6 +1,5 @@
 """The scores and tables of one cross-validation."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -8,54 +7,53 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genejury.arrays import Floats, Ints
-from genejury.design.folds import Split, fold_numbers, repeat_numbers
+from genejury.arrays import Floats, Ints, Split, mean_of_defined
+from genejury.design.folds import fold_assignments, fold_numbers, repeat_numbers
 from genejury.evaluation.held_out import HeldOut
-from genejury.metrics import scores
-from genejury.metrics.adjustment import without_batch
-from genejury.metrics.interval import auc_interval, independent_sizes, instability
 from genejury.metrics.stability import nogueira, selection_frequencies
+from genejury.outcomes.outcome import Performance, Readout, Scored
 from genejury.resampling.study import Study
-
-OTHER_SCORES = {"error_rate": -1, "balanced_accuracy": 1, "mcc": 1, "brier": -1}
-"""All but the AUC, each with its sign: 1 where higher is better."""
-
-
-def mean_of_defined(values: Any) -> float:
-    """The mean of what is not NaN; NaN if nothing is."""
-    values = np.asarray(values, dtype=float)
-    defined = values[~np.isnan(values)]
-    return float(defined.mean()) if len(defined) else np.nan
-
-
-def fold_aucs(
-    labels: Ints, splits: Sequence[Split], probas: Sequence[Floats], batch: Ints | None
-) -> Floats:
-    """Each fold's AUC, within batches if there are any; NaN where a fold has no pair to count."""
-    return np.array(
-        [
-            scores.auc(labels[split.test], proba, None if batch is None else batch[split.test])
-            for split, proba in zip(splits, probas, strict=True)
-        ]
-    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(Scored):
     """What `evaluate` found. Every figure comes from samples that the model had not seen.
 
     Attributes
     ----------
-    auc, error_rate, balanced_accuracy, mcc, brier : means over the folds. With batches, `auc`
-        counts only pairs of samples from one batch, `pooled_auc` counts all, and the others
-        are as in `fold_scores`.
-    folds : a row for each fold, with those figures and the number of genes.
-    predictions : a row for each sample in each repeat, with a column ``p_<class>`` for each class.
-    frequencies : for each gene, the share of folds that selected it.
-    stability : Nogueira's index of the folds' gene sets.
-    splits : each fold's training and test rows.
-    copies : sets of samples that are copies of each other, and so never straddled a fold.
-    notes : on a group or batch that was found without being declared.
+    metric : str
+        The name of the score. With ``"auc"``, `score` can also be read as ``auc``, and so on.
+    score : float
+        The mean over the folds. With batches, it compares only samples from one batch.
+    score_interval : (float, float)
+        95% limits for the true score of the model that is fitted on all samples.
+    pooled_score : float
+        The score without regard to batches.
+    performance : object
+        What only this kind of outcome has; each can also be read from the evaluation itself.
+        Classes have `error_rate`, `balanced_accuracy`, `mcc`, `brier` and `confusion`.
+    folds : DataFrame
+        A row for each fold, with its scores and its number of genes.
+    predictions : DataFrame
+        A row for each sample in each repeat.
+    frequencies : Series
+        For each gene, the share of folds that selected it.
+    stability : float
+        Nogueira's index of the folds' gene sets.
+    splits : list of (train, test)
+        Each fold's rows.
+    copies : list of lists
+        Sets of duplicate samples, each of which was kept on one side of every fold.
+    notes : list of str
+        Sentences on a group or batch that was found without being declared.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from genejury import SelectClassifier, evaluate
+    >>> result = evaluate(SelectClassifier(size=5), *load_wine(return_X_y=True))
+    >>> result.metric, result.score == result.auc
+    ('auc', True)
     """
 
     study: Study
@@ -64,61 +62,96 @@ class Evaluation:
     copies: list[list[Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def metric(self) -> str:
+        return self.study.outcome.metric
+
     @cached_property
     def repeats(self) -> Ints:
         return repeat_numbers(self.splits)
 
     @property
-    def probas(self) -> list[Floats]:
-        return [fold.proba for fold in self.held_out]
+    def n_repeats(self) -> int:
+        return int(self.repeats[-1]) + 1
+
+    @cached_property
+    def tested(self) -> Ints:
+        """The held-out rows of all folds, end to end."""
+        return np.concatenate([split.test for split in self.splits])
+
+    @property
+    def outputs(self) -> list[Floats]:
+        return [fold.outputs for fold in self.held_out]
+
+    @property
+    def outputs_by_repeat(self) -> Floats:
+        """(repeats, samples, outputs), with NaN for a sample that a repeat did not test."""
+        shape = self.n_repeats, len(self.study.labels), self.study.outcome.n_outputs
+        table = np.full(shape, np.nan)
+        for repeat, split, outputs in zip(self.repeats, self.splits, self.outputs, strict=True):
+            table[repeat, split.test] = outputs
+        return table
+
+    @property
+    def readouts(self) -> list[Readout]:
+        return [fold.readout or self.study.outcome.plain_readout() for fold in self.held_out]
 
     @property
     def gene_sets(self) -> list[Ints]:
         return [fold.genes for fold in self.held_out]
 
+    def _scores_and_weights(self, batch: Ints | None) -> tuple[Floats, Floats]:
+        outcome, labels = self.study.outcome, self.study.labels[None]
+        pairs = zip(self.outputs, self.splits, strict=True)
+        found = [outcome.scores(labels, outputs[None], split, batch) for outputs, split in pairs]
+        scores, information = np.array(found)[:, :, 0].T
+        return scores, outcome.fold_weights(information, information)
+
     @cached_property
-    def aucs(self) -> Floats:
-        return fold_aucs(self.study.labels, self.splits, self.probas, self.study.batch)
+    def _within_batches(self) -> tuple[Floats, Floats]:
+        return self._scores_and_weights(self.study.batch)
 
     @property
-    def auc(self) -> float:
-        return mean_of_defined(self.aucs)
+    def fold_scores(self) -> Floats:
+        """NaN for a fold with nothing to compare."""
+        return self._within_batches[0]
+
+    @property
+    def fold_weights(self) -> Floats:
+        return self._within_batches[1]
+
+    @property
+    def score(self) -> float:
+        return mean_of_defined(*self._within_batches)
+
+    @property
+    def score_interval(self) -> tuple[float, float]:
+        return self.performance.interval
+
+    @property
+    def pooled_score(self) -> float:
+        return mean_of_defined(*self._scores_and_weights(None))
 
     @cached_property
-    def auc_interval(self) -> tuple[float, float]:
-        """95% limits for the true AUC of the model fitted on all samples."""
-        study = self.study
-        batch = np.zeros_like(study.labels) if study.batch is None else study.batch
-        probas = np.full((self.repeats[-1] + 1, len(batch), len(study.classes)), np.nan)
-        for repeat, split, proba in zip(self.repeats, self.splits, self.probas, strict=True):
-            probas[repeat, split.test] = proba
-        tested = ~np.isnan(probas[:, :, 0])
-        rows = np.flatnonzero(tested.any(axis=0))
-        units = rows if study.groups is None else study.groups[rows]
-        sizes = independent_sizes(study.labels[rows], units, batch[rows])
-        cells = batch * len(study.classes) + study.labels
-        always = tested.all(axis=0)
-        return auc_interval(self.auc, sizes, instability(probas[:, always], cells[always]))
+    def performance(self) -> Performance:
+        return self.study.outcome.performance(self, self.study.outcome.plain_readout())
 
-    @property
-    def pooled_auc(self) -> float:
-        return mean_of_defined(fold_aucs(self.study.labels, self.splits, self.probas, None))
+    def mean(self, metric: str) -> float:
+        """Average a score over the folds.
 
-    @property
-    def error_rate(self) -> float:
-        return mean_of_defined(self.fold_scores("error_rate"))
+        Parameters
+        ----------
+        metric : str
+            The name of a score in `folds`.
 
-    @property
-    def balanced_accuracy(self) -> float:
-        return mean_of_defined(self.fold_scores("balanced_accuracy"))
-
-    @property
-    def mcc(self) -> float:
-        return mean_of_defined(self.fold_scores("mcc"))
-
-    @property
-    def brier(self) -> float:
-        return mean_of_defined(self.fold_scores("brier"))
+        Returns
+        -------
+        float
+            NaN if no fold has that score.
+        """
+        if metric == self.metric:
+            return self.score
+        return mean_of_defined(self.performance.by_fold[metric])
 
     @property
     def stability(self) -> float:
@@ -130,108 +163,29 @@ class Evaluation:
         return pd.Series(shares, index=self.study.genes.rename("gene"), name="frequency")
 
     @cached_property
-    def tested(self) -> Ints:
-        """The held-out rows of all folds, end to end."""
-        return np.concatenate([split.test for split in self.splits])
-
-    @cached_property
-    def calls(self) -> Ints:
-        """The class called for each of `tested`."""
-        return np.concatenate([fold.calls for fold in self.held_out])
-
-    def adjusted(self, fold: int, said: Floats) -> Floats | None:
-        """What is `said` of a fold's test rows, without the part that their batch explains."""
-        assert self.study.batch is not None
-        test = self.splits[fold].test
-        return without_batch(said, self.study.labels[test], self.study.batch[test])
-
-    def _table(self, fold: int, adjust: bool) -> scores.Confusion | None:
-        labels, calls = self.study.labels[self.splits[fold].test], self.held_out[fold].calls
-        if not adjust:
-            return scores.confusion(labels, calls, len(self.study.classes))
-        shares = self.adjusted(fold, np.eye(len(self.study.classes))[calls])
-        return None if shares is None else scores.shared_confusion(labels, shares)
-
-    def _score(self, metric: str, fold: int, adjust: bool) -> float:
-        if metric != "brier":
-            table = self._table(fold, adjust)
-            return np.nan if table is None else getattr(scores, metric)(table)
-        labels, proba = self.study.labels[self.splits[fold].test], self.held_out[fold].proba
-        said = self.adjusted(fold, proba) if adjust else proba
-        return np.nan if said is None else scores.brier(labels, said)
-
-    def fold_scores(self, metric: str) -> Floats:
-        """Each fold's `metric`; NaN where it has nothing to count.
-
-        With batches, the scores are adjusted for them if that makes their mean worse.
-        """
-        if metric == "auc":
-            return self.aucs
-        folds = range(len(self.splits))
-        pooled = np.array([self._score(metric, fold, adjust=False) for fold in folds])
-        if self.study.batch is None:
-            return pooled
-        adjusted = np.array([self._score(metric, fold, adjust=True) for fold in folds])
-        pooled[np.isnan(adjusted)] = np.nan  # so that all models are scored on the same folds
-        return adjusted if OTHER_SCORES[metric] * np.nansum(adjusted - pooled) < 0 else pooled
-
-    @cached_property
-    def _confusion(self) -> tuple[scores.Confusion, bool]:
-        labels, n_classes = self.study.labels[self.tested], len(self.study.classes)
-        pooled = scores.confusion(labels, self.calls, n_classes)
-        if self.study.batch is None:
-            return pooled, False
-        tables = (self._table(fold, adjust=True) for fold in range(len(self.splits)))
-        total = sum((table for table in tables if table is not None), np.zeros(pooled.shape))
-        adjusted = scores.with_class_sizes(total, pooled.sum(axis=1))
-        if (
-            total.any()
-            and scores.balanced_accuracy(adjusted) > scores.balanced_accuracy(pooled) - 1e-9
-        ):
-            return pooled, False
-        return adjusted, True
-
-    @property
-    def confusion(self) -> scores.Confusion:
-        """The calls of all repeats, with the true class in rows."""
-        return self._confusion[0]
-
-    @property
-    def is_adjusted(self) -> bool:
-        """Whether `confusion` is adjusted for batches, as it is if that lowers its recalls."""
-        return self._confusion[1]
-
-    @cached_property
     def folds(self) -> pd.DataFrame:
-        labels = self.study.labels
         columns: dict[str, Any] = {"repeat": self.repeats, "fold": fold_numbers(self.splits)}
         columns["n_train"] = [len(split.train) for split in self.splits]
         columns["n_test"] = [len(split.test) for split in self.splits]
-        columns["auc"] = self.aucs
+        columns[self.metric] = self.fold_scores
         if self.study.batch is not None:
-            columns["pooled_auc"] = fold_aucs(labels, self.splits, self.probas, None)
-        columns |= {metric: self.fold_scores(metric) for metric in OTHER_SCORES}
+            columns[f"pooled_{self.metric}"] = self._scores_and_weights(None)[0]
+        columns |= self.performance.by_fold
         columns["n_genes"] = [len(genes) for genes in self.gene_sets]
         return pd.DataFrame(columns)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        classes, proba = self.study.classes, np.concatenate(self.probas)
-        rows, sizes = self.tested, [len(split.test) for split in self.splits]
-        columns = {
-            "sample": self.study.samples.to_numpy()[rows],
-            "repeat": np.repeat(self.repeats, sizes),
-            "fold": np.repeat(fold_numbers(self.splits), sizes),
-            "label": classes[self.study.labels[rows]],
-            "prediction": classes[self.calls],
-            **{f"p_{name}": column for name, column in zip(classes, proba.T, strict=True)},
-        }
-        order = np.lexsort((rows, columns["repeat"]))
-        return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
+        study, pairs = self.study, zip(self.readouts, self.outputs, strict=True)
+        parts = [readout.columns(outputs) for readout, outputs in pairs]
+        table = fold_assignments(study, self.splits).assign(
+            **study.outcome.columns(study.labels[self.tested]),
+            **{name: np.concatenate([part[name] for part in parts]) for name in parts[0]},
+        )
+        return table.iloc[np.lexsort((self.tested, table["repeat"]))].reset_index(drop=True)
 
     def __repr__(self) -> str:
-        summary = (
-            f"Evaluation(auc={self.auc:.3f}, balanced_accuracy={self.balanced_accuracy:.3f}, "
-            f"mcc={self.mcc:.3f}, stability={self.stability:.2f}, folds={len(self.splits)})"
-        )
+        names = self.metric, *self.performance.by_fold
+        scores = ", ".join(f"{name}={self.mean(name):.3f}" for name in names)
+        summary = f"Evaluation({scores}, stability={self.stability:.2f}, folds={len(self.splits)})"
         return "\n".join([summary, *self.notes])

@@ -78,7 +78,7 @@ class ForeignRule:
     fitted: Any
     fill: Floats
 
-    def proba(self, values: Floats) -> Floats:
+    def outputs(self, values: Floats) -> Floats:
         return foreign_proba(self.fitted, np.where(np.isnan(values), self.fill, values))
 
 

@@ -13,7 +13,7 @@ def batch_by_class(labels: Ints, batch: Ints) -> Ints:
     return counts
 
 
-def without_batch(said: Floats, labels: Ints, batch: Ints) -> Floats | None:
+def without_batch(predicted: Floats, labels: Ints, batch: Ints) -> Floats | None:
     """(samples, columns) as if every sample were from the average batch.
 
     Each column is fitted by least squares on class and batch, and loses the batch's part. For two
@@ -26,8 +26,8 @@ def without_batch(said: Floats, labels: Ints, batch: Ints) -> Floats | None:
     within = (in_class - (averaging @ in_class)[batch])[:, 1:]
     if not within.size or np.linalg.matrix_rank(within, tol=1e-8) < within.shape[1]:
         return None
-    rest = said - in_class[:, 1:] @ np.linalg.lstsq(within, said)[0]
-    return said - (averaging @ rest)[batch] + rest.mean(axis=0)
+    rest = predicted - in_class[:, 1:] @ np.linalg.lstsq(within, predicted)[0]
+    return predicted - (averaging @ rest)[batch] + rest.mean(axis=0)
 
 
 def matched_rows(labels: Ints, batch: Ints) -> Ints:

@@ -40,7 +40,7 @@ def instability(probas: Floats, cells: Ints) -> float:
 
 
 def independent_sizes(labels: Ints, units: Ints, batch: Ints) -> Floats:
-    """(batches, classes) numbers of independent samples, where those of one unit are copies.
+    """(batches, classes) numbers of independent samples, where those of one unit are duplicates.
 
     A patient with many samples weighs more in the AUC; Kish's size allows for that.
     """
@@ -81,7 +81,7 @@ def auc_interval(auc: float, sizes: Floats | Ints, instability: float) -> tuple[
     low, high = score_interval(auc, sizes, 1 + min(instability / _INSTABILITY_ON_NOISE, 1) ** 2)
     if not 0 < high < 1:
         return low, high
-    # A recipe that wavers is still learning, and the final model has more samples than a fold's.
+    # An unstable recipe is still learning, and the final model has more samples than a fold's.
     # Noise can look worse than chance, but no recipe is expected to be.
     normal = NormalDist()
     return low, max(high, normal.cdf(normal.inv_cdf(high) * (1 + 0.4 * instability)), 0.5)

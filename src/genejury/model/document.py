@@ -1,28 +1,32 @@
 """The text of model.json: its version, its checksum and its layout."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from genejury.errors import InputError
 from genejury.io.output.text import plain
 from genejury.io.tables.source import existing, read_text
-from genejury.model.contents import Contents
 from genejury.model.fields import DamageError, Fields
 from genejury.model.schema import decode, encode, migrate_version_1
+
+if TYPE_CHECKING:
+    from genejury.model.model import Model
 
 FORMAT = "genejury-model"
 VERSION = 2
 
 
-def write_document(model: Contents) -> str:
+def write_document(model: Model) -> str:
     body = plain(encode(model))
     head = {"format": FORMAT, "version": VERSION, "checksum": _checksum(body)}
     return _laid_out({**head, "provenance": plain(model.provenance), **body}) + "\n"
 
 
-def read_document(source: str | Path) -> Contents:
+def read_document(source: str | Path) -> dict[str, Any]:
     path = existing(source)
     try:
         return _parse(read_text(path), path.name)
@@ -32,7 +36,7 @@ def read_document(source: str | Path) -> Contents:
         ) from None
 
 
-def _parse(text: bytes, name: str) -> Contents:
+def _parse(text: bytes, name: str) -> dict[str, Any]:
     if FORMAT.encode() not in text:
         raise InputError(
             f"{name} is not a genejury model, or only the start of one. Give the model.json that "
@@ -47,20 +51,20 @@ def _parse(text: bytes, name: str) -> Contents:
     if (version := document.integer("version", 1)) > VERSION:
         raise InputError(
             f"{name} is in model format version {version}, which is newer than this genejury "
-            f"reads (up to version {VERSION}). Update it: pip install --upgrade genejury."
+            f"reads (up to version {VERSION}). Update genejury to open it."
         )
     head = ("format", "version", "checksum", "provenance")
     body = {name: value for name, value in content.items() if name not in head}
     checksum, provenance = document.take("checksum"), document.take("provenance")
     if not isinstance(provenance, dict):
         document.refuse("provenance", "an object")
-    contents = decode(Fields(migrate_version_1(body) if version == 1 else body), provenance)
+    contents = decode(Fields(migrate_version_1(body) if version == 1 else body))
     if checksum is not None and checksum != _checksum(body):
         raise DamageError(
             "its numbers or names have changed since it was saved (after a deliberate edit, set "
             "its checksum to null)"
         )
-    return contents
+    return contents | {"provenance": provenance}
 
 
 def _refuse_constant(name: str) -> NoReturn:

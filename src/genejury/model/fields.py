@@ -82,9 +82,9 @@ class Fields:
         return np.array(items, dtype=np.intp)
 
     def array(
-        self, name: str, shape: Shape, *, least: float = -math.inf, gaps: bool = False
+        self, name: str, shape: Shape, *, least: float = -math.inf, missing: bool = False
     ) -> Floats:
-        """Finite numbers. None in `shape` is any length, and with `gaps` a null is NaN."""
+        """Finite numbers. None in `shape` is any length, and with `missing` a null is NaN."""
         sizes = " x ".join("any number of" if size is None else str(size) for size in shape)
         wanted = f"{sizes} finite numbers" if shape else "a finite number"
         wanted += f" of at least {least:g}" if least > -math.inf else ""
@@ -92,7 +92,7 @@ class Fields:
             cells = np.array(self.take(name), dtype=object)
             if cells.shape == (0,) and len(shape) == 2 and not shape[0]:
                 cells = cells.reshape(0, shape[1] or 0)
-            allowed = {int, float, type(None)} if gaps else {int, float}
+            allowed = {int, float, type(None)} if missing else {int, float}
             fits = all(size in (None, n) for size, n in zip(shape, cells.shape, strict=True))
             are_numbers = fits and set(map(type, cells.flat)) <= allowed
             values = cells.astype(np.float64) if are_numbers else None

@@ -1,10 +1,12 @@
 """Translate another platform's gene ids into a model's."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
@@ -12,8 +14,10 @@ from genejury import checks
 from genejury.errors import InputError, listed
 from genejury.io.cohort import Cohort
 from genejury.io.text_tables import read_text_table
-from genejury.model.contents import Contents
 from genejury.model.matching import column_names
+
+if TYPE_CHECKING:
+    from genejury.model.model import Model
 
 GeneMap: TypeAlias = str | Path | Mapping[Any, Any] | pd.DataFrame
 
@@ -34,7 +38,7 @@ def as_gene_map(source: GeneMap) -> pd.DataFrame:
     return table.map(lambda cell: "" if pd.isna(cell) else str(cell).strip())
 
 
-def translate(model: Contents, cohort: Cohort, gene_map: pd.DataFrame) -> Cohort:
+def translate(model: Model, cohort: Cohort, gene_map: pd.DataFrame) -> Cohort:
     """`cohort` under the model's ids. Several ids for one gene are averaged; others stay as is."""
     table = cohort.X.set_axis(column_names(cohort.X), axis=1).select_dtypes("number")
     pairs = _pairs(model, table.columns, gene_map)
@@ -49,7 +53,7 @@ def translate(model: Contents, cohort: Cohort, gene_map: pd.DataFrame) -> Cohort
     return replace(cohort, X=X, features=pd.DataFrame(index=X.columns), notes=[*cohort.notes, note])
 
 
-def _pairs(model: Contents, names: pd.Index, gene_map: pd.DataFrame) -> pd.DataFrame:
+def _pairs(model: Model, names: pd.Index, gene_map: pd.DataFrame) -> pd.DataFrame:
     """From the two columns that link most of the data's genes to the model's."""
     if model.columns is not None:
         raise InputError("The model was trained without gene names, so a gene map cannot apply.")

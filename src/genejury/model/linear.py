@@ -1,52 +1,53 @@
 """A linear model as a formula, and each prediction as a sum over genes."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats, Ints, Labels
 from genejury.errors import InputError, counted
-from genejury.model.contents import Contents
 from genejury.model.rules import Linear
 from genejury.model.scale import LAST_CYCLE
+
+if TYPE_CHECKING:
+    from genejury.model.model import Model
 
 BASELINE = "(baseline)"
 
 
 @dataclass(frozen=True, eq=False)
 class _Scores:
-    """One score for two classes, the log-odds of the positive one; else one for each class."""
+    """The linear scores that a formula shows, with a name for each."""
 
-    classes: Labels
+    names: Labels
     genes: Ints
     rule: Linear
 
 
-def is_linear(model: Contents) -> bool:
+def is_linear(model: Model) -> bool:
     """An average of several linear members' probabilities is not linear."""
     first, *others = model.predictor.ensemble.members
-    knows_all = len(first.classes) == len(model.classes_)
+    knows_all = len(first.classes) == model.readout.n_outputs
     return isinstance(first.rule, Linear) and knows_all and not others
 
 
-def _scores(model: Contents) -> _Scores:
+def _scores(model: Model) -> _Scores:
     member = model.predictor.ensemble.members[0]
     if not (is_linear(model) and isinstance(member.rule, Linear)):
         raise InputError(
-            "This model is not one linear classifier, so it has no formula and its predictions "
+            "This model is not one linear rule, so it has no formula and its predictions "
             "do not add up by gene. Use the default recipe, or a single logistic regression."
         )
     table = np.column_stack([member.rule.weights, member.rule.intercept])
-    if len(table) == 2:
-        case = 1 if model.case is None else model.case
-        classes, table = model.classes_[[case]], table[[case]] - table[[1 - case]]
-    else:
-        classes, table = model.classes_, table - table.mean(axis=0)
-    return _Scores(classes, member.genes, Linear(member.rule.centre, table[:, :-1], table[:, -1]))
+    names, table = model.readout.linear_terms(table)
+    return _Scores(names, member.genes, Linear(member.rule.centre, table[:, :-1], table[:, -1]))
 
 
-def breakdown(model: Contents, prepared: Floats, samples: pd.Index) -> pd.DataFrame:
+def breakdown(model: Model, prepared: Floats, samples: pd.Index) -> pd.DataFrame:
     """A row for each sample, class and gene, with a baseline; contributions add up to the score."""
     scores = _scores(model)
     terms = scores.rule.deviations(prepared[:, scores.genes])[:, None] * scores.rule.weights
@@ -57,14 +58,14 @@ def breakdown(model: Contents, prepared: Floats, samples: pd.Index) -> pd.DataFr
     return pd.DataFrame(
         {
             "sample": samples[sample],
-            "class": scores.classes[label],
+            "class": scores.names[label],
             "gene": genes[gene],
             "contribution": terms.ravel(),
         }
     )
 
 
-def formula(model: Contents) -> str:
+def formula(model: Model) -> str:
     scores, preparation = _scores(model), model.predictor.preparation
     names = [str(name) for name in model.required_genes_[scores.genes]]
     weights, centre = scores.rule.weights, scores.rule.centre
@@ -77,23 +78,19 @@ def formula(model: Contents) -> str:
             f"clip({name}, {low:.6g}, {high:.6g})"
             for name, (low, high) in zip(names, limits, strict=True)
         ]
-    lines = []
-    for label, row, intercept in zip(scores.classes, weights, scores.rule.intercept, strict=True):
-        lines.append(f"score({label}) = {intercept:.6g}")
+    lines, (titles, link) = [], model.readout.formula_lines(scores.names)
+    for title, row, intercept in zip(titles, weights, scores.rule.intercept, strict=True):
+        lines.append(f"{title} = {intercept:.6g}")
         for name, weight, middle in zip(names, row, centre, strict=True):
             lines.append(f"    {_signed(weight)} * ({name} {_signed(-middle)})")
-    if len(scores.classes) == 1:
-        lines.append(f"P({scores.classes[0]}) = 1 / (1 + exp(-score({scores.classes[0]})))")
-    else:
-        lines.append("P(class) = exp(score(class)) / the sum of exp(score) over all classes")
-    return "\n".join([*lines, _meaning_of_a_gene(model)])
+    return "\n".join([*lines, link, _meaning_of_a_gene(model)])
 
 
 def _signed(number: float) -> str:
     return f"{'-' if number < 0 else '+'} {abs(number):.6g}"
 
 
-def _meaning_of_a_gene(model: Contents) -> str:
+def _meaning_of_a_gene(model: Model) -> str:
     preparation = model.predictor.preparation
     if preparation is None:
         return "Each gene stands for its value as measured."
@@ -109,7 +106,7 @@ def _meaning_of_a_gene(model: Contents) -> str:
     if len(preparation.reference):
         value += " - b" if scale.decoded_kind == "logs" else " / b"
         meaning += (
-            f", where b is the sample's brightness ({preparation.normalise}) over "
+            f", where b is the sample's size factor ({preparation.normalise}) over "
             f"{counted(len(preparation.reference), 'reference gene')}"
         )
     if scale.decoded_kind != "logs":

@@ -1,11 +1,13 @@
 """Find a model's genes in new data, by name."""
 
+from __future__ import annotations
+
 import math
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +18,10 @@ from genejury.errors import InputError, counted, listed, option, option_of
 from genejury.io.cohort import Cohort
 from genejury.io.names import distinct, folded, unnumbered
 from genejury.io.vocabulary import squeezed
-from genejury.model.contents import Contents
 from genejury.model.namesakes import check_namesakes
+
+if TYPE_CHECKING:
+    from genejury.model.model import Model
 
 LEAST_PRESENT = 0.9  # of the reference genes; so a panel needs all of its few
 
@@ -71,7 +75,7 @@ def column_names(table: pd.DataFrame) -> list[str]:
     return distinct([str(name) for name in table.columns.tolist()])
 
 
-def match_genes(model: Contents, cohort: Cohort, fill_absent: bool = False) -> NewSamples:
+def match_genes(model: Model, cohort: Cohort, fill_absent: bool = False) -> NewSamples:
     """Take the model's genes from `cohort`, or say what it lacks."""
     table = cohort.X
     if not len(table):
@@ -92,7 +96,7 @@ def match_genes(model: Contents, cohort: Cohort, fill_absent: bool = False) -> N
     return NewSamples(values, table, absent, notes)
 
 
-def find_columns(model: Contents, table: pd.DataFrame) -> Ints:
+def find_columns(model: Model, table: pd.DataFrame) -> Ints:
     """Where each required gene is in `table`, or -1."""
     if model.columns is None:
         return pd.Index(column_names(table)).get_indexer(model.required_genes_)
@@ -105,7 +109,7 @@ def find_columns(model: Contents, table: pd.DataFrame) -> Ints:
     return model.columns
 
 
-def _check_signature(model: Contents, absent: Flags, names: list[str], fill: bool) -> list[str]:
+def _check_signature(model: Model, absent: Flags, names: list[str], fill: bool) -> list[str]:
     lacking = model.genes_[absent[model.signature]]
     if not len(lacking):
         return []
@@ -127,7 +131,7 @@ def _check_signature(model: Contents, absent: Flags, names: list[str], fill: boo
     return [f"{problem} They were given their training average, which weakens every prediction."]
 
 
-def _check_reference(model: Contents, absent: Flags, names: list[str]) -> list[str]:
+def _check_reference(model: Model, absent: Flags, names: list[str]) -> list[str]:
     preparation = model.predictor.preparation
     if preparation is None or not absent[preparation.reference].any():
         return []

@@ -1,7 +1,10 @@
 """Genes that share a name are numbered in their order, which must be that of training."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,7 +12,9 @@ from genejury.arrays import Ints
 from genejury.errors import InputError, counted, listed
 from genejury.io.cohort import Cohort
 from genejury.io.names import unnumbered
-from genejury.model.contents import Contents
+
+if TYPE_CHECKING:
+    from genejury.model.model import Model
 
 
 def _originals(names: Collection[str]) -> dict[str, str]:
@@ -25,7 +30,7 @@ def namesakes(genes: Iterable[str], names: Collection[str]) -> list[str]:
     return [name for name in names if name not in genes and original[name] in wanted]
 
 
-def check_namesakes(model: Contents, cohort: Cohort, names: list[str], columns: Ints) -> list[str]:
+def check_namesakes(model: Model, cohort: Cohort, names: list[str], columns: Ints) -> list[str]:
     """Refuse a signature gene that may be mistaken for another gene of the same name."""
     original = _originals([*model.genes_, *model.namesakes])
     trained, repeats, present = Counter(original.values()), _repeats(cohort), set(names)

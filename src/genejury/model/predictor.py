@@ -35,6 +35,6 @@ class Predictor:
         values = np.asarray(values, dtype=np.float64)
         return values if self.preparation is None else self.preparation.apply(values, batch)
 
-    def proba(self, values: Floats, batch: Ints | None = None) -> Floats:
+    def outputs(self, values: Floats, batch: Ints | None = None) -> Floats:
         """(samples, classes) for a matrix with every input column."""
-        return self.ensemble.proba(self.prepare(values[:, self.required], batch))
+        return self.ensemble.outputs(self.prepare(values[:, self.required], batch))

@@ -14,8 +14,8 @@ _PAIRS_PER_STEP = 1 << 18
 
 
 class Rule(Protocol):
-    def proba(self, values: Floats) -> Floats:
-        """(samples, genes) of float64 with NaN for a gap -> (samples, classes)."""
+    def outputs(self, values: Floats) -> Floats:
+        """(samples, genes) of float64 with NaN for a missing value -> (samples, classes)."""
 
 
 def softmax(scores: Floats) -> Floats:
@@ -40,7 +40,7 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Linear:
-    """softmax(intercept + weights . (values - centre)); a gap is taken to be at the centre.
+    """softmax(intercept + weights . (values - centre)), with missing values at the centre.
 
     `weights` is (classes, genes). With no genes, this predicts the same for every sample.
     """
@@ -52,7 +52,7 @@ class Linear:
     def deviations(self, values: Floats) -> Floats:
         return np.where(np.isnan(values), 0.0, values - self.centre)
 
-    def proba(self, values: Floats) -> Floats:
+    def outputs(self, values: Floats) -> Floats:
         # Unlike BLAS, einsum sums every row in one way, so equal samples get equal answers.
         scores = np.einsum("sg,cg->sc", self.deviations(values), self.weights)
         return softmax(scores + self.intercept)
@@ -65,7 +65,7 @@ class Neighbours:
     Attributes
     ----------
     low, scale : map each gene's training range onto 0 to 1.
-    points : (training samples, genes) on that scale, NaN for a gap.
+    points : (training samples, genes) on that scale, NaN for a missing value.
     votes : (training samples, classes), each sample's count under its class.
     """
 
@@ -75,7 +75,7 @@ class Neighbours:
     votes: Floats
     neighbours: int
 
-    def proba(self, values: Floats) -> Floats:
+    def outputs(self, values: Floats) -> Floats:
         return neighbours_proba([self], values[None])[0]
 
 
@@ -123,15 +123,18 @@ def _shortlist(
 
     Queries and points are numbered through all the rules.
     """
-    query_gaps, point_gaps = np.isnan(queries), np.isnan(points)
-    has_gaps = query_gaps.any() or point_gaps.any()
-    if has_gaps:
-        # A gap is as far as can be: it sits at 0.5, and adds 0.5 to the difference.
-        queries, points = np.where(query_gaps, 0.5, queries), np.where(point_gaps, 0.5, points)
+    query_missing, point_missing = np.isnan(queries), np.isnan(points)
+    has_missing = query_missing.any() or point_missing.any()
+    if has_missing:
+        # A missing value is as far as can be: it sits at 0.5, and adds 0.5 to the difference.
+        queries, points = (
+            np.where(query_missing, 0.5, queries),
+            np.where(point_missing, 0.5, points),
+        )
     rough = squared_distances(queries, points)
-    if has_gaps:
-        rough += query_gaps @ (np.abs(points - 0.5) + 0.25 + 0.5 * point_gaps).mT
-        rough += (np.abs(queries - 0.5) + 0.25) @ point_gaps.mT
+    if has_missing:
+        rough += query_missing @ (np.abs(points - 0.5) + 0.25 + 0.5 * point_missing).mT
+        rough += (np.abs(queries - 0.5) + 0.25) @ point_missing.mT
     rough.mT[is_padding] = np.inf
     n_queries, n_points = rough.shape[1:]
     last = min(neighbours, n_points) - 1
@@ -142,9 +145,9 @@ def _shortlist(
     point = pair + (query // n_queries - query) * n_points
     differences = _rows(queries, query)
     differences -= _rows(points, point)
-    if has_gaps:
-        gaps = _rows(query_gaps, query) / 2 + _rows(point_gaps, point) / 2
-        differences = np.abs(differences) + gaps
+    if has_missing:
+        missing = _rows(query_missing, query) / 2 + _rows(point_missing, point) / 2
+        differences = np.abs(differences) + missing
     return query, point, np.einsum("ij,ij->i", differences, differences)
 
 
@@ -159,7 +162,7 @@ class SupportVectors:
     Attributes
     ----------
     low, scale : map each gene's training range onto 0 to 1.
-    fill : what a gap becomes, on that scale.
+    fill : what a missing value becomes, on that scale.
     points : (support vectors, genes) on that scale.
     weights, intercept : (machines, support vectors) and (machines,). Two classes have one
         machine, for the second class; more have one each, against the rest.
@@ -178,7 +181,7 @@ class SupportVectors:
         similarity = rbf(queries, self.points, self.gamma)
         return np.einsum("sp,mp->sm", similarity, self.weights) + self.intercept
 
-    def proba(self, values: Floats) -> Floats:
+    def outputs(self, values: Floats) -> Floats:
         return sigmoid_proba(self.decision(values))
 
 

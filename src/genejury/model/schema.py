@@ -1,20 +1,26 @@
 """A model's contents as JSON's plain types, and back with every field checked."""
 
+from __future__ import annotations
+
 import sys
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from genejury.arrays import Ints, Labels
+from genejury.arrays import Ints
 from genejury.errors import InputError
-from genejury.model.contents import Contents, TrainingSummary
 from genejury.model.ensemble import VOTES, Ensemble, Member
 from genejury.model.fields import Fields
 from genejury.model.predictor import Predictor
 from genejury.model.preparation import IMPUTATIONS, NORMALISATIONS, Preparation
 from genejury.model.rules import Linear, Neighbours, Rule, SupportVectors
 from genejury.model.scale import KINDS, Scale
+from genejury.model.summary import TrainingSummary
+from genejury.outcomes.classes.calls import ClassCalls, as_classes
+
+if TYPE_CHECKING:
+    from genejury.model.model import Model
 
 RULES: dict[type, str] = {Linear: "linear", Neighbours: "neighbours", SupportVectors: "svm"}
 
@@ -23,14 +29,11 @@ _ABOVE_ZERO = sys.float_info.min
 _PER_GENE = ("fill", "low", "high", "centre", "spread", "scale")
 
 
-def encode(model: Contents) -> dict[str, Any]:
+def encode(model: Model) -> dict[str, Any]:
     """Arrays are left as they are, for the writer to turn into lists."""
     ensemble = model.predictor.ensemble.take(model.signature)
     return {
-        "classes": model.classes_,
-        "positive": model.positive,
-        "cutoff": model.cutoff,
-        "class_shares": model.class_shares,
+        **{name.removesuffix("_"): value for name, value in vars(model.readout).items()},
         "genes": model.genes_,
         "committee": {
             "vote": ensemble.vote,
@@ -56,7 +59,7 @@ def _encode_member(member: Member) -> dict[str, Any]:
     return {"genes": member.genes, "classes": member.classes, "rule": rule}
 
 
-def _encode_preparation(model: Contents) -> dict[str, Any] | None:
+def _encode_preparation(model: Model) -> dict[str, Any] | None:
     if model.predictor.preparation is None:
         return None
     stored = _own_fields(model.predictor.preparation)
@@ -64,22 +67,6 @@ def _encode_preparation(model: Contents) -> dict[str, Any] | None:
     for name in (*_PER_GENE, "shifts"):
         stored[name] = stored[name][..., model.signature]
     return {"batches": model.batches, **stored}
-
-
-def as_classes(labels: Any) -> Labels:
-    """Labels that JSON keeps as they are: all text, all numbers or all true and false."""
-    types = set(map(type, labels)) if isinstance(labels, list) else set()
-    alike = types in ({str}, {bool}, {int}, {float}, {int, float})
-    if not alike or len(set(labels)) < max(len(labels), 2) or np.inf in map(_size, labels):
-        raise InputError(
-            "A model's classes must be two or more different texts, or finite numbers. Convert "
-            "the labels to text before fitting."
-        )
-    return np.array(labels, dtype=object if types == {str} else None)
-
-
-def _size(label: Any) -> Any:
-    return label if isinstance(label, str) else abs(label)
 
 
 def migrate_version_1(content: dict[str, Any]) -> dict[str, Any]:
@@ -96,7 +83,7 @@ def migrate_version_1(content: dict[str, Any]) -> dict[str, Any]:
     return content | sections | {"class_shares": None}
 
 
-def decode(document: Fields, provenance: dict[str, Any]) -> Contents:
+def _class_calls(document: Fields) -> ClassCalls:
     try:
         classes = as_classes(document.take("classes"))
     except InputError:
@@ -111,7 +98,12 @@ def decode(document: Fields, provenance: dict[str, Any]) -> Contents:
     shares = None
     if not document.is_null("class_shares"):
         shares = document.array("class_shares", (len(classes),), least=_ABOVE_ZERO)
+    return ClassCalls(classes, positive, cutoff, shares)
 
+
+def decode(document: Fields) -> dict[str, Any]:
+    """The fields of a `Model`, but for its provenance."""
+    readout = _class_calls(document)
     required = document.texts("required_genes")
     place = {name: index for index, name in enumerate(required)}
     signature = np.array([place.get(name, -1) for name in document.texts("genes")], dtype=np.intp)
@@ -124,7 +116,7 @@ def decode(document: Fields, provenance: dict[str, Any]) -> Contents:
     if not (document.is_null("columns") if columns is None else len(columns) == len(required)):
         document.refuse("columns", "one place for each required gene, or null with n_columns")
 
-    ensemble = _ensemble(document.section("committee"), signature, len(classes))
+    ensemble = _ensemble(document.section("committee"), signature, readout.n_outputs)
     preparation, batches = None, []
     if not document.is_null("preparation"):
         section = document.section("preparation")
@@ -133,21 +125,17 @@ def decode(document: Fields, provenance: dict[str, Any]) -> Contents:
     predictor = Predictor(np.arange(len(required)), preparation, ensemble)
     if len(Predictor.of(preparation, ensemble).required) != len(required):
         document.refuse("required_genes", "the signature and the reference genes alone")
-    contents = Contents(
-        classes,
-        positive,
-        cutoff,
-        shares,
-        np.array(required, dtype=object),
-        columns,
-        n_columns,
-        tuple(document.texts("namesakes")),
-        tuple(batches),
-        predictor,
-        _training(document.section("training"), len(signature)),
-        document.integer("adapted_to", 0),
-        provenance,
-    )
+    contents = {
+        "readout": readout,
+        "required_genes_": np.array(required, dtype=object),
+        "columns": columns,
+        "n_columns": n_columns,
+        "namesakes": tuple(document.texts("namesakes")),
+        "batches": tuple(batches),
+        "predictor": predictor,
+        "training": _training(document.section("training"), len(signature)),
+        "adapted_to": document.integer("adapted_to", 0),
+    }
     document.done()
     return contents
 
@@ -180,7 +168,7 @@ def _rule(section: Fields, n_genes: int, n_classes: int) -> Rule:
         rule = Linear(centre, weights, section.array("intercept", (n_classes,)))
     else:
         low, scale = section.array("low", (n_genes,)), section.array("scale", (n_genes,), least=0)
-        points = section.array("points", (None, n_genes), gaps=name == "neighbours")
+        points = section.array("points", (None, n_genes), missing=name == "neighbours")
         if name == "neighbours":
             votes = section.array("votes", (len(points), n_classes), least=0)
             if (votes.sum(axis=1) < 1).any():

@@ -1,13 +1,20 @@
 """Judge each new sample, on its own, against what the model was trained on."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.errors import InputError, listed, option_of
-from genejury.model.contents import Contents, TrainingSummary
 from genejury.model.matching import NewSamples
 from genejury.model.missing import row_means, row_quantiles
 from genejury.model.scale import LARGEST_LOG
+
+if TYPE_CHECKING:
+    from genejury.model.model import Model
+    from genejury.model.summary import TrainingSummary
 
 LARGEST_DEVIATION = 6.0  # so that one wild gene among many does not make a sample far
 
@@ -28,7 +35,7 @@ _FEWEST_OTHER_GENES = 50  # the model's own may all rise together, in a file of 
 _LARGEST_RISE = 10.0  # a thousand times higher, in log2
 
 
-def screen(model: Contents, new: NewSamples, batch: Ints) -> tuple[Floats, dict[str, Flags]]:
+def screen(model: Model, new: NewSamples, batch: Ints) -> tuple[Floats, dict[str, Flags]]:
     """Each sample's distance and marks. Refuses what no prediction could be trusted on."""
     values = new.values
     another_kind = _of_another_kind(model, values)
@@ -61,7 +68,7 @@ def screen(model: Contents, new: NewSamples, batch: Ints) -> tuple[Floats, dict[
     }
 
 
-def transformed(model: Contents, values: Floats, batch: Ints | None) -> Floats:
+def transformed(model: Model, values: Floats, batch: Ints | None) -> Floats:
     """The signature genes after any normalisation and log, neither filled nor clipped."""
     preparation = model.predictor.preparation
     if preparation is None:
@@ -69,7 +76,7 @@ def transformed(model: Contents, values: Floats, batch: Ints | None) -> Floats:
     return preparation.transformed(values, batch, model.signature)
 
 
-def distances(model: Contents, values: Floats, batch: Ints | None) -> Floats:
+def distances(model: Model, values: Floats, batch: Ints | None) -> Floats:
     """The root mean square of the signature's z-scores; NaN where there is none."""
     spread = np.where(model.training.spread > 0, model.training.spread, np.nan)
     reach = LARGEST_DEVIATION * spread
@@ -77,7 +84,7 @@ def distances(model: Contents, values: Floats, batch: Ints | None) -> Floats:
     return np.sqrt(row_means((deviations / spread) ** 2))
 
 
-def signature_level(model: Contents, values: Floats, batch: Ints | None) -> Floats:
+def signature_level(model: Model, values: Floats, batch: Ints | None) -> Floats:
     """The mean log ratio of each sample's signature genes to their training values."""
     own, usual = transformed(model, values, batch), model.training.centre
     if model.predictor.preparation is not None or model.training.kind == "logs":
@@ -86,7 +93,7 @@ def signature_level(model: Contents, values: Floats, batch: Ints | None) -> Floa
     return np.subtract(*np.log2(np.maximum(sizes, np.finfo(float).tiny)))
 
 
-def measured_share(model: Contents, values: Floats) -> Floats:
+def measured_share(model: Model, values: Floats) -> Floats:
     """The share of the reference genes that each sample has a value for."""
     preparation = model.predictor.preparation
     if preparation is None or not len(preparation.reference):
@@ -94,7 +101,7 @@ def measured_share(model: Contents, values: Floats) -> Floats:
     return preparation.detected(values[:, preparation.reference]).mean(axis=1)
 
 
-def typical_values(model: Contents) -> Floats:
+def typical_values(model: Model) -> Floats:
     """Of each required gene, as it would stand in a file."""
     typical = np.zeros(len(model.required_genes_))
     if (preparation := model.predictor.preparation) is not None:
@@ -103,7 +110,7 @@ def typical_values(model: Contents) -> Floats:
     return typical
 
 
-def _of_another_kind(model: Contents, values: Floats) -> Flags:
+def _of_another_kind(model: Model, values: Floats) -> Flags:
     typical = typical_values(model)
     if model.training.kind in _LOGGED and len(typical):
         return _look_unlogged(values, np.abs(typical).max(), model.training)
@@ -140,7 +147,7 @@ def _look_logged(values: Floats, typical: Floats) -> Flags:
     return (flat | negative) & ~whole
 
 
-def _refuse_kind(model: Contents, new: NewSamples, wrong: Flags) -> None:
+def _refuse_kind(model: Model, new: NewSamples, wrong: Flags) -> None:
     logs = model.training.kind in _LOGGED
     trained = "logged values" if logs else f"unlogged {model.training.kind}"
     raise InputError(
@@ -153,7 +160,7 @@ def _refuse_kind(model: Contents, new: NewSamples, wrong: Flags) -> None:
     )
 
 
-def _refuse_ratios(model: Contents, new: NewSamples) -> None:
+def _refuse_ratios(model: Model, new: NewSamples) -> None:
     """A few ratios pass for their logs, but a whole profile with no negative value does not."""
     training = model.training
     signed = training.fewest_negative > 0 or (training.typical < training.spread / 4).any()

@@ -3,15 +3,21 @@
 Such samples may keep their order, and so their AUC, while every one of them gets the same call.
 """
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.model.contents import Contents
+from genejury.errors import option, option_of
 from genejury.model.missing import count_and_mean, row_means
 from genejury.model.screening import LARGEST_DEVIATION, measured_share, typical_values
+
+if TYPE_CHECKING:
+    from genejury.model.model import Model
 
 FEWEST_IN_COHORT = 5  # fewer samples are judged one by one, and marked if they are far
 
@@ -50,20 +56,20 @@ class Shift:
                 f"{some} lie {self.size:.1f} standard deviations from the training data, on "
                 "average over the signature, in a way that no mix of classes explains. "
                 + (
-                    "Name their batch with --batch if the model knows it, or use"
+                    f"Name their batch with {option('batch')} if the model knows it, or use"
                     if has_batches
                     else "Use"
                 )
             )
         return (
-            f"No class can be called: {cause} --adapt (adapt=True in genejury.predict) to "
-            "re-standardise the genes on this cohort. --allow-shift (allow_shift=True) makes the "
-            "calls all the same."
+            f"No prediction can be made: {cause} {option_of('predict', 'adapt', True)} to "
+            f"re-standardise the genes on this cohort. {option('allow_shift', True)} predicts "
+            "them all the same."
         )
 
 
 def find_shift(
-    model: Contents, values: Floats, prepared: Floats, called: Ints, cohorts: Ints
+    model: Model, values: Floats, prepared: Floats, called: Ints, cohorts: Ints
 ) -> Shift | None:
     """`values` are the required genes as given, and `cohorts` numbers samples measured together."""
     other_base = _of_another_base(model, values)
@@ -84,7 +90,7 @@ def find_shift(
     return Shift(sizes[cohorts] > 0, float(sizes.max()), is_one_sided or sizes.max() > _LARGE)
 
 
-def z_scores(model: Contents, prepared: Floats) -> Floats:
+def z_scores(model: Model, prepared: Floats) -> Floats:
     """The signature as the classifiers read it, in standard deviations from the training mean."""
     preparation, spread = model.predictor.preparation, model.training.spread
     if preparation is not None:
@@ -95,7 +101,7 @@ def z_scores(model: Contents, prepared: Floats) -> Floats:
     return z.clip(-LARGEST_DEVIATION, LARGEST_DEVIATION)
 
 
-def _unexplained(model: Contents, z: Floats) -> float:
+def _unexplained(model: Model, z: Floats) -> float:
     """How far the samples' mean lies from any mix of the classes; 0 if chance may explain it."""
     count, mean = count_and_mean(z)
     seen = count >= FEWEST_IN_COHORT
@@ -119,7 +125,7 @@ def _nearest_mix(centres: Floats, point: Floats) -> Floats:
     return mix
 
 
-def _of_another_base(model: Contents, values: Floats) -> Flags:
+def _of_another_base(model: Model, values: Floats) -> Flags:
     """Another base multiplies both the level and the differences between genes by one number.
 
     A sample that is only brighter or dimmer changes its level alone.

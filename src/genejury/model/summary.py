@@ -1,11 +1,13 @@
 """Summarise the training data, without labels, for the checks on new samples."""
 
-from dataclasses import replace
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints
-from genejury.model.contents import Contents, TrainingSummary
+from genejury.arrays import Floats, Ints, Labels
 from genejury.model.missing import column_means
 from genejury.model.predictor import Predictor
 from genejury.model.preparation import Preparation
@@ -18,10 +20,52 @@ from genejury.model.screening import (
     signature_level,
 )
 from genejury.model.shift import z_scores
+from genejury.outcomes.classes.names import find_labels
+
+if TYPE_CHECKING:
+    from genejury.model.model import Model
 
 _LEAST_MEASURED = 0.2
 _DISTANCE_MARGIN = 1.2
 _BRIGHTNESS_MARGIN = 0.25  # of the range in training
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSummary:
+    """What the training samples were like. Arrays cover the signature.
+
+    Attributes
+    ----------
+    kind : "counts", "intensities", "logs" or "ct".
+    typical : each gene's usual value, as it would stand in a file.
+    centre, spread : its mean and standard deviation after any transform; 0 for an unknown spread.
+    far : the distance from `centre`, in standard deviations, beyond which a sample is marked.
+    least_measured : the share of the reference genes that a sample must have a value for.
+    brightness : the limits of a sample's mean log ratio to `centre`, outside which it is marked
+        too. Empty for a model that normalises.
+    fewest_negative : the fewest negative values that any training sample had.
+    class_centres : for each class that the model calls in training, the mean z-scores of those
+        samples. No rows where that is unknown.
+    n_samples : the number of training samples, or 0 where that is unknown.
+    """
+
+    kind: str
+    typical: Floats
+    centre: Floats
+    spread: Floats
+    far: float
+    least_measured: float = 0.0
+    brightness: Floats = field(default_factory=lambda: np.empty(0))
+    fewest_negative: int = 0
+    class_centres: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    n_samples: int = 0
+
+
+def with_training(model: Model, values: Floats, batch: Labels | None, kind: str) -> Model:
+    """`model` with its summary measured on the training `values` of its required genes."""
+    codes = None if batch is None else find_labels(batch, model.batches)
+    model = replace(model, training=measure_training(model, values, codes, kind))
+    return replace(model, training=with_class_centres(model, values, codes))
 
 
 def outline_training(predictor: Predictor) -> TrainingSummary:
@@ -64,24 +108,24 @@ def _moments_in_rules(predictor: Predictor) -> tuple[Floats, Floats]:
 
 
 def _moments(values: Floats) -> tuple[Floats, Floats]:
-    """Each column's mean and standard deviation without its gaps; 0 if it has nothing else."""
+    """Each column's mean and standard deviation over the values present; 0 if there is none."""
     count = np.maximum(np.count_nonzero(~np.isnan(values), axis=0), 1)
     mean = np.nansum(values / count, axis=0)
     # Unlike a sum of squares, this cannot overflow.
     return mean, np.hypot.reduce(np.nan_to_num(values - mean) / np.sqrt(count), axis=0, initial=0)
 
 
-def with_class_centres(model: Contents, values: Floats, batch: Ints | None) -> TrainingSummary:
+def with_class_centres(model: Model, values: Floats, batch: Ints | None) -> TrainingSummary:
     """The model's summary, with where its classes lie among the training `values`."""
     prepared = model.predictor.prepare(values, batch)
-    proba, z = model.predictor.ensemble.proba(prepared), z_scores(model, prepared)
-    called = (proba / np.maximum(proba.mean(axis=0), 1e-12)).argmax(axis=1)
+    outputs, z = model.predictor.ensemble.outputs(prepared), z_scores(model, prepared)
+    called = model.readout.call_within_cohort(outputs)
     centres = np.array([column_means(z[called == number]) for number in np.unique(called)])
     return replace(model.training, class_centres=centres, n_samples=len(values))
 
 
 def measure_training(
-    model: Contents, values: Floats, batch: Ints | None, kind: str
+    model: Model, values: Floats, batch: Ints | None, kind: str
 ) -> TrainingSummary:
     """The model's outline, made exact on the training `values` of its required genes."""
     summary, preparation = replace(model.training, kind=kind), model.predictor.preparation

@@ -11,9 +11,9 @@ from genejury.arrays import Floats, Ints
 from genejury.errors import InputError, option
 from genejury.io.cohort import Cohort
 from genejury.model.matching import column_names, find_columns
+from genejury.model.model import Model, cohort_for
 from genejury.model.predictor import Predictor
 from genejury.model.preparation import Preparation
-from genejury.model.saved import Model
 from genejury.model.summary import measure_training, outline_training, with_class_centres
 from genejury.preprocess.kind import guess_kind
 from genejury.preprocess.learn import Preparer
@@ -48,7 +48,7 @@ def adapt_model(model: Model, X: Any) -> Model:
     >>> adapt_model(model, X + 100).adapted_to
     178
     """
-    cohort = model.as_cohort(X)
+    cohort = cohort_for(model, X)
     _check_adaptable(model, cohort)
     table, columns = _with_signature(model, cohort.X)
     values = checks.as_values(table)

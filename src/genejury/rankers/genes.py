@@ -8,6 +8,7 @@ from genejury import checks
 from genejury.arrays import Floats
 from genejury.errors import InputError
 from genejury.io.cohort import Cohort
+from genejury.outcomes.classes.outcome import Classes
 from genejury.parallel.threads import thread_limit
 from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import resolve_ranker
@@ -116,4 +117,4 @@ def _as_resamples(X: Any, y: Any, counts: Any) -> tuple[Resamples, bool]:
     codes = np.zeros(labels.shape, dtype=np.int32)
     classes, codes[read] = checks.encode_classes(labels[read], np.nonzero(read)[1])
     rows = [np.repeat(np.arange(n_samples), row) for row in counts]
-    return Resamples(matrix, rows, codes, len(classes), classes=classes), is_batch
+    return Resamples(matrix, rows, codes, Classes(classes)), is_batch

@@ -12,7 +12,7 @@ from genejury.rankers.names import RANKERS
 from genejury.rankers.ranking import CONSTANT, UNRANKED, Formula, Ranker
 from genejury.resampling.draws import seeded_clone
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.study import class_names, class_targets
+from genejury.resampling.study import class_targets
 
 
 def resolve_ranker(ranker: Any, seed: int = 0) -> Ranker:
@@ -75,7 +75,7 @@ class ForeignRanker(Ranker):
     def _raw_scores(self, resamples: Resamples, index: int) -> Any:
         if not hasattr(self.method, "get_support"):
             X, y = resamples.written_out(index)
-            scores = self.method(X, class_names(resamples)[y])
+            scores = self.method(X, resamples.outcome.levels[y])
             with_p_values = isinstance(scores, tuple) and np.ndim(scores[0]) > 0  # as f_classif
             return scores[0] if with_p_values else scores
         fitted = self._fitted(resamples, index)

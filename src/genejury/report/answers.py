@@ -1,13 +1,17 @@
 """The five questions that the first screen answers."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from genejury.errors import counted
-from genejury.evaluation.findings import Findings
 from genejury.report import wording
 from genejury.report.tables import shortened
+
+if TYPE_CHECKING:
+    from genejury.workflows.discover.result import Discovery
 
 _GENES_NAMED = 10
 _STEADY = 0.8
@@ -32,8 +36,8 @@ class Answer(NamedTuple):
     in_lines: bool = False
 
 
-def title(found: Findings) -> str:
-    classes = found.study.classes.tolist()
+def title(found: Discovery) -> str:
+    classes = found.study.levels.tolist()
     if found.positive is None:
         names = [shortened(name, 30) for name in classes]
         return wording.in_words(names) if len(names) <= 5 else f"{len(names):,} classes"
@@ -41,7 +45,7 @@ def title(found: Findings) -> str:
     return f"{case} versus {control}"
 
 
-def answers(found: Findings) -> list[Answer]:
+def answers(found: Discovery) -> list[Answer]:
     """All but what should worry the reader, which is `concerns`."""
     short = _VERDICTS[found.verdict] + " (borderline)" * found.is_borderline
     signal = Answer("Is there a signal?", short, [wording.headline(found), *found.undeclared.notes])
@@ -55,7 +59,7 @@ def answers(found: Findings) -> list[Answer]:
     return [signal._replace(section="signal"), _prediction(found), _genes(found), _stability(found)]
 
 
-def _prediction(found: Findings) -> Answer:
+def _prediction(found: Discovery) -> Answer:
     sentences = wording.prediction_sentences(found)[:2]
     sentences.insert(1, "An AUC of 0.5 is chance, and 1 is perfect.")
     short = f"AUC {found.auc:.2f}"
@@ -71,7 +75,7 @@ def _prediction(found: Findings) -> Answer:
     return Answer("How good is the prediction?", short, sentences, "prediction")
 
 
-def _genes(found: Findings) -> Answer:
+def _genes(found: Discovery) -> Answer:
     short, sentences = counted(len(found.genes), "gene"), [wording.signature_sentence(found)]
     if found.verdict in ("no_signal", "too_few"):
         return Answer("Which genes?", "None to rely on", sentences, "genes")
@@ -83,7 +87,7 @@ def _genes(found: Findings) -> Answer:
     return Answer("Which genes?", short, sentences, "genes", tuple(names))
 
 
-def _stability(found: Findings) -> Answer:
+def _stability(found: Discovery) -> Answer:
     sentences = [wording.stability_sentence(found)]
     if np.isnan(found.stability):
         return Answer("How stable?", "Undefined", sentences, "stability")
@@ -95,7 +99,7 @@ def _stability(found: Findings) -> Answer:
     return Answer("How stable?", f"{found.stability:.2f} of 1", sentences, "stability")
 
 
-def concerns(found: Findings) -> list[str]:
+def concerns(found: Discovery) -> list[str]:
     """The worries, and the limits of any such study."""
     said = wording.warnings(found)
     if found.lone_class is not None:

@@ -1,12 +1,17 @@
 """Which figures a result has, and how to read each."""
 
-from typing import NamedTuple
+from __future__ import annotations
 
+from typing import TYPE_CHECKING, NamedTuple
+
+import genejury
 from genejury.errors import InputError, check_choice, check_type
-from genejury.evaluation.findings import Findings
 from genejury.report import views
 from genejury.report.tables import shortened
 from genejury.report.wording import batch_handling
+
+if TYPE_CHECKING:
+    from genejury.workflows.discover.result import Discovery
 
 HEAT_MAP_GENES, VALUE_GENES, FREQUENCY_GENES, CURVE_CLASSES = 50, 25, 25, 20
 
@@ -31,7 +36,7 @@ class Caption(NamedTuple):
     guide: str
 
 
-def _lacking(found: Findings, name: str) -> str:
+def _lacking(found: Discovery, name: str) -> str:
     """Why there is no such figure; empty if there is one."""
     if found.confounded and name != "pca":
         cause = "batch" if found.lone_class is None else "individual"
@@ -47,13 +52,13 @@ def _lacking(found: Findings, name: str) -> str:
     return ""
 
 
-def require(found: Findings, name: str) -> None:
-    check_type(found, Findings, "the result of genejury.discover")
+def require(found: Discovery, name: str) -> None:
+    check_type(found, genejury.Discovery, "the result of genejury.discover")
     if reason := _lacking(found, check_choice("figure", name, TITLES)):
         raise InputError(f"This result has no {name} figure: {reason}.")
 
 
-def captions(found: Findings) -> dict[str, Caption]:
+def captions(found: Discovery) -> dict[str, Caption]:
     """For each figure that `found` has, by the name of its file."""
     guides = _prediction_guides(found) | _gene_guides(found)
     return {
@@ -63,16 +68,16 @@ def captions(found: Findings) -> dict[str, Caption]:
     }
 
 
-def _prediction_guides(found: Findings) -> dict[str, str]:
+def _prediction_guides(found: Discovery) -> dict[str, str]:
     case = "each class against the rest"
-    if len(found.study.classes) > CURVE_CLASSES:
+    if len(found.study.levels) > CURVE_CLASSES:
         case = f"each of the first {CURVE_CLASSES} classes against the rest"
     if found.positive is not None:
-        case = f"{shortened(found.study.classes[found.positive], 60)} as the positive class"
+        case = f"{shortened(found.study.levels[found.positive], 60)} as the positive class"
     has_batches, handling = found.study.batch is not None, batch_handling(found)
     within, pooled = (", within batches", " Batches are pooled.") if has_batches else ("", "")
     stopped = found.permutation is not None and found.permutation.stopped_early
-    counts = ", with the mean count in a repeat" if len(found.study.classes) <= 4 else ""
+    counts = ", with the mean count in a repeat" if len(found.study.levels) <= 4 else ""
     return {
         "permutation": "A signal puts the line to the right of nearly all shuffles."
         + (" Shuffling stopped early, as so many did as well." if stopped else ""),
@@ -93,7 +98,7 @@ def _prediction_guides(found: Findings) -> dict[str, str]:
     }
 
 
-def _gene_guides(found: Findings) -> dict[str, str]:
+def _gene_guides(found: Discovery) -> dict[str, str]:
     study, n_rows = found.study, len(views.shown_samples(found.study))
     n_samples, n_genes = study.matrix.values.shape
     some = f" Uses {n_rows:,} of the {n_samples:,} samples." if n_rows < n_samples else ""

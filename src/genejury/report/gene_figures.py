@@ -1,6 +1,8 @@
 """Figures of the chosen genes, and of the samples as a whole."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -10,12 +12,14 @@ from matplotlib.figure import Figure
 from matplotlib.image import PcolorImage
 
 from genejury.arrays import Floats, Ints, Labels
-from genejury.evaluation.findings import Findings
 from genejury.report import layout, views
 from genejury.report.captions import FREQUENCY_GENES, HEAT_MAP_GENES, VALUE_GENES
 from genejury.report.layout import EM, FULL, HALF, Key, add_axes, new_plate, scale, segments, write
 from genejury.report.style import BLUE, GREY, INK, MUTED, colour, marker, plot_of
 from genejury.report.wording import unit_words
+
+if TYPE_CHECKING:
+    from genejury.workflows.discover.result import Discovery
 
 _LIMIT = 2.5  # standard deviations at the ends of the colour scale
 _BATCH_SHADES = ("#3b4654", "#b9c0ca")
@@ -40,12 +44,12 @@ def _paint(axes: Axes, colours: Floats) -> None:
 
 
 @plot_of("Discovery")
-def plot_heat_map(result: Findings) -> Figure:
+def plot_heat_map(result: Discovery) -> Figure:
     """The signature's genes in standard deviations, under bars for class and batch."""
     study, (rows, values) = result.study, views.signature_values(result, HEAT_MAP_GENES)
     scores = views.centred(values)
     scores /= np.maximum(scores.std(axis=0), 1e-12)
-    classes = range(len(study.classes))
+    classes = range(len(study.levels))
     means = np.array([scores[study.labels[rows] == number].mean(axis=0) for number in classes])
     order = np.argsort(means.argmax(axis=0), kind="stable")
     colours = colormaps["RdBu_r"](0.5 + np.clip(scores / _LIMIT, -1, 1) * 0.45)
@@ -54,7 +58,7 @@ def plot_heat_map(result: Findings) -> Figure:
     labels, left = layout.row_labels([result.genes[gene] for gene in order], 2.2)
     left, bars = max(left, 0.6), 1 if study.batch is None else 2
     height, width = max(0.165 * len(labels), 0.4), FULL - left - 0.15
-    figure = new_plate(FULL, height + 0.6 + 0.22 * bars, _class_key(study.classes, marker="s"))
+    figure = new_plate(FULL, height + 0.6 + 0.22 * bars, _class_key(study.levels, marker="s"))
     axes = add_axes(figure, left, 0.5, width, height)
     _paint(axes, colours.transpose(1, 0, 2)[order])
     layout.name_rows(axes, labels)
@@ -72,10 +76,10 @@ def plot_heat_map(result: Findings) -> Figure:
     return figure
 
 
-def _name_bars(axes: Axes, found: Findings, rows: Ints, width: float) -> None:
+def _name_bars(axes: Axes, found: Discovery, rows: Ints, width: float) -> None:
     """A bar for class and one for batch, with each run of samples named where that fits."""
     study = found.study
-    bars = {"Class": (study.labels[rows], study.classes)}
+    bars = {"Class": (study.labels[rows], study.levels)}
     if study.batch is not None and study.batch_names is not None:
         bars["Batch"] = study.batch[rows], study.batch_names
     axes.set(xlim=(0, len(rows)), ylim=(len(bars) - 0.5, -0.5))
@@ -97,14 +101,14 @@ def _name_bars(axes: Axes, found: Findings, rows: Ints, width: float) -> None:
 
 
 @plot_of("Discovery")
-def plot_gene_values(result: Findings) -> Figure:
+def plot_gene_values(result: Discovery) -> Figure:
     """Each gene's normalised values by class, with their medians."""
     study, (rows, values) = result.study, views.signature_values(result, VALUE_GENES)
-    labels, n_classes, n_genes = study.labels[rows], len(study.classes), values.shape[1]
+    labels, n_classes, n_genes = study.labels[rows], len(study.levels), values.shape[1]
     columns = min(5, max(n_genes, 2))
     lines = -(-n_genes // columns)
     height = 1.05 * lines if lines > 1 else 1.8
-    key = [*_class_key(study.classes, marker="o"), (f"Values {unit_words(result)}", {"ls": ""})]
+    key = [*_class_key(study.levels, marker="o"), (f"Values {unit_words(result)}", {"ls": ""})]
     figure = new_plate(FULL, height + 0.1, key)
     # All panels share one Axes, a unit square each: an Axes apiece would take a second.
     axes = add_axes(figure, 0.1, 0.05, FULL - 0.2, height)
@@ -142,7 +146,7 @@ def _round_limits(values: Floats) -> tuple[Floats, Floats]:
 
 
 @plot_of("Discovery")
-def plot_frequencies(result: Findings, ax: Axes | None = None) -> Figure:
+def plot_frequencies(result: Discovery, ax: Axes | None = None) -> Figure:
     """The genes that the folds selected most often."""
     table = result.ranking[result.ranking["in_signature"] | (result.ranking["frequency"] > 0)]
     table = table.sort_values("frequency", ascending=False, kind="stable").head(FREQUENCY_GENES)
@@ -163,7 +167,7 @@ def plot_frequencies(result: Findings, ax: Axes | None = None) -> Figure:
 
 
 @plot_of("Discovery")
-def plot_ranker_agreement(result: Findings, ax: Axes | None = None) -> Figure:
+def plot_ranker_agreement(result: Discovery, ax: Axes | None = None) -> Figure:
     """How many of their top genes the method and four plain rankers share."""
     (names, shared), size = views.ranker_overlap(result), views.list_length(result)
     texts = [[str(count) for count in row] for row in shared]
@@ -173,13 +177,13 @@ def plot_ranker_agreement(result: Findings, ax: Axes | None = None) -> Figure:
 
 
 @plot_of("Discovery")
-def plot_pca(result: Findings, ax: Axes | None = None) -> Figure:
+def plot_pca(result: Discovery, ax: Axes | None = None) -> Figure:
     """The samples on their first two principal components, by class and by batch.
 
     With batches there are two panels; only the one by class is drawn on a given `ax`.
     """
     study, found = result.study, views.principal_components(result)
-    panels = [(study.labels[found.rows], _class_key(study.classes))]
+    panels = [(study.labels[found.rows], _class_key(study.levels))]
     if ax is None and study.batch is not None and study.batch_names is not None:
         # Open symbols, in other colours than the classes' first few.
         looks = [

@@ -1,13 +1,14 @@
 """The methods paragraph of the main job, written from the model and the tests really run."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from genejury.ensembles.boosting import SelectBoostingClassifier
 from genejury.ensembles.select import SelectBaggingClassifier, SelectClassifier
 from genejury.ensembles.selector import EnsembleSelector
 from genejury.errors import counted
 from genejury.estimators.prepared import PreparedClassifier
-from genejury.evaluation.findings import Findings
 from genejury.learners.learner import KNN
 from genejury.learners.logistic import Logistic
 from genejury.learners.resolve import LEARNERS
@@ -16,8 +17,11 @@ from genejury.report.wording import data_sentence, in_words, preparation_sentenc
 from genejury.signature.estimators import SignatureClassifier
 from genejury.signature.fitting import INNER_FOLDS
 
+if TYPE_CHECKING:
+    from genejury.workflows.discover.result import Discovery
 
-def methods_paragraph(found: Findings) -> str:
+
+def methods_paragraph(found: Discovery) -> str:
     version = found.provenance["versions"]["genejury"]
     opening = (
         f"We analysed {data_sentence(found).removesuffix('.')}, with genejury {version} "
@@ -46,7 +50,7 @@ def methods_paragraph(found: Findings) -> str:
     return " ".join([opening, *filter(None, (step(found) for step in steps))])
 
 
-def _design(found: Findings) -> str:
+def _design(found: Discovery) -> str:
     said = [
         f"{own.source} defined the {role}."
         for role, own in (("groups", found.undeclared.group), ("batches", found.undeclared.batch))
@@ -60,12 +64,12 @@ def _design(found: Findings) -> str:
     return " ".join(said)
 
 
-def _preparation(found: Findings) -> str:
+def _preparation(found: Discovery) -> str:
     notes = " ".join(preparation_sentences(found))
     return notes.replace("probabilistic quotients", "probabilistic quotients; Dieterle et al. 2006")
 
 
-def _model(found: Findings) -> str:
+def _model(found: Discovery) -> str:
     model: Any = found.estimator
     model = model.model if isinstance(model, PreparedClassifier) else model
     if isinstance(model, SignatureClassifier):
@@ -144,7 +148,7 @@ def _one_line(model: Any) -> str:
     return " ".join(repr(model).split())
 
 
-def _validation(found: Findings) -> str:
+def _validation(found: Discovery) -> str:
     study, repeats = found.study, int(found.evaluation.repeats[-1]) + 1
     folds = len(found.evaluation.splits) // repeats
     said = [
@@ -175,7 +179,7 @@ def _validation(found: Findings) -> str:
     return " ".join([*said, "Net benefit was read from decision curves (Vickers and Elkin 2006)."])
 
 
-def _cutoff(found: Findings) -> str:
+def _cutoff(found: Discovery) -> str:
     if found.positive is None:
         return "Each sample was given the class with the highest probability for its share."
     rule = "that class's share of the training samples"
@@ -183,12 +187,12 @@ def _cutoff(found: Findings) -> str:
         if (wanted := getattr(found.settings, rate)) is not None:
             rule = f"chosen on inner folds for a {rate} of {100 * wanted:g}%"
     return (
-        f"The positive class was {found.study.classes[found.positive]}, and the cut-off was "
+        f"The positive class was {found.study.levels[found.positive]}, and the cut-off was "
         f"{rule} ({found.cutoff:.3g} in the final model)."
     )
 
 
-def _permutation(found: Findings) -> str:
+def _permutation(found: Discovery) -> str:
     if (test := found.permutation) is None:
         return "No permutation test was run."
     shuffles = counted(len(test.null), "permutation")
@@ -205,12 +209,12 @@ def _permutation(found: Findings) -> str:
     )
 
 
-def _yardsticks(found: Findings) -> str:
+def _yardsticks(found: Discovery) -> str:
     names = set(found.comparisons["name"])
     statistic = "t" if found.positive is not None else "F"
     lists = [
         f"as many top genes by {statistic}-test",
-        f"{len(found.random_aucs)} random gene sets of that size",
+        f"{len(found.random_scores)} random gene sets of that size",
         *["a given gene list"] * ("published" in names),
     ]
     said = (
@@ -231,7 +235,7 @@ def _yardsticks(found: Findings) -> str:
     return said
 
 
-def _genes(found: Findings) -> str:
+def _genes(found: Discovery) -> str:
     within = " within batches" if found.study.batch is not None else ""
     within = " within groups" if found.paired else within
     within += ", after averaging replicates" if found.study.groups is not None else ""
@@ -245,7 +249,7 @@ def _genes(found: Findings) -> str:
     )
 
 
-def _test_set(found: Findings) -> str:
+def _test_set(found: Discovery) -> str:
     if (test := found.external) is None:
         return ""
     interval = {

@@ -1,22 +1,26 @@
 """The page of the main job, and its short form for a notebook."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import genejury
-from genejury.evaluation.findings import Findings
 from genejury.report import answers, result_tables, wording
 from genejury.report.captions import TITLES, captions
 from genejury.report.citations import cited_in
 from genejury.report.html import Picture, pictures, render
 from genejury.report.methods_paragraph import methods_paragraph
 
+if TYPE_CHECKING:
+    from genejury.workflows.discover.result import Discovery
+
 _LONGEST_FORMULA = 60_000
 _NOTEBOOK_GENES = 25
 
 
-def page(found: Findings, settings: dict[str, Any], folder: Path | None = None) -> str:
+def page(found: Discovery, folder: Path | None = None) -> str:
     """The report. With a `folder`, its figures are saved there too."""
     methods = methods_paragraph(found)
     return render(
@@ -29,11 +33,13 @@ def page(found: Findings, settings: dict[str, Any], folder: Path | None = None) 
         reference_genes=found.study.genes[found.preparation.reference].tolist(),
         methods=methods,
         references=cited_in(methods),
-        settings={name: value for name, value in settings.items() if value is not None},
+        settings={
+            name: value for name, value in found.settings.described().items() if value is not None
+        },
     )
 
 
-def notebook_view(found: Findings) -> str:
+def notebook_view(found: Discovery) -> str:
     genes = min(len(found.genes), _NOTEBOOK_GENES)
     return render(
         "notebook.html",
@@ -44,7 +50,7 @@ def notebook_view(found: Findings) -> str:
     )
 
 
-def _first_screen(found: Findings) -> dict[str, Any]:
+def _first_screen(found: Discovery) -> dict[str, Any]:
     return {
         "found": found,
         "title": answers.title(found),
@@ -54,18 +60,18 @@ def _first_screen(found: Findings) -> dict[str, Any]:
     }
 
 
-def figure(found: Findings, name: str) -> Any:
+def figure(found: Discovery, name: str) -> Any:
     return getattr(genejury, f"plot_{name}")(found)
 
 
 def _pictures(
-    found: Findings, names: Collection[str], folder: Path | None = None
+    found: Discovery, names: Collection[str], folder: Path | None = None
 ) -> dict[str, Picture]:
     offered = {name: caption for name, caption in captions(found).items() if name in names}
     return pictures(((name, text, figure(found, name)) for name, text in offered.items()), folder)
 
 
-def _formula(found: Findings) -> str:
+def _formula(found: Discovery) -> str:
     if found.model is None or not found.model.is_linear:
         return ""
     formula = found.model.formula()

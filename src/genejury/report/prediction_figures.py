@@ -1,6 +1,8 @@
 """Figures of how well the whole procedure predicts samples that it has not seen."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,13 +10,15 @@ from matplotlib.figure import Figure
 
 from genejury.arrays import Flags, Floats
 from genejury.errors import counted
-from genejury.evaluation.findings import Findings
 from genejury.evaluation.result import Evaluation
 from genejury.metrics.calibration import calibration_table
 from genejury.report import wording
 from genejury.report.captions import CURVE_CLASSES
 from genejury.report.layout import SHARES, count_grid, plain_axes, row_axes, scale, segments
 from genejury.report.style import BLUE, GREY, INK, ORANGE, colour, dash, plot_of
+
+if TYPE_CHECKING:
+    from genejury.workflows.discover.result import Discovery
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 THRESHOLDS = np.linspace(0.01, 0.95, 95)
@@ -32,16 +36,16 @@ _RIVALS = {
 }
 
 
-def _curves_of(found: Findings) -> dict[int, tuple[str, dict[str, Any]]]:
+def _curves_of(found: Discovery) -> dict[int, tuple[str, dict[str, Any]]]:
     """A name and a look for the positive class, or else for each class."""
     if found.positive is not None:
         return {found.positive: ("Signature", {"color": BLUE})}
-    classes = enumerate(found.study.classes[:CURVE_CLASSES])
+    classes = enumerate(found.study.levels[:CURVE_CLASSES])
     return {n: (str(name), {"color": colour(n), "ls": dash(n), "lw": 1.6}) for n, name in classes}
 
 
 @plot_of("Discovery")
-def plot_roc(result: Findings, ax: Axes | None = None) -> Figure:
+def plot_roc(result: Discovery, ax: Axes | None = None) -> Figure:
     """The mean ROC curve of the folds, with a band for the middle 80% of them."""
     cases, x = _curves_of(result), FALSE_POSITIVE_RATES
     key = list(cases.values())
@@ -70,9 +74,9 @@ def plot_roc(result: Findings, ax: Axes | None = None) -> Figure:
 
 
 @plot_of("Discovery")
-def plot_confusion(result: Findings, ax: Axes | None = None) -> Figure:
+def plot_confusion(result: Discovery, ax: Axes | None = None) -> Figure:
     """The confusion matrix, as shares of each true class and mean counts in a repeat."""
-    table, classes = result.confusion, result.study.classes.tolist()
+    table, classes = result.confusion, result.study.levels.tolist()
     shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
     counts = (table / (result.evaluation.repeats[-1] + 1)).round(1)
 
@@ -88,10 +92,10 @@ def plot_confusion(result: Findings, ax: Axes | None = None) -> Figure:
 
 
 @plot_of("Discovery")
-def plot_calibration(result: Findings, ax: Axes | None = None) -> Figure:
+def plot_calibration(result: Discovery, ax: Axes | None = None) -> Figure:
     """Predicted probabilities against what was observed, with 95% intervals."""
     study, evaluation = result.study, result.evaluation
-    labels, proba = study.labels[evaluation.tested], np.concatenate(evaluation.probas)
+    labels, proba = study.labels[evaluation.tested], np.concatenate(evaluation.outputs)
     units = len(study.labels) if study.groups is None else len(np.unique(study.groups))
     if result.positive is None:
         happened, said = proba.argmax(axis=1) == labels, proba.max(axis=1)
@@ -101,7 +105,7 @@ def plot_calibration(result: Findings, ax: Axes | None = None) -> Figure:
         names = "Predicted probability", "Observed share"
     table = calibration_table(happened, said, repeats=len(labels) / units)
     look: dict[str, Any] = {"color": BLUE, "marker": "o", "lw": 1.2}
-    shown = "Signature" if result.positive is None else study.classes[result.positive]
+    shown = "Signature" if result.positive is None else study.levels[result.positive]
     figure, axes = plain_axes(ax, *names, [(shown, look), ("Perfect calibration", _GUIDE)])
     axes.plot([0, 1], [0, 1], **_GUIDE)
     x = table["predicted"]
@@ -113,7 +117,7 @@ def plot_calibration(result: Findings, ax: Axes | None = None) -> Figure:
 
 
 @plot_of("Discovery")
-def plot_decision_curve(result: Findings, ax: Axes | None = None) -> Figure:
+def plot_decision_curve(result: Discovery, ax: Axes | None = None) -> Figure:
     """The net benefit of acting on the model, against acting on all samples or none."""
     labels, cases = result.study.labels, _curves_of(result)
     none: dict[str, Any] = {"color": INK, "lw": 0.8}
@@ -130,7 +134,7 @@ def plot_decision_curve(result: Findings, ax: Axes | None = None) -> Figure:
 
 
 @plot_of("Discovery")
-def plot_permutation(result: Findings, ax: Axes | None = None) -> Figure:
+def plot_permutation(result: Discovery, ax: Axes | None = None) -> Figure:
     """The AUCs that shuffled labels reach, and that of the real ones."""
     test = result.permutation
     assert test is not None
@@ -151,7 +155,7 @@ def plot_permutation(result: Findings, ax: Axes | None = None) -> Figure:
 
 
 @plot_of("Discovery")
-def plot_baselines(result: Findings, ax: Axes | None = None) -> Figure:
+def plot_baselines(result: Discovery, ax: Axes | None = None) -> Figure:
     """The signature's AUC beside that of other models on the same folds."""
     rivals = result.comparisons.dropna(subset="auc")
     names = ["Signature", *(_RIVALS[name] for name in rivals["name"])]
@@ -163,15 +167,15 @@ def plot_baselines(result: Findings, ax: Axes | None = None) -> Figure:
     axes.plot([0.5, 0.5], axes.get_ylim(), **_GUIDE)
     segments(axes, low, 0, high, 0, **interval)
     for row in np.flatnonzero(rivals["name"] == "random") + 1:
-        axes.plot(result.random_aucs, [row] * len(result.random_aucs), **each)
+        axes.plot(result.random_scores, [row] * len(result.random_scores), **each)
     axes.plot(aucs[1:], range(1, len(aucs)), "s", color=INK)
     axes.plot(aucs[0], 0, "o", color=BLUE, ms=7)
-    scale(axes.xaxis, np.nanmin([0.5, low, *aucs, *result.random_aucs]), 1)
+    scale(axes.xaxis, np.nanmin([0.5, low, *aucs, *result.random_scores]), 1)
     return figure
 
 
 @plot_of("Discovery")
-def plot_size_curve(result: Findings, ax: Axes | None = None) -> Figure:
+def plot_size_curve(result: Discovery, ax: Axes | None = None) -> Figure:
     """The AUC of the same method at fixed numbers of genes."""
     sizes, auc, sd = result.size_curve[["size", "auc", "sd"]].to_numpy(dtype=float).T
     x, low, high = np.log(sizes), np.clip(auc - sd, 0, 1), np.clip(auc + sd, 0, 1)
@@ -192,7 +196,7 @@ def fold_rocs(evaluation: Evaluation, case: int) -> Floats:
     """Each fold's sensitivity at FALSE_POSITIVE_RATES. As in the AUC, pairs share a batch."""
     study, curves = evaluation.study, []
     batch = np.zeros_like(study.labels) if study.batch is None else study.batch
-    for split, proba in zip(evaluation.splits, evaluation.probas, strict=True):
+    for split, proba in zip(evaluation.splits, evaluation.outputs, strict=True):
         is_case = study.labels[split.test] == case
         found, pairs = np.zeros(len(FALSE_POSITIVE_RATES)), 0
         for number in np.unique(batch[split.test]):
@@ -218,7 +222,7 @@ def _true_positives(cases: Floats, controls: Floats) -> Floats:
 def net_benefit(evaluation: Evaluation, case: int) -> Floats:
     """The model's net benefit at each of THRESHOLDS, adjusted for batch if its rates are."""
     benefits, labels = [], evaluation.study.labels
-    for fold, (split, proba) in enumerate(zip(evaluation.splits, evaluation.probas, strict=True)):
+    for fold, (split, proba) in enumerate(zip(evaluation.splits, evaluation.outputs, strict=True)):
         acted = (proba[:, case, None] >= THRESHOLDS).astype(float)
         shares = evaluation.adjusted(fold, acted) if evaluation.is_adjusted else acted
         if shares is not None:

@@ -1,15 +1,20 @@
 """The tables of the main job's page. Each is None where there is nothing to show."""
 
+from __future__ import annotations
+
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from genejury.design.folds import Split, fold_numbers, repeat_numbers
-from genejury.evaluation.findings import Findings
+from genejury.arrays import Split
+from genejury.design.folds import fold_assignments
 from genejury.report.tables import MOST_ROWS, Table, make_table
 from genejury.resampling.study import Study
+
+if TYPE_CHECKING:
+    from genejury.workflows.discover.result import Discovery
 
 _MOST_NOTES, _STAND_INS = 2, 2
 _EVIDENCE = {
@@ -30,12 +35,12 @@ def _genes(table: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([first, notes.astype(object), evidence], axis=1)
 
 
-def gene_table(found: Findings, most: int = MOST_ROWS) -> Table:
+def gene_table(found: Discovery, most: int = MOST_ROWS) -> Table:
     """The signature in detail, then the next best genes."""
     ranking, signature = found.ranking, found.signature
     table = pd.concat([ranking[ranking["in_signature"]][:most], ranking[:most]])
     table = table[~table.index.duplicated()][:most].reset_index(drop=True)
-    shares = signature[[f"detected_{name}" for name in found.study.classes]].to_numpy()[:most]
+    shares = signature[[f"detected_{name}" for name in found.study.levels]].to_numpy()[:most]
     stand_ins = [
         re.split(r" \(r=-?[\d.]+\)(?:; )?", text) for text in signature["stand_ins"][:most]
     ]
@@ -49,7 +54,7 @@ def gene_table(found: Findings, most: int = MOST_ROWS) -> Table:
     return make_table(shown, _GENE_FORMATS, "ranking.csv", most, marked, len(ranking))
 
 
-def comparison_table(found: Findings) -> Table:
+def comparison_table(found: Discovery) -> Table:
     rivals = found.comparisons.dropna(subset="auc")
     table = pd.DataFrame(
         {
@@ -68,25 +73,25 @@ def _span(low: float, high: float) -> str:
     return "" if np.isnan(low) else f"{low:+.3f} to {high:+.3f}"
 
 
-def batch_table(found: Findings) -> Table | None:
+def batch_table(found: Discovery) -> Table | None:
     if found.batches is None:
         return None
-    headings = ["Batch", *map(str, found.study.classes), "AUC", "Note"]
+    headings = ["Batch", *map(str, found.study.levels), "AUC", "Note"]
     table = found.batches.set_axis(headings, axis=1)
     unwanted = 2 if found.confounded else 0 if any(found.batches["note"]) else 1
     return make_table(table.iloc[:, : len(headings) - unwanted], None, "summary.json", 100)
 
 
-def doubt_table(found: Findings) -> Table | None:
-    if found.doubtful.empty:
+def doubt_table(found: Discovery) -> Table | None:
+    if found.flagged.empty:
         return None
-    table = found.doubtful[["sample", "label", "reason"]].astype(str)
+    table = found.flagged[["sample", "label", "reason"]].astype(str)
     return make_table(
         table.set_axis(["Sample", "Class", "Doubt"], axis=1), None, "summary.json", 100
     )
 
 
-def external_table(found: Findings) -> Table | None:
+def external_table(found: Discovery) -> Table | None:
     if found.external is None:
         return None
     rows = [
@@ -99,19 +104,11 @@ def external_table(found: Findings) -> Table | None:
     return make_table(table, {"Share": ".0%"}, "summary.json", 100)
 
 
-def fold_assignments(study: Study, splits: list[Split]) -> pd.DataFrame:
-    """A row each time that a sample is held out, with the repeat and the fold, from 0."""
-    repeats, sizes = repeat_numbers(splits), [len(split.test) for split in splits]
-    rows = np.concatenate([split.test for split in splits])
-    columns = {"repeat": np.repeat(repeats, sizes), "fold": np.repeat(fold_numbers(splits), sizes)}
-    return pd.DataFrame({"sample": study.samples.to_numpy()[rows], **columns}, index=rows)
-
-
 def fold_table(study: Study, splits: list[Split], whole: str, most: int = 300) -> Table:
     """The fold that held each sample out in each repeat; the file `whole` has the same."""
     long = fold_assignments(study, splits)
     folds = np.full((long["repeat"].max() + 1, len(study.labels)), np.nan)
     folds[long["repeat"], long.index] = long["fold"]
     repeats = {f"Repeat {repeat}": row for repeat, row in enumerate(folds)}
-    names = {"Sample": study.samples.astype(str), "Class": study.classes[study.labels].astype(str)}
+    names = {"Sample": study.samples.astype(str), "Class": study.levels[study.labels].astype(str)}
     return make_table(pd.DataFrame(names | repeats), dict.fromkeys(repeats, ".0f"), whole, most)

@@ -1,13 +1,19 @@
 """The findings in plain words, for the terminal and the page alike."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from genejury.design.confounding import classes_apart
 from genejury.errors import counted, listed
-from genejury.evaluation.findings import Findings
 from genejury.metrics.confidence import LEVEL
 from genejury.model.scale import LAST_CYCLE
 from genejury.preprocess.outliers import suspect_classes
+
+if TYPE_CHECKING:
+    from genejury.workflows.discover.result import Discovery
 
 _MANY_PERFECT = 10
 _UNSTABLE = 0.4
@@ -30,14 +36,14 @@ def p_text(p: float) -> str:
     return f"{p:.3g}" if p < 0.1 else f"{p:.2f}"
 
 
-def unit_words(found: Findings) -> str:
+def unit_words(found: Discovery) -> str:
     """The scale of effects and of plotted values."""
     if found.preparation.kind == "ct":
         return f"in cycles before {LAST_CYCLE:g}"
     return "in the file's units" if found.preparation.kind == "logs" else "on a log2 scale"
 
 
-def headline(found: Findings) -> str:
+def headline(found: Discovery) -> str:
     """Whether there is a signal, none, or too few samples to tell."""
     test = found.permutation
     if found.lone_class is not None:
@@ -71,13 +77,13 @@ def headline(found: Findings) -> str:
     return f"No signal was found: shuffled labels can be predicted about as well {figures}"
 
 
-def preparation_sentences(found: Findings) -> list[str]:
+def preparation_sentences(found: Discovery) -> list[str]:
     """What was done to the values."""
     equalising = found.depth.treatment if found.depth else ""
     return [*filter(None, [equalising]), *found.preparation.describe()]
 
 
-def data_sentence(found: Findings) -> str:
+def data_sentence(found: Discovery) -> str:
     study = found.study
     classes = ", ".join(f"{_label(name)} {size:,}" for name, size in found.class_sizes.items())
     design = [
@@ -92,7 +98,7 @@ def data_sentence(found: Findings) -> str:
     )
 
 
-def prediction_sentences(found: Findings) -> list[str]:
+def prediction_sentences(found: Discovery) -> list[str]:
     """How well the procedure predicts."""
     evaluation, (low, high) = found.evaluation, found.auc_interval
     if found.lone_class is not None:
@@ -108,10 +114,10 @@ def prediction_sentences(found: Findings) -> list[str]:
             f"{_label(name)} {recall:.0%}" for name, recall in found.recalls.items()
         )
         return [*sentences, f"Recall by class: {recalls}.{batch_handling(found)}"]
-    case, rates = found.study.classes[found.positive], found.rates
+    case, rates = found.study.levels[found.positive], found.rates
     ppv, npv = ("undefined" if np.isnan(rates[k]) else f"{rates[k]:.0%}" for k in ("ppv", "npv"))
     whose = "a" if found.settings.prevalence else "this study's"
-    guess = "a guess, which --positive settles; " * found.positive_guessed
+    guess = "a guess, which --positive settles; " * found.outcome.positive_guessed
     return [
         *sentences,
         f"With {case} as the positive class ({guess}cut-off {found.cutoff:.3g}): sensitivity "
@@ -122,7 +128,7 @@ def prediction_sentences(found: Findings) -> list[str]:
     ]
 
 
-def batch_handling(found: Findings) -> str:
+def batch_handling(found: Discovery) -> str:
     """To follow the rates of calls; empty without batches."""
     if found.study.batch is None:
         return ""
@@ -131,7 +137,7 @@ def batch_handling(found: Findings) -> str:
     return " Batches are pooled."
 
 
-def stability_sentence(found: Findings) -> str:
+def stability_sentence(found: Discovery) -> str:
     if np.isnan(found.stability):
         return "Stability is undefined: every fold kept all the genes."
     shuffled = found.shuffled_stability
@@ -139,7 +145,7 @@ def stability_sentence(found: Findings) -> str:
     return f"Stability {found.stability:.2f} (1 is the same genes in every fold){beside}."
 
 
-def signature_sentence(found: Findings) -> str:
+def signature_sentence(found: Discovery) -> str:
     size, read = len(found.genes), len(found.estimator.required_genes_)
     if not size:
         return "No genes are put forward."
@@ -151,7 +157,7 @@ def signature_sentence(found: Findings) -> str:
     return f"The signature has {counted(size, 'gene')}{reads}."
 
 
-def comparison_sentences(found: Findings) -> list[str]:
+def comparison_sentences(found: Discovery) -> list[str]:
     """One for each other model on the same folds."""
     sentences = []
     for row in found.comparisons.dropna(subset="auc").itertuples():
@@ -164,7 +170,7 @@ def comparison_sentences(found: Findings) -> list[str]:
     return [] if found.confounded else sentences
 
 
-def batch_sentences(found: Findings) -> list[str]:
+def batch_sentences(found: Discovery) -> list[str]:
     """One for each batch, as predicted by a model of the others."""
     if found.batches is None:
         return []
@@ -175,7 +181,7 @@ def batch_sentences(found: Findings) -> list[str]:
     ]
 
 
-def external_sentences(found: Findings) -> list[str]:
+def external_sentences(found: Discovery) -> list[str]:
     """The one evaluation on the test samples."""
     if (test := found.external) is None:
         return []
@@ -202,7 +208,7 @@ def external_sentences(found: Findings) -> list[str]:
     return [*said, f"Called right: {right}. Brier score {test.brier:.3f}.", *test.notes]
 
 
-def warnings(found: Findings) -> list[str]:
+def warnings(found: Discovery) -> list[str]:
     """What a reviewer would ask about, the gravest first."""
     return [
         *_of_depth(found),
@@ -213,7 +219,7 @@ def warnings(found: Findings) -> list[str]:
     ]
 
 
-def _of_depth(found: Findings) -> list[str]:
+def _of_depth(found: Discovery) -> list[str]:
     if (depth := found.depth) is None or not depth.predicts_class:
         return []
     auc = found.comparisons.set_index("name").loc["depth", "auc"]
@@ -235,7 +241,7 @@ def _of_depth(found: Findings) -> list[str]:
     ]
 
 
-def _of_design(found: Findings) -> list[str]:
+def _of_design(found: Discovery) -> list[str]:
     said = []
     if (
         found.batches is not None
@@ -265,7 +271,7 @@ def _of_design(found: Findings) -> list[str]:
     name, size = min(found.class_sizes.items(), key=lambda item: item[1])
     if size < _SMALL_CLASS:
         said.append(f"Class {name} has only {counted(size, 'sample')}, so its rates are rough.")
-    if suspects := suspect_classes(found.study.classes):
+    if suspects := suspect_classes(found.study.levels):
         said.append(
             f"The samples of {listed(suspects)} look like quality controls, blanks or pools, which "
             "are easy to tell apart and flatter the result. Leave such a class out with --classes."
@@ -279,7 +285,7 @@ def _of_design(found: Findings) -> list[str]:
     return said
 
 
-def _of_scores(found: Findings) -> list[str]:
+def _of_scores(found: Discovery) -> list[str]:
     if found.verdict not in ("signal", "untested"):
         return []
     said, test = [], found.external
@@ -294,7 +300,7 @@ def _of_scores(found: Findings) -> list[str]:
     return said
 
 
-def _of_genes(found: Findings) -> list[str]:
+def _of_genes(found: Discovery) -> list[str]:
     if found.confounded:
         return []
     said = []
@@ -337,7 +343,7 @@ def _of_genes(found: Findings) -> list[str]:
     return said
 
 
-def _of_samples(found: Findings) -> list[str]:
+def _of_samples(found: Discovery) -> list[str]:
     said = []
     if found.copies:
         said.append(
@@ -352,6 +358,6 @@ def _of_samples(found: Findings) -> list[str]:
         "drop a sample for this alone: that flatters the result.",
     }
     for doubt, template in templates.items():
-        if len(samples := found.doubtful.loc[found.doubtful["doubt"] == doubt, "sample"].unique()):
+        if len(samples := found.flagged.loc[found.flagged["doubt"] == doubt, "sample"].unique()):
             said.append(template.format(listed(samples)))
     return said

@@ -53,7 +53,7 @@ class GeneNames:
 
 @dataclass(eq=False)
 class GeneMatrix(Sharing):
-    """Samples x genes in C order, float32 or float64, with NaN for a gap and no infinity."""
+    """Samples x genes in C order, float32 or float64, with NaN if missing and no infinity."""
 
     values: Floats
     genes: GeneNames

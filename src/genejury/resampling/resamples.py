@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints, Labels
+from genejury.arrays import Floats, Ints
+from genejury.outcomes.outcome import Outcome
 from genejury.parallel.blocks import even_blocks
 from genejury.resampling.matrix import GeneMatrix, Sharing
 
@@ -26,17 +27,15 @@ class Resamples(Sharing):
     Attributes
     ----------
     rows : for each resample, its rows of the matrix; a row drawn twice is listed twice.
-    labels : (resamples, samples) of int32 class numbers below `n_classes`.
+    labels : (resamples, samples) of int32, each sample's place in the outcome's levels.
     groups : a number for each sample, shared by samples that must be drawn together.
-    classes : the caller's label for each class number, for code that is not ours.
     """
 
     matrix: GeneMatrix
     rows: Sequence[Ints]
     labels: Ints
-    n_classes: int
+    outcome: Outcome
     groups: Ints | None = None
-    classes: Labels | None = None
 
     def __post_init__(self) -> None:
         shape = (len(self.rows), self.matrix.n_samples)
@@ -44,6 +43,10 @@ class Resamples(Sharing):
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.outcome.levels)
 
     @cached_property
     def counts(self) -> Ints:

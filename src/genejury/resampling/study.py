@@ -1,8 +1,8 @@
-"""A checked matrix with its labels and design, as numbers."""
+"""A checked matrix with its outcome and design, as numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,31 +10,28 @@ import pandas as pd
 from genejury import checks
 from genejury.arrays import Floats, Ints, Labels
 from genejury.io.cohort import Cohort
+from genejury.outcomes.classes.outcome import Classes
+from genejury.outcomes.outcome import Outcome
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
 
 
-def class_names(resamples: Resamples) -> Labels:
-    """What a user's own code calls each class."""
-    return np.arange(resamples.n_classes) if resamples.classes is None else resamples.classes
-
-
 def class_targets(resamples: Resamples) -> Labels:
-    """`class_names` for scikit-learn, which would take 0.5 and 1.5 for a measurement."""
-    names = class_names(resamples)
+    """The classes for scikit-learn, which would take 0.5 and 1.5 for a measurement."""
+    names = resamples.outcome.levels
     return np.arange(len(names)) if checks.has_fractions(names) else names
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`labels` and `batch` number each sample's place in `classes` and `batch_names`.
+    """`labels` and `batch` give each sample's place in the outcome's `levels` and `batch_names`.
 
-    `kind` is that of the values, where their file declares it.
+    `kind` is that of the matrix's values, where their file declares it.
     """
 
     matrix: GeneMatrix
     samples: pd.Index
-    classes: Labels
+    outcome: Outcome
     labels: Ints
     groups: Ints | None = None
     batch: Ints | None = None
@@ -42,16 +39,23 @@ class Study:
     kind: str | None = None
 
     @property
+    def levels(self) -> Labels:
+        return self.outcome.levels
+
+    @property
     def genes(self) -> pd.Index:
         names = self.matrix.genes.names
         return pd.RangeIndex(self.matrix.n_genes) if names is None else pd.Index(names)
 
+    def in_classes(self) -> Self:
+        """This study with its outcome cut into a few classes, as the design checks need it."""
+        outcome, labels = self.outcome.as_classes(self.labels)
+        return replace(self, outcome=outcome, labels=labels)
+
     def resamples(self, rows: Sequence[Ints] | None = None) -> Resamples:
         """The given training sets, or the whole study as a batch of one."""
         rows = [np.arange(len(self.labels))] if rows is None else rows
-        return Resamples(
-            self.matrix, rows, self.labels, len(self.classes), self.groups, self.classes
-        )
+        return Resamples(self.matrix, rows, self.labels, self.outcome, self.groups)
 
 
 def as_matrix(X: Any, values: Floats | None = None) -> GeneMatrix:
@@ -62,7 +66,13 @@ def as_matrix(X: Any, values: Floats | None = None) -> GeneMatrix:
 
 
 def as_study(
-    X: Any, y: Any = None, groups: Any = None, batch: Any = None, *, values: Floats | None = None
+    X: Any,
+    y: Any = None,
+    groups: Any = None,
+    batch: Any = None,
+    *,
+    values: Floats | None = None,
+    outcome_type: type[Outcome] = Classes,
 ) -> Study:
     """Check a caller's input. A Cohort as `X` supplies whatever else is not given."""
     kind = None
@@ -74,11 +84,11 @@ def as_study(
     matrix = as_matrix(X, values)
     table = X if isinstance(X, pd.DataFrame) else matrix.values
     samples = checks.sample_names(table)
-    classes, labels = checks.encode_classes(checks.as_column(y, table, "y"), samples)
+    outcome, labels = outcome_type.encode(checks.as_column(y, table, "y"), samples)
     batch_names = None
     if groups is not None:
         groups = checks.encode(checks.as_column(groups, table, "groups"), "The group", samples)[1]
     if batch is not None:
         column = checks.as_column(batch, table, "batch")
         batch_names, batch = checks.encode(column, "The batch", samples)
-    return Study(matrix, samples, classes, labels, groups, batch, batch_names, kind)
+    return Study(matrix, samples, outcome, labels, groups, batch, batch_names, kind)

@@ -8,8 +8,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from genejury.arrays import Floats, Ints
+from genejury.arrays import Floats, Ints, Labels
 from genejury.errors import InputError, check_integer, listed
 from genejury.estimators.base import BatchClassifier
 from genejury.estimators.fold import PreparedFold
@@ -24,34 +26,46 @@ from genejury.signature.factors import Background, study_background
 from genejury.signature.fitting import fit_signatures, score_uncalibrated
 from genejury.signature.picking import Picker, Recipe
 
-_USUAL_BUDGET = 25
-_GENES_PER_CLASS = 5
 
-
-def default_budget(n_classes: int) -> int:
-    """Each class needs markers of its own."""
-    return max(_USUAL_BUDGET, _GENES_PER_CLASS * n_classes)
-
-
-class SignatureClassifier(BatchClassifier):
+class SignatureClassifier(TransformerMixin, BatchClassifier):
     """A small, stable linear signature with calibrated probabilities, from raw or logged values.
 
     It prepares the data, ranks genes with shared factors damped, picks the best that do not
     repeat each other, and weighs them by a discriminant that trusts each gene as far as its
     evidence goes. Inner folds repeat the picking and weighing to calibrate the probabilities.
+    With `transform`, it can also be the selection step of a pipeline.
 
     Parameters
     ----------
-    max_genes : the most genes to use; by default 25, or 5 for each class if that is more. Genes
-        that add next to nothing are left out.
-    normalise : "auto", "quotient", "total", "median" or "none".
-    impute : "auto", "mean", or "low" where a gap means below detection.
-    kind : "counts", "intensities", "logs" or "ct"; None judges it from the training samples.
-    force_genes : names or column numbers of genes to keep, which count toward `max_genes`.
-    panel : normalise on up to 5 reference genes, which count toward `max_genes`, so that the
-        model reads nothing else.
-    exact_size : use all of `max_genes`, as far as that many genes vary.
-    random_state : draws the inner folds. It moves the calibration, never the genes.
+    max_genes : int, default=None
+        The most genes to use; by default 25, or 5 for each class if that is more. Genes that add
+        next to nothing are left out.
+    normalise : {"auto", "quotient", "total", "median", "none"}, default="auto"
+        How each sample's size factor is found.
+    impute : {"auto", "mean", "low"}, default="auto"
+        How missing values are filled. "low" takes them to be below detection.
+    kind : {"counts", "intensities", "logs", "ct"}, default=None
+        What the values are; by default this is judged from the training samples.
+    force_genes : list of str or int, default=None
+        Names or column numbers of genes to keep. They count toward `max_genes`.
+    panel : bool, default=False
+        Normalise on up to 5 reference genes, so that the model reads no others. They count toward
+        `max_genes`.
+    exact_size : bool, default=False
+        Use all of `max_genes`, as far as that many genes vary.
+    random_state : int, default=None
+        Draws the inner folds. It moves the calibration, never the genes.
+    n_jobs : int, default=None
+        The most threads to use; by default all cores.
+
+    Attributes
+    ----------
+    genes_ : ndarray
+        The names of the genes that the model weighs, in the order of the columns.
+    required_genes_ : ndarray
+        The names of all the genes that it reads, normalisation included.
+    classes_ : ndarray
+        The sorted classes.
 
     Examples
     --------
@@ -63,6 +77,7 @@ class SignatureClassifier(BatchClassifier):
     """
 
     _recipe: ClassVar[Recipe] = Recipe()
+    __metadata_request__transform: ClassVar = {"batch": True}
 
     def __init__(
         self,
@@ -93,14 +108,63 @@ class SignatureClassifier(BatchClassifier):
             self.kind, self.normalise, self.impute, references=references, standardise=False
         )
 
-    def _budget(self, n_classes: int) -> int:
-        if self.max_genes is None:
-            return default_budget(n_classes)
-        return check_integer("max_genes", self.max_genes, 1)
+    def transform(self, X: Any, batch: Any = None) -> Floats:
+        """Keep the signature's genes, as the model reads them: normalised, logged and filled.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, genes)
+            With the columns that `fit` saw.
+        batch : array-like, default=None
+            Each sample's batch. A sample of an unnamed or unseen batch is left uncorrected.
+
+        Returns
+        -------
+        ndarray of shape (samples, signature genes)
+            In the order of `genes_`.
+        """
+        values, predictor = self._new_values(X), self.predictor_
+        codes = self._batch_codes(X, values, batch)
+        return predictor.prepare(values[:, predictor.required], codes)[:, predictor.ensemble.genes]
+
+    def fit_transform(self, X: Any, y: Any, groups: Any = None, batch: Any = None) -> Floats:
+        """Fit, and give the signature's genes for the same samples.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The samples and their outcome.
+        groups, batch : array-like, default=None
+            As for `fit`.
+
+        Returns
+        -------
+        ndarray of shape (samples, signature genes)
+            As `transform` gives it. Only metadata routing passes `batch` on to that in a
+            pipeline, so only then are the values corrected for batch.
+        """
+        routed = batch if get_config()["enable_metadata_routing"] else None
+        return self.fit(X, y, groups, batch).transform(X, routed)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Labels:
+        """Name the columns of `transform`.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            The names of all columns, if `fit` saw none.
+
+        Returns
+        -------
+        ndarray of str
+            The signature's genes.
+        """
+        names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        return names[self.get_support()]
 
     def _n_references(self) -> int:
         """A fifth of a panel, from 1 to 5 genes."""
-        most = self._budget(2)
+        most = 25 if self.max_genes is None else check_integer("max_genes", self.max_genes, 1)
         if not self.panel or self.normalise == "none":
             return 0
         if most < 2:
@@ -112,7 +176,10 @@ class SignatureClassifier(BatchClassifier):
     def _picker(self, resamples: Resamples) -> Picker:
         """For the rows of the first resample."""
         matrix, rows = resamples.matrix, resamples.rows[0]
-        budget, references = self._budget(resamples.n_classes), self._n_references()
+        budget, references = (
+            self.max_genes or resamples.outcome.default_budget(),
+            self._n_references(),
+        )
         forced = _forced_columns(self.force_genes, matrix.genes)
         if len(forced) > budget - references:
             taken = f", {references} of them the panel's reference genes" if references else ""
@@ -147,22 +214,18 @@ class SignatureClassifier(BatchClassifier):
         signatures = fit_signatures(self._picker(resamples), labels, groups, seed)
         return [Member(genes, classes, rule) for genes, rule in signatures]
 
-    def held_out_scores(
+    def permuted_outputs(
         self, training: PreparedFold, labels: Ints, test: Ints, seed: int
     ) -> Floats:
         one, new = training.resamples, training.prepared(test)
         return score_uncalibrated(self._picker(one), labels[:, training.rows], one.n_classes, new)
 
-    def gene_ranks(self, resamples: Resamples, seed: int) -> Floats:
+    def gene_ranks(self, resamples: Resamples, fitted: Ensemble, seed: int) -> Floats:
         """The signature in order of picking, then the other genes by their score."""
-        rows = resamples.rows[0]
-        classes, labels = _numbered(resamples.labels[:1, rows])
-        members = labels[:, None] == np.arange(len(classes))[:, None]
+        labels, genes = resamples.labels[:1, resamples.rows[0]], fitted.members[0].genes
         counted = np.ones(labels.shape, dtype=bool)
-        picker = self._picker(resamples)
-        score = picker.scores(members, counted)[0].max(axis=0)
-        picks = picker.pick(members, counted)
-        genes = picks.genes[picks.kept]
+        contrasts = resamples.outcome.contrasts(labels, counted)
+        score = self._picker(resamples).scores(contrasts, counted)[0].max(axis=0)
         score[genes] = score.max() + np.arange(len(genes), 0, -1)
         return ranks_of(score, score)
 

@@ -26,7 +26,7 @@ class Background:
 
     Attributes
     ----------
-    values : (samples, genes) with no gaps.
+    values : (samples, genes) with no missing values.
     centre, scale : (genes,) standardise them; `scale` is 0 for a constant gene.
     relative_spread : (genes,) the log of a gene's spread over the median gene's, within limits.
     factors, removed : (samples, factors) orthonormal scores, and the share damped away of each.
@@ -52,11 +52,11 @@ class Background:
         columns *= self.scale[read, None]
         return columns.take(places[genes], axis=0)
 
-    def probes(self, members: Flags, counted: Flags) -> Floats:
+    def probes(self, contrasts: Floats | Flags, counted: Flags) -> Floats:
         """Sample weights whose product with a gene, times `damped_scale`, is their correlation.
 
-        `members` (fits, contrasts, samples) marks the class that each contrast sets against the
-        rest, and `counted` (fits, samples) each fit's rows: no other row gets a weight.
+        `contrasts` is (fits, contrasts, samples), and `counted` (fits, samples) marks each fit's
+        rows. No other row gets a weight.
         """
         counted = counted[:, None]
         size = counted.sum(axis=2, keepdims=True)
@@ -65,7 +65,7 @@ class Background:
             weights = weights * counted
             return weights - weights.sum(axis=2, keepdims=True) / size * counted
 
-        contrast = centred(members.astype(np.float64))
+        contrast = centred(contrasts.astype(np.float64))
         length = np.linalg.norm(contrast, axis=2, keepdims=True)
         contrast *= np.sqrt(len(self.values) / size) / np.where(length > 0, length, 1)
         return centred(contrast - (contrast @ self.factors * self.removed) @ self.factors.T)

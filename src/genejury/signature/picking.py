@@ -64,9 +64,9 @@ class Picker:
         bonus[self.forced] = _FORCED
         return bonus + self.recipe.relative_spread * self.background.relative_spread
 
-    def scores(self, members: Flags, counted: Flags) -> Floats:
+    def scores(self, contrasts: Floats | Flags, counted: Flags) -> Floats:
         """(fits, contrasts, genes): each gene's worth on its own."""
-        return self._scores(self.background.probes(_contrasts(members), counted), counted)
+        return self._scores(self.background.probes(contrasts, counted), counted)
 
     def pick(self, members: Flags, counted: Flags) -> Picks:
         """`members` (fits, classes, samples) marks classes, and `counted` each fit's rows."""

@@ -54,8 +54,8 @@ def calibrate(
     shares = sizes / members.shape[1]
     # Targets softened by one error in all keep the slope finite where classes do not overlap.
     n_classes = members.shape[2]
-    doubt = (members / (n_classes * sizes + 2)).sum(axis=2, keepdims=True)
-    targets = np.where(members, 1 - doubt, doubt / (n_classes - 1))
+    softening = (members / (n_classes * sizes + 2)).sum(axis=2, keepdims=True)
+    targets = np.where(members, 1 - softening, softening / (n_classes - 1))
     mean = scores.mean(axis=1, keepdims=True)
     centred = scores - mean
     centred -= centred.mean(axis=2, keepdims=True)

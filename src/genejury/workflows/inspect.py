@@ -10,7 +10,7 @@ import pandas as pd
 
 from genejury.arrays import Floats
 from genejury.design.groups import duplicates_in_design
-from genejury.design.undeclared import study_with_undeclared
+from genejury.design.search import study_with_undeclared
 from genejury.errors import InputError, check_type, counted, listed, option, option_of
 from genejury.io.cohort import Cohort
 from genejury.io.samples.columns import candidates

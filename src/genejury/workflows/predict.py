@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 
 from genejury.errors import InputError, counted, listed
-from genejury.evaluation.external import Rate, Validation, score_predictions
+from genejury.evaluation.validation import Validation, score_predictions
 from genejury.io.cohort import Cohort
 from genejury.io.read import read
 from genejury.model.gene_map import GeneMap, as_gene_map, translate
-from genejury.model.labels import find_labels
 from genejury.model.matching import as_cohort
-from genejury.model.saved import Model, Predictions, load_model
+from genejury.model.model import Model, Predictions, cohort_for, load_model
+from genejury.outcomes.classes.names import find_labels
+from genejury.outcomes.classes.validation import Rate
 
 _INTERVALS = {
     "delong": "DeLong",
@@ -24,7 +25,7 @@ _INTERVALS = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Outcome:
+class PredictResult:
     """`validation` is None where the samples have no labels."""
 
     predictions: Predictions
@@ -67,17 +68,39 @@ def predict(
     fill_absent: bool = False,
     allow_shift: bool = False,
     **reading: Any,
-) -> Outcome:
+) -> PredictResult:
     """What `genejury predict` does. If `X` brings labels, this is an external validation.
 
     Parameters
     ----------
-    X : whatever `Model.predict_proba` takes. For a path, `reading` holds the options of `read`.
-    gene_map : a file, frame or dictionary that pairs the ids in `X` with the model's.
-    adapt : re-standardise the genes on `X`; see `adapt_model`.
-    fill_absent : give absent signature genes their training average, and mark the rows.
-    allow_shift : call samples that have moved from the training data as a whole. Without it they
-        are refused, and a validation gives only its AUC.
+    model : Model or path
+        A model, or its file.
+    X : DataFrame, Series, Cohort or path
+        The new samples.
+    gene_map : path, DataFrame or dict, default=None
+        Pairs the gene ids in `X` with the model's.
+    adapt : bool, default=False
+        Re-standardise the genes on `X`; see `adapt_model`.
+    fill_absent : bool, default=False
+        Give absent signature genes their training average, and mark the samples.
+    allow_shift : bool, default=False
+        Predict samples that have moved from the training data as a whole. Without it they are
+        refused, and a validation scores only their order.
+    **reading : dict
+        The options of `read`, if `X` is a path.
+
+    Returns
+    -------
+    PredictResult
+        With the `table` of predictions, the `notes` and any `validation`.
+
+    Examples
+    --------
+    >>> from genejury import SignatureClassifier, export_model, load_demo
+    >>> cohort = load_demo()
+    >>> model = export_model(SignatureClassifier(5).fit(cohort.X, cohort.y))
+    >>> predict(model, cohort.X).table.columns.tolist()
+    ['sample', 'prediction', 'p_ALL', 'p_AML', 'distance', 'marks']
     """
     model = model if isinstance(model, Model) else load_model(model)
     pairs = None if gene_map is None else as_gene_map(gene_map)
@@ -88,7 +111,7 @@ def predict(
         X = _read(model, os.fspath(X), known, reading)
     elif reading:
         raise InputError(f"{listed(reading)} can be given only with the path of a file to read.")
-    cohort = model.as_cohort(X) if pairs is None else translate(model, as_cohort(X, known), pairs)
+    cohort = cohort_for(model, X) if pairs is None else translate(model, as_cohort(X, known), pairs)
     if adapt:
         from genejury.preprocess.adapt import adapt_model
 
@@ -100,7 +123,7 @@ def predict(
     else:
         groups, batch = (c if c is None else c.to_numpy() for c in (cohort.groups, cohort.batch))
         validation = score_predictions(predictions, cohort.y.to_numpy(), groups, batch)
-    return Outcome(predictions, validation, cohort.notes)
+    return PredictResult(predictions, validation, cohort.notes)
 
 
 def _read(model: Model, path: str, known: list[str], options: dict[str, Any]) -> Cohort:

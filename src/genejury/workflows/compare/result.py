@@ -13,13 +13,12 @@ from genejury.comparison import significance
 from genejury.comparison.contest import METRICS, by_merit
 from genejury.comparison.grid import FACTORS, Entry
 from genejury.comparison.tables import Trial, side_by_side, stacked
-from genejury.design.folds import held_out_ratio
+from genejury.design.folds import fold_assignments, held_out_ratio
 from genejury.evaluation.result import Evaluation
 from genejury.io.output.folder import whole_folder
 from genejury.io.output.text import write_csv, write_json
 from genejury.metrics import statistics
 from genejury.report import comparison_page
-from genejury.report.result_tables import fold_assignments
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,7 +10,7 @@ from genejury.comparison.grid import Entry, Grid, named_entries
 from genejury.comparison.presets import PRESETS, Preset
 from genejury.comparison.tables import Trial
 from genejury.design.depth import equalise_depth
-from genejury.errors import InputError, check_choice, check_integer
+from genejury.errors import InputError, check_choice, check_integer, option
 from genejury.io.cohort import Cohort
 from genejury.parallel.threads import thread_limit
 from genejury.preprocess.learn import Preparer
@@ -122,7 +122,7 @@ def compare(
                     preparer = replace(preparer, kind=study.kind, impute=impute)
                     found.append(
                         f"{whose}Depth and detection differ between the classes. {depth.treatment} "
-                        "--no-equalise keeps the values as they are."
+                        f"{option('equalise', False)} keeps the values as they are."
                     )
         contests[name] = Contest(
             study, plan, [entry.model for entry in entries], metric, preparer, seed

@@ -12,12 +12,12 @@ from genejury.arrays import Ints
 from genejury.design.depth import classes_apart_in, log_size_factors
 from genejury.design.permutations import CLEARLY, Association
 from genejury.errors import InputError, listed, option, option_of
-from genejury.evaluation.settings import Settings
 from genejury.io.cohort import Cohort
 from genejury.io.lists.plain import read_names
 from genejury.io.names import unversioned
 from genejury.preprocess.learn import Preparer
 from genejury.resampling.study import Study
+from genejury.workflows.discover.settings import Settings
 
 _TOO_FAR_APART = 1.5  # standard deviations
 _SEPARATORS = re.compile(r"\s*(?:///|;)\s*")

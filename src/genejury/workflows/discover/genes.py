@@ -17,15 +17,12 @@ _CELLS_PER_STEP = 1 << 22
 
 
 def _evidence(columns: Ints, effects: Effects, evaluation: Evaluation) -> pd.DataFrame:
-    study, difference = evaluation.study, effects.difference[columns]
-    marked = study.classes.astype(str).astype(object)[effects.marked[columns]]
-    direction = np.where(difference > 0, "higher in " + marked, "lower in " + marked)
     return pd.DataFrame(
         {
-            "gene": study.genes[columns],
+            "gene": evaluation.study.genes[columns],
             "rank": np.arange(1, len(columns) + 1),
-            "direction": np.where(np.abs(difference) > 0, direction, ""),
-            "effect": difference,
+            "direction": effects.direction[columns],
+            "effect": effects.difference[columns],
             "standardised_effect": effects.standardised[columns],
             "p_value": effects.p[columns],
             "q_value": effects.q[columns],
@@ -52,8 +49,8 @@ def gene_tables(
     assert training.preparation is not None
     detected = training.preparation.detected(study.matrix.values[:, chosen])
     details = {
-        f"detected_{name}": detected[study.labels == number].mean(axis=0)
-        for number, name in enumerate(study.classes)
+        f"detected_{name}": detected[members].mean(axis=0)
+        for name, members in study.outcome.subgroups(study.labels).items()
     }
     signature = signature.join(pd.DataFrame({**details, "stand_ins": _stand_ins(training, chosen)}))
     return annotated(signature, features, chosen), annotated(ranking, features, order)
@@ -81,8 +78,8 @@ def _stand_ins(training: PreparedFold, chosen: Ints) -> list[str]:
 
 def count_perfect(training: PreparedFold) -> int:
     """The genes that alone tell some class from the rest without error."""
-    values, labels = training.resamples.matrix.values, training.study.labels
-    members = [(labels == number)[:, None] for number in range(len(training.study.classes))]
+    values, study = training.resamples.matrix.values, training.study
+    members = [rows[:, None] for rows in study.outcome.subgroups(study.labels).values()]
     lows = np.array([values.min(axis=0, where=rows, initial=np.inf) for rows in members])
     highs = np.array([values.max(axis=0, where=rows, initial=-np.inf) for rows in members])
     perfect = np.zeros(values.shape[1], dtype=bool)

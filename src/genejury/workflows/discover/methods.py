@@ -10,13 +10,14 @@ from genejury.consensus.size import FisherSize
 from genejury.ensembles.boosting import SelectBoostingClassifier
 from genejury.ensembles.select import SelectBaggingClassifier, SelectClassifier
 from genejury.ensembles.selector import EnsembleSelector
-from genejury.errors import InputError, check_choice
-from genejury.estimators.base import BatchClassifier
+from genejury.errors import InputError, check_choice, option
+from genejury.estimators.base import BatchModel
 from genejury.estimators.prepared import PreparedClassifier
-from genejury.evaluation.settings import METHODS, Settings
+from genejury.outcomes.outcome import Outcome
 from genejury.rankers.resolve import split_rankers
 from genejury.resampling.draws import seeded_clone
-from genejury.signature.estimators import SignatureClassifier, default_budget
+from genejury.signature.estimators import SignatureClassifier
+from genejury.workflows.discover.settings import METHODS, Settings
 
 _ONE_RANKER = {
     "select": SelectClassifier,
@@ -43,7 +44,7 @@ class FisherSizeWithin:
 
 def method_name(method: Any) -> str | None:
     """One of `METHODS`, or None for a classifier object."""
-    if isinstance(method, BatchClassifier):
+    if isinstance(method, BatchModel):
         return None
     if not isinstance(method, str):
         raise InputError(
@@ -57,40 +58,32 @@ def method_name(method: Any) -> str | None:
 
 
 def build_model(
-    settings: Settings, kind: str | None, forced: list[Any], n_classes: int, seed: int
-) -> BatchClassifier:
+    settings: Settings, kind: str | None, forced: list[Any], outcome: Outcome, seed: int
+) -> BatchModel:
     """An unfitted classifier that prepares its own data. `kind` is what the file declares.
 
     An option that is given overrides a classifier object's own value, or is refused.
     """
     name = method_name(settings.method)
     is_recipe = name == "signature" or isinstance(settings.method, SignatureClassifier)
-    for option in ("panel", "force_genes", "ranker", "estimator", "aggregator"):
-        given = getattr(settings, option)
-        if (
-            given is not None
-            and given is not False
-            and option not in _OWN_OPTIONS.get("signature" if is_recipe else name or "", ())
-        ):
-            takers = ", ".join(m for m, options in _OWN_OPTIONS.items() if option in options)
+    for given in settings.given("panel", "force_genes", "ranker", "estimator", "aggregator"):
+        if given not in _OWN_OPTIONS.get("signature" if is_recipe else name or "", ()):
+            takers = ", ".join(m for m, options in _OWN_OPTIONS.items() if given in options)
             raise InputError(
-                f"--{option.replace('_', '-')} would have no effect with this method. "
-                f"Leave it out, or use a --method that takes it: {takers}."
+                f"{option(given)} would have no effect with this method. Leave it out, or use a "
+                f"{option('method')} that takes it: {takers}."
             )
     model = SignatureClassifier() if name == "signature" else settings.method
     if name is not None and not is_recipe:
-        model = _papers_model(name, settings, settings.max_genes or default_budget(n_classes))
+        model = _papers_model(name, settings, settings.max_genes or outcome.default_budget())
     model = seeded_clone(model, seed)
     if model.preparer() is None:
         model = PreparedClassifier(model, random_state=model.random_state)
-    given = {
-        option: getattr(settings, option)
-        for option in ("normalise", "impute", "kind", "panel")
-        if getattr(settings, option) != getattr(Settings, option)
-    }
-    model.set_params(**{"kind": model.kind or kind, **given})
+    model.set_params(
+        **{"kind": model.kind or kind, **settings.given("normalise", "impute", "kind", "panel")}
+    )
     if is_recipe:
-        budget = settings.max_genes or model.max_genes or default_budget(n_classes)
+        budget = settings.max_genes or model.max_genes or outcome.default_budget()
         return model.set_params(max_genes=budget, force_genes=forced or model.force_genes)
     if name is None and settings.max_genes is not None:
         raise InputError(
@@ -100,16 +93,16 @@ def build_model(
     return model
 
 
-def as_used(settings: Settings, model: Any, n_classes: int) -> Settings:
+def as_used(settings: Settings, model: Any, outcome: Outcome) -> Settings:
     """`settings` with the values that `model` really has."""
     budget = getattr(model, "max_genes", None)
     if budget is None and method_name(settings.method) is not None:
-        budget = settings.max_genes or default_budget(n_classes)
-    used = {option: getattr(model, option) for option in ("normalise", "impute")}
+        budget = settings.max_genes or outcome.default_budget()
+    used = {name: getattr(model, name) for name in ("normalise", "impute")}
     return replace(settings, max_genes=budget, panel=getattr(model, "panel", False), **used)
 
 
-def _papers_model(name: str, settings: Settings, budget: int) -> BatchClassifier:
+def _papers_model(name: str, settings: Settings, budget: int) -> BatchModel:
     rankers = split_rankers(settings.ranker)
     if name == "ensemble":
         options: dict[str, Any] = {"rankers": rankers or None, "aggregator": settings.aggregator}
@@ -120,16 +113,15 @@ def _papers_model(name: str, settings: Settings, budget: int) -> BatchClassifier
         )
     if len(rankers) > 1:
         raise InputError(
-            f"--method {name} takes one ranker. To merge several, use --method ensemble."
+            f"{option('method', name)} takes one ranker. To merge several, use "
+            f"{option('method', 'ensemble')}."
         )
     options = {"ranker": rankers[0] if rankers else None, "estimator": settings.estimator}
-    chosen = {option: value for option, value in options.items() if value is not None}
+    chosen = {key: value for key, value in options.items() if value is not None}
     return _ONE_RANKER[name](size=budget, **chosen)
 
 
-def sized_models(
-    model: BatchClassifier, budget: int | None, n_genes: int
-) -> dict[int, BatchClassifier]:
+def sized_models(model: BatchModel, budget: int | None, n_genes: int) -> dict[int, BatchModel]:
     """The same method at several fixed sizes, all with the same preprocessing."""
     sizes = sorted({min(size, n_genes) for size in (*_SIZES, budget or 1)})
     if isinstance(model, SignatureClassifier):

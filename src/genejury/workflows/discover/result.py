@@ -3,39 +3,177 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
-from genejury.evaluation.findings import Findings
-from genejury.evaluation.result import OTHER_SCORES
-from genejury.evaluation.settings import Settings
+from genejury.design.depth import Depth
+from genejury.design.undeclared import Undeclared
+from genejury.estimators.base import BatchModel
+from genejury.estimators.fold import PreparedFold
+from genejury.evaluation.permutation import PermutationTest
+from genejury.evaluation.result import Evaluation
+from genejury.evaluation.validation import Validation
+from genejury.io.cohort import Cohort
 from genejury.io.output.folder import whole_folder
 from genejury.io.output.text import plain, write_csv, write_json
+from genejury.metrics.confidence import BORDERLINE
+from genejury.model.model import Model
+from genejury.model.preparation import Preparation
+from genejury.outcomes.outcome import Performance, Scored
 from genejury.report import wording
+from genejury.resampling.study import Study
+from genejury.workflows.discover.settings import Settings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Discovery(Findings):
-    """What `discover` found: see `Findings` for the attributes."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Discovery(Scored):
+    """What `discover` found. Every score is of the whole procedure, on held-out samples.
+
+    Attributes
+    ----------
+    verdict : {"signal", "no_signal", "too_few", "confounded", "untested"}
+        Whether the genes predict the outcome better than chance.
+    metric : str
+        The name of the score. With ``"auc"``, `score` can also be read as ``auc``, and so on.
+    score : float
+        The cross-validated score; NaN if batch and outcome are confounded.
+    score_interval : (float, float)
+        95% limits for the true score of the final model.
+    performance : object
+        What only this kind of outcome has; each can also be read from the result itself. Classes
+        have `cutoff`, `rates`, `recalls`, `confusion`, `mcc` and `brier`.
+    genes : list
+        The names in the signature, best first.
+    signature, ranking : DataFrame
+        A row for each gene of the signature, and for each candidate gene, best first.
+    model : Model or None
+        The final fit. None if the study is confounded, or the fit is from another library.
+    evaluation : Evaluation
+        The cross-validation, with its `predictions` and `folds`.
+    permutation : PermutationTest or None
+        The test behind the verdict. `permutation_p` is its p-value.
+    stability, shuffled_stability : float
+        Nogueira's index of the folds' gene sets, under the real and under permuted outcomes.
+    comparisons : DataFrame
+        Baselines on the same folds. ``difference`` is the signature's score minus theirs, except
+        in the row "clinical_and_genes", where it is the gain over the row "clinical".
+    size_curve : DataFrame
+        The score at fixed numbers of genes.
+    batches : DataFrame or None
+        Each batch as predicted from the others.
+    external : Validation or None
+        The single evaluation on the test samples.
+    copies : list of lists
+        Sets of duplicate samples, which were kept together.
+    flagged : DataFrame
+        Samples that are outlying, conflicting or misclassified.
+    cohort : Cohort
+        The training samples and candidate genes, with notes on all that was left out.
+    provenance : dict
+        The command, seed, versions and input checksums.
+
+    Examples
+    --------
+    >>> from genejury import discover, load_demo
+    >>> result = discover(load_demo(), max_genes=5, repeats=1, permutations=0)
+    >>> result.metric, result.score > 0.9, result.performance.confusion.shape
+    ('auc', True, (2, 2))
+    """
+
+    verdict: str
+    signature: pd.DataFrame
+    ranking: pd.DataFrame
+    model: Model | None
+    evaluation: Evaluation
+    performance: Performance
+    permutation: PermutationTest | None
+    shuffled_stability: float
+    comparisons: pd.DataFrame
+    random_scores: list[float]
+    size_curve: pd.DataFrame
+    batches: pd.DataFrame | None
+    external: Validation | None
+    copies: list[list[Any]]
+    flagged: pd.DataFrame
+    cohort: Cohort
+    settings: Settings
+    provenance: dict[str, Any]
+    estimator: BatchModel
+    training: PreparedFold
+    confounded: bool
+    lone_class: Any  # a class that comes from one individual, and is so confounded with them
+    undeclared: Undeclared
+    depth: Depth | None
+    paired: bool  # whether the genes' effects come from differences within patients
+    pooled_null: bool  # whether their p-values were checked against permutations
+    n_perfect: int  # the genes that alone separate a class from the rest
+
+    @property
+    def study(self) -> Study:
+        return self.evaluation.study
+
+    @property
+    def preparation(self) -> Preparation:
+        assert self.training.preparation is not None
+        return self.training.preparation
+
+    @property
+    def metric(self) -> str:
+        return self.evaluation.metric
+
+    @property
+    def score(self) -> float:
+        return np.nan if self.confounded else self.evaluation.score
+
+    @property
+    def score_interval(self) -> tuple[float, float]:
+        return (np.nan, np.nan) if self.confounded else self.evaluation.score_interval
+
+    @property
+    def genes(self) -> list[Any]:
+        return self.signature["gene"].tolist()
+
+    @property
+    def stability(self) -> float:
+        return self.evaluation.stability
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        return self.evaluation.predictions
+
+    @property
+    def permutation_p(self) -> float | None:
+        return None if self.permutation is None else self.permutation.p
+
+    @property
+    def is_borderline(self) -> bool:
+        p, (low, high) = self.permutation_p, BORDERLINE
+        return self.verdict in ("signal", "no_signal") and p is not None and low <= p <= high
 
     def summary(self) -> dict[str, Any]:
-        """The content of ``summary.json``."""
-        evaluation, study, test = self.evaluation, self.study, self.permutation
+        """Give the results in JSON's own types.
+
+        Returns
+        -------
+        dict
+            The content of ``summary.json``.
+        """
+        study, metric, test = self.study, self.metric, self.permutation
         scores = {
-            **{name: getattr(evaluation, name) for name in OTHER_SCORES},
-            "rates_adjusted_for_batch": evaluation.is_adjusted,
-            "recall": self.recalls,
-            "cutoff": self.cutoff,
-            **self.rates,
+            **dict.fromkeys(("score", metric), self.score),
+            **dict.fromkeys(("score_interval", f"{metric}_interval"), self.score_interval),
+            **self.performance.summary(),
         }
         # With one individual in a class, the folds show only that its samples are alike.
         of_folds = {
-            "pooled_auc": evaluation.pooled_auc,
+            f"pooled_{metric}": self.evaluation.pooled_score,
             "comparisons": _records(self.comparisons),
             "size_curve": _records(self.size_curve),
         }
@@ -45,48 +183,50 @@ class Discovery(Findings):
                 "verdict": self.verdict,
                 "borderline": self.is_borderline,
                 "headline": wording.headline(self),
+                "outcome": study.outcome.kind,
+                "metric": metric,
                 "n_samples": len(study.labels),
                 "n_features": study.matrix.n_genes,
-                "classes": self.class_sizes,
                 "n_groups": None if groups is None else len(set(groups.tolist())),
-                "positive": None if self.positive is None else str(study.classes[self.positive]),
-                "positive_guessed": self.positive_guessed,
+                **self.performance.description(),
                 "undeclared": self.undeclared.to_dict(),
                 "depth": None if self.depth is None else self.depth.to_dict(),
                 "genes": self.genes,
-                "n_required_genes": 0 if self.confounded else len(self.estimator.required_genes_),
-                "auc": self.auc,
-                "auc_interval": None if self.confounded else self.auc_interval,
+                "n_required_genes": len(self.estimator.required_genes_) * (not self.confounded),
+                **(dict.fromkeys(scores) if self.confounded else scores),
                 "permutation_p": self.permutation_p,
                 "permutation": None if test is None else vars(test),
                 "stability": self.stability,
                 "shuffled_stability": self.shuffled_stability,
-                **(dict.fromkeys(scores) if self.confounded else scores),
                 "paired": self.paired,
                 "n_perfect_genes": self.n_perfect,
                 **(of_folds if self.lone_class is None else dict.fromkeys(of_folds)),
                 "batches": _records(self.batches),
                 "external": None if self.external is None else self.external.to_dict(),
                 "copies": self.copies,
-                "doubtful_samples": _records(self.doubtful),
+                "doubtful_samples": _records(self.flagged),
                 "worries": wording.warnings(self),
                 "notes": self.cohort.notes,
                 "preprocessing": wording.preparation_sentences(self),
-                "settings": _described(self.settings),
+                "settings": self.settings.described(),
                 "provenance": self.provenance,
             }
         )
 
     def save(self, folder: str | Path, force: bool = False) -> None:
-        """Write all results into `folder`, which appears whole or not at all.
+        """Write the report, the tables and the model into a folder, whole or not at all.
 
-        `force` replaces earlier results, and touches no other file.
+        Parameters
+        ----------
+        folder : str or path
+            Where to write.
+        force : bool, default=False
+            Replace earlier results there. No other file is touched.
         """
         with whole_folder(folder, force) as fresh, _collector_paused():
             from genejury.report.page import page
 
-            report = page(self, _described(self.settings), fresh)
-            (fresh / "report.html").write_text(report, encoding="utf-8", newline="")
+            (fresh / "report.html").write_text(page(self, fresh), encoding="utf-8", newline="")
             write_csv(self.signature, fresh / "signature.csv")
             write_csv(self.ranking, fresh / "ranking.csv")
             if self.lone_class is None:
@@ -99,17 +239,29 @@ class Discovery(Findings):
             write_json(self.summary(), fresh / "summary.json")
 
     def figures(self) -> "dict[str, Figure]":
-        """Every figure that this result has, by the name of its file; each is a `plot_<name>`."""
+        """Draw every figure that this result has. Each is also a function ``plot_<name>``.
+
+        Returns
+        -------
+        dict of str to Figure
+            By the name of the figure's file.
+        """
         from genejury.report.captions import captions
         from genejury.report.page import figure
 
         return {name: figure(self, name) for name in captions(self)}
 
     def to_html(self) -> str:
-        """The content of ``report.html``."""
+        """Make the report.
+
+        Returns
+        -------
+        str
+            The content of ``report.html``.
+        """
         from genejury.report.page import page
 
-        return page(self, _described(self.settings))
+        return page(self)
 
     def _repr_html_(self) -> str:
         from genejury.report.page import notebook_view
@@ -117,12 +269,9 @@ class Discovery(Findings):
         return notebook_view(self)
 
     def __repr__(self) -> str:
-        sentences = [
-            wording.headline(self),
-            *self.undeclared.notes,
-            *wording.prediction_sentences(self),
-        ]
-        return "\n".join([*sentences, wording.signature_sentence(self)])
+        first = [wording.headline(self), *self.undeclared.notes]
+        last = [*wording.prediction_sentences(self), wording.signature_sentence(self)]
+        return "\n".join([*first, *last])
 
 
 @contextmanager
@@ -139,14 +288,3 @@ def _collector_paused() -> Iterator[None]:
 
 def _records(table: pd.DataFrame | None) -> list[Any] | None:
     return None if table is None else table.to_dict("records")
-
-
-def _described(settings: Settings) -> dict[str, Any]:
-    """Tables and cohorts are named by their type, not spelt out."""
-    values = {field.name: getattr(settings, field.name) for field in fields(settings)}
-    return {
-        name: type(value).__name__
-        if hasattr(value, "X") or getattr(value, "ndim", False)
-        else value
-        for name, value in values.items()
-    }

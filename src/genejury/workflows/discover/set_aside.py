@@ -10,18 +10,19 @@ from genejury import checks
 from genejury.arrays import Flags, Ints
 from genejury.design.given_split import is_for_training, refuse_shared_groups
 from genejury.design.groups import duplicates_in_design, join_duplicates
+from genejury.design.search import find_undeclared
 from genejury.design.undeclared import Undeclared
-from genejury.errors import InputError, counted, listed
-from genejury.evaluation.settings import Settings
+from genejury.errors import InputError, counted, listed, option
 from genejury.io.cohort import Cohort
 from genejury.io.samples.columns import sample_column
+from genejury.workflows.discover.settings import Settings
 
 
-def per_sample(cohort: Cohort, column: Any, option: str) -> pd.Series:
+def per_sample(cohort: Cohort, column: Any, keyword: str) -> pd.Series:
     """A column of the cohort's sample table by its name, or the values themselves."""
     if isinstance(column, str):
-        return sample_column(cohort.samples, column, option)
-    values = checks.as_column(column, cohort.X, option.lstrip("-"))
+        return sample_column(cohort.samples, column, option(keyword))
+    values = checks.as_column(column, cohort.X, keyword)
     return pd.Series(values, cohort.X.index, name=getattr(column, "name", None))
 
 
@@ -31,55 +32,77 @@ def take_samples(cohort: Cohort, kept: Flags) -> Cohort:
 
 
 def set_aside(
-    cohort: Cohort, settings: Settings, undeclared: Undeclared
-) -> tuple[Flags, Cohort | None, list[str]]:
-    """The samples to train on, the test cohort if there is one, and notes on both."""
-    is_training, test = np.ones(len(cohort.X), dtype=bool), settings.test_set
+    cohort: Cohort, settings: Settings
+) -> tuple[Flags, Cohort, Cohort | None, Undeclared]:
+    """The rows to train on, the training and the test cohort, and any undeclared design.
+
+    The design that shapes the model is found in the training samples alone.
+    """
+    is_training, test, used = np.ones(len(cohort.X), dtype=bool), settings.test_set, []
+    training = cohort
     if settings.split is not None:
-        is_training = is_for_training(per_sample(cohort, settings.split, "--split"))
-        test = take_samples(cohort, ~is_training)
+        marks = per_sample(cohort, settings.split, "split")
+        is_training, used = is_for_training(marks), [marks.name]
+        training, test = take_samples(cohort, is_training), take_samples(cohort, ~is_training)
+    found = find_undeclared(training, used)
+    training = replace(found.applied(training), notes=[*found.notes, *training.notes])
     if test is None:
-        return is_training, None, []
+        return is_training, training, None, found
     if not isinstance(test, Cohort) or test.y is None:
         raise InputError("test_set must be a Cohort with labels: read it with genejury.read.")
-    test = undeclared.carried_to(test)
-    if cohort.groups is not None and test.groups is not None:
-        refuse_shared_groups(cohort.groups[is_training], test.groups)
+    test = found.applied(test)
+    if settings.split is not None:
+        # A patient with one sample on each side shows only in all samples together.
+        whole = find_undeclared(cohort, used)
+        with whole.explaining():
+            _refuse_shared_groups(whole.applied(training), test := whole.applied(test))
+    with found.explaining():
+        _refuse_shared_groups(training, test)
+    test, notes = _without_duplicates(training, test)
+    return is_training, replace(training, notes=[*training.notes, *notes]), test, found
+
+
+def _refuse_shared_groups(training: Cohort, test: Cohort) -> None:
+    if training.groups is not None and test.groups is not None:
+        refuse_shared_groups(training.groups, test.groups)
+
+
+def _without_duplicates(training: Cohort, test: Cohort) -> tuple[Cohort, list[str]]:
     notes = [f"{counted(len(test.X), 'test sample')} took no part in any fitting."]
-    seen, test = _find_copies(
-        cohort if is_training.all() else take_samples(cohort, is_training), test
-    )
+    seen, test = _find_duplicates(training, test)
     if seen.all():
         raise InputError(
-            "Every test sample is a copy of a training sample, so it can show nothing. "
+            "Every test sample duplicates a training sample, so it can show nothing. "
             "Give independent samples as the test set."
         )
     if seen.any():
         names = listed(test.X.index[seen])
         notes.append(
-            "Left out of the test set, as copies of training samples or in a group with one: "
+            "Left out of the test set, as duplicates of training samples or in a group with one: "
             f"{names}."
         )
         test = take_samples(test, ~seen)
-    return is_training, test, notes
+    return test, notes
 
 
-def _find_copies(training: Cohort, test: Cohort) -> tuple[Flags, Cohort]:
-    """The test samples that are tied to a training sample, and `test` with its copies grouped."""
+def _find_duplicates(training: Cohort, test: Cohort) -> tuple[Flags, Cohort]:
+    """The test samples that are tied to a training sample, and `test` with duplicates grouped."""
     n_training, genes = len(training.X), training.X.columns.intersection(test.X.columns)
     if not len(genes):
         return np.zeros(len(test.X), dtype=bool), test
     values = np.concatenate([checks.as_values(side.X[genes]) for side in (training, test)])
     labels = _codes(training.y, test.y)
-    copies = duplicates_in_design(
+    duplicates = duplicates_in_design(
         values, training.kind, labels, None, _codes(training.batch, test.batch)
     )
     tied: Ints = np.arange(len(values))
     if test.groups is not None:
         tied[n_training:] = n_training + pd.factorize(test.groups, use_na_sentinel=False)[0]
-    if copies:
-        tied = join_duplicates(tied, copies, len(values))
-    if any((rows >= n_training).sum() > 1 for rows in copies):  # they count once in the intervals
+    if duplicates:
+        tied = join_duplicates(tied, duplicates, len(values))
+    if any(
+        (rows >= n_training).sum() > 1 for rows in duplicates
+    ):  # they count once in the intervals
         test = replace(test, groups=pd.Series(tied[n_training:], test.X.index))
     return np.isin(tied[n_training:], tied[:n_training]), test
 

@@ -1,4 +1,4 @@
-"""Which class is the case, which class a sample is called, and whose label a new one is."""
+"""What the names of classes say: which is the case, and which known class a new label means."""
 
 import re
 from collections import Counter
@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genejury.arrays import Floats, Ints
-from genejury.errors import InputError, listed
+from genejury.arrays import Ints
+from genejury.errors import InputError, listed, option
 from genejury.io.names import loose_label
 
 # From the clearest control to the clearest case. Any other name stands between the last two.
@@ -40,8 +40,8 @@ def find_positive(classes: Sequence[Any], wanted: Any = None) -> tuple[int, bool
     if wanted is not None:
         if (place := int(find_labels([wanted], classes)[0])) < 0:
             raise InputError(
-                f"The positive class (--positive) is '{wanted}', which is no class. Choose from: "
-                f"{listed(classes)}."
+                f"The positive class ({option('positive')}) is '{wanted}', which is no class. "
+                f"Choose from: {listed(classes)}."
             )
         return place, False
     first, second = (_words(name) for name in classes)
@@ -89,17 +89,6 @@ def _level(name: str, *, whole: bool = False) -> int:
     level = next((level for level, find in finds if find(name)), _UNKNOWN)
     # "Tumour-free" denies its case's word, and "non-small cell lung cancer" does not.
     return _LESSER if level == _CASE and _DENIAL.search(name) else level
-
-
-def call_classes(
-    proba: Floats, case: int | None, cutoff: float | None, shares: Floats | None
-) -> Ints:
-    """`case` from `cutoff` up; else the class that is most probable, over its share if given."""
-    merit = proba if shares is None else proba / shares
-    if case is None or cutoff is None:
-        return merit.argmax(axis=1)
-    others = np.where(np.arange(proba.shape[1]) == case, -1, merit).argmax(axis=1)
-    return np.where(proba[:, case] >= cutoff, case, others)
 
 
 def find_labels(given: Iterable[Any], known: Iterable[Any]) -> Ints:

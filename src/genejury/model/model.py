@@ -1,0 +1,365 @@
+"""A model that needs nothing but its file: it finds its genes in new data, checks and predicts."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genejury import checks
+from genejury.arrays import Flags, Floats, Ints, Labels
+from genejury.errors import InputError, as_path, counted
+from genejury.io.cohort import Cohort
+from genejury.io.output.folder import write_whole
+from genejury.model import linear
+from genejury.model.document import read_document, write_document
+from genejury.model.matching import as_cohort, match_genes
+from genejury.model.predictor import Predictor
+from genejury.model.screening import MARKS, screen
+from genejury.model.shift import Shift, find_shift
+from genejury.model.summary import TrainingSummary
+from genejury.outcomes.classes.names import find_labels
+from genejury.outcomes.outcome import Readout
+
+_WEAK_VERDICTS = {
+    "no_signal": "The run that made this model found no signal, so its predictions may be no "
+    "better than chance.",
+    "too_few": "The run that made this model had too few samples or permutations to show a "
+    "signal, so its predictions may be no better than chance.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """A model's answer for some samples.
+
+    Attributes
+    ----------
+    outputs : the model's output for every sample, even where it is withheld.
+    withheld : the samples that get no prediction; `marks` says why.
+    shift : how the samples have moved from the training data, if they have.
+    distance : from the training data, in standard deviations of the signature genes.
+    marks : for each reason to doubt a prediction, the samples that it applies to.
+    prepared : (samples, required genes), as the classifiers read them.
+    matching_notes : sentences on genes that were absent or repeated.
+    """
+
+    model: "Model"
+    samples: pd.Index
+    outputs: Floats
+    withheld: Flags
+    shift: Shift | None
+    distance: Floats
+    marks: dict[str, Flags]
+    prepared: Floats
+    matching_notes: list[str]
+
+    @property
+    def proba(self) -> Floats:
+        """The `outputs`, with NaN where they are withheld."""
+        return np.where(self.withheld[:, None], np.nan, self.outputs)
+
+    @property
+    def labels(self) -> Labels:
+        """Each sample's prediction; None or NaN if it is withheld."""
+        return next(iter(self.model.readout.columns(self.proba).values()))
+
+    @property
+    def refusal(self) -> str | None:
+        """Why shifted samples get no prediction, unless there are none or that was allowed."""
+        if self.shift is None or not self.withheld[self.shift.samples].all():
+            return None
+        return self.shift.explain(bool(self.model.batches))
+
+    def checked(self) -> "Predictions":
+        """These predictions, unless the samples have shifted."""
+        if self.refusal is not None:
+            raise InputError(self.refusal)
+        return self
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each sample: its name, its prediction columns, its distance and its marks."""
+        names, flags = np.array(list(self.marks)), np.column_stack(list(self.marks.values()))
+        return pd.DataFrame(
+            {
+                "sample": self.samples.to_flat_index(),
+                **self.model.readout.columns(self.proba),
+                "distance": self.distance.round(2),
+                "marks": [" ".join(names[row]) for row in flags],
+            }
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the table should know, in plain sentences."""
+        marked = [
+            f"Marked {mark} ({flags.sum():,} of {len(flags):,}): {MARKS[mark]}."
+            for mark, flags in self.marks.items()
+            if flags.any()
+        ]
+        if len(self.model.signature) and not self.model.training.spread.any():
+            marked.append("The model was saved without X, so it cannot mark far samples.")
+        warning = _WEAK_VERDICTS.get(str(self.model.provenance.get("verdict")))
+        return [*filter(None, [self.refusal, warning]), *self.matching_notes, *marked]
+
+    def explain(self) -> pd.DataFrame:
+        """See `Model.explain`."""
+        return linear.breakdown(self.model, self.prepared, self.samples.to_flat_index())
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model:
+    """A fitted model as plain data, from `load_model`, `export_model` or `discover`.
+
+    Attributes
+    ----------
+    genes_ : ndarray
+        The names of the genes that the model weighs.
+    required_genes_ : ndarray
+        The names of all the genes that it reads, normalisation included.
+    readout : object
+        How outputs become predictions; its attributes can also be read from the model itself.
+        Classes have `classes_`, `positive`, `cutoff` and `class_shares`.
+    is_linear : bool
+        Whether the model has a `formula` and can `explain`.
+    batches : tuple of str
+        The batches that have a correction.
+    adapted_to : int
+        The size of the cohort that the model was re-standardised on, or 0.
+    provenance : dict
+        Where the model came from. Predictions never depend on it.
+
+    Examples
+    --------
+    >>> from genejury import SignatureClassifier, export_model, load_demo
+    >>> cohort = load_demo()
+    >>> model = export_model(SignatureClassifier(5).fit(cohort.X, cohort.y))
+    >>> model.predict(cohort.X[:2]).tolist()
+    ['ALL', 'ALL']
+    """
+
+    readout: Readout
+    required_genes_: Labels
+    columns: Ints | None  # for a model trained without names: where its genes are in a matrix
+    n_columns: int | None  # and how wide that matrix is
+    namesakes: tuple[str, ...]  # training genes named like a signature gene, as TP53.2 is like TP53
+    batches: tuple[str, ...]
+    predictor: Predictor
+    training: TrainingSummary
+    adapted_to: int
+    provenance: dict[str, Any]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "readout":
+            raise AttributeError(name)
+        return getattr(self.readout, name)
+
+    @property
+    def genes_(self) -> Labels:
+        return self.required_genes_[self.signature]
+
+    @property
+    def signature(self) -> Ints:
+        """Where the weighed genes are among the required ones."""
+        return self.predictor.ensemble.genes
+
+    @property
+    def prepared_centre(self) -> Floats:
+        """What the rules read for a signature gene that is at its training average."""
+        centre, preparation = self.training.centre, self.predictor.preparation
+        if preparation is None:
+            return centre
+        return (centre - preparation.centre[self.signature]) * preparation.scale[self.signature]
+
+    def predictions(
+        self, X: Any, batch: Any = None, *, fill_absent: bool = False, allow_shift: bool = False
+    ) -> Predictions:
+        """Predict new samples, with marks on those that are doubtful or withheld.
+
+        Parameters
+        ----------
+        X : DataFrame, Series, Cohort or path
+            Genes are matched by name, in rows or in columns. An array is taken only if the model
+            was trained on one.
+        batch : array-like or str, default=None
+            Each sample's batch, or one for all.
+        fill_absent : bool, default=False
+            Give absent signature genes their training average, and mark the samples.
+        allow_shift : bool, default=False
+            Predict samples that have moved from the training data as a whole.
+
+        Returns
+        -------
+        Predictions
+            Its `table` has a row for each sample, and its `notes` explain the marks.
+        """
+        cohort = cohort_for(self, X)
+        new = match_genes(self, cohort, fill_absent)
+        batch = cohort.batch if batch is None else batch
+        codes, cohorts = np.full(len(new.values), -1), np.zeros(len(new.values), dtype=int)
+        if batch is not None:
+            batch = [batch] * len(codes) if np.isscalar(batch) else batch
+            batch = checks.as_column(batch, cohort.X, "batch")
+            codes = find_labels(batch, self.batches)
+            cohorts = pd.factorize(batch, use_na_sentinel=False)[0]
+        with np.errstate(all="ignore"):  # whatever overflows is refused below
+            distance, marks = screen(self, new, codes)
+            prepared = self.predictor.prepare(new.values, codes)
+            # A missing value might be read as below detection, or as far from everything.
+            filled = new.absent[self.signature]
+            prepared[:, self.signature[filled]] = self.prepared_centre[filled]
+            outputs = self.predictor.ensemble.outputs(prepared)
+            shift = find_shift(self, new.values, prepared, self.readout.call(outputs), cohorts)
+        if not np.isfinite(outputs).all():
+            sample = new.names[np.isfinite(outputs).all(axis=1).argmin()]
+            raise InputError(f"Sample '{sample}' has values too large to compute with. Check them.")
+        marks["shifted"] = np.zeros(len(codes), dtype=bool) if shift is None else shift.samples
+        refused = shift is not None and shift.spoils_calls and not allow_shift
+        withheld = marks["unmeasured"] | marks["shifted"] & refused
+        return Predictions(
+            self, new.names, outputs, withheld, shift, distance, marks, prepared, new.notes
+        )
+
+    def predict_proba(
+        self, X: Any, batch: Any = None, *, fill_absent: bool = False, allow_shift: bool = False
+    ) -> Floats:
+        """Give the probability of each class.
+
+        Parameters
+        ----------
+        X : DataFrame, Series, Cohort or path
+            The new samples. This and the other parameters are as in `predictions`.
+        batch : array-like or str, default=None
+            Each sample's batch.
+        fill_absent, allow_shift : bool, default=False
+            Predict in spite of absent genes, and of a shift from the training data.
+
+        Returns
+        -------
+        ndarray of shape (samples, classes)
+            In the order of `classes_`; NaN for a sample with too few values.
+        """
+        found = self.predictions(X, batch, fill_absent=fill_absent, allow_shift=allow_shift)
+        return found.checked().proba
+
+    def predict(
+        self, X: Any, batch: Any = None, *, fill_absent: bool = False, allow_shift: bool = False
+    ) -> Labels:
+        """Give each sample's prediction: for classes, the call at the frozen cut-off.
+
+        Parameters
+        ----------
+        X : DataFrame, Series, Cohort or path
+            The new samples. This and the other parameters are as in `predictions`.
+        batch : array-like or str, default=None
+            Each sample's batch.
+        fill_absent, allow_shift : bool, default=False
+            Predict in spite of absent genes, and of a shift from the training data.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            None for a sample with too few values.
+        """
+        found = self.predictions(X, batch, fill_absent=fill_absent, allow_shift=allow_shift)
+        return found.checked().labels
+
+    def explain(self, X: Any, batch: Any = None, *, fill_absent: bool = False) -> pd.DataFrame:
+        """Split a linear model's predictions by gene.
+
+        Parameters
+        ----------
+        X : DataFrame, Series, Cohort or path
+            The new samples. This and the other parameters are as in `predictions`.
+        batch : array-like or str, default=None
+            Each sample's batch.
+        fill_absent : bool, default=False
+            Give absent signature genes their training average.
+
+        Returns
+        -------
+        DataFrame
+            A sample's contributions, "(baseline)" included, add up to the score of `formula`.
+        """
+        return self.predictions(X, batch, fill_absent=fill_absent).explain()
+
+    @property
+    def is_linear(self) -> bool:
+        return linear.is_linear(self)
+
+    def formula(self) -> str:
+        """Write a linear model out.
+
+        Returns
+        -------
+        str
+            Lines of plain text, from which a score can be computed by hand.
+        """
+        return linear.formula(self)
+
+    def to_json(self) -> str:
+        """Write the model as JSON.
+
+        Returns
+        -------
+        str
+            The content of ``model.json``.
+        """
+        return write_document(self)
+
+    def save(self, path: str | Path, force: bool = False) -> None:
+        """Write the model to a file, whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        force : bool, default=False
+            Replace an existing file.
+        """
+        write_whole(path, self.to_json(), force)
+
+    def __repr__(self) -> str:
+        genes, required = counted(len(self.signature), "signature gene"), len(self.required_genes_)
+        return f"Model(outcome={self.readout.kind!r}, {genes}, {required:,} required)"
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a saved model. The file is data, and none of it is run.
+
+    Parameters
+    ----------
+    path : str or path
+        A model.json, or a folder of results that holds one.
+
+    Returns
+    -------
+    Model
+        Ready to predict.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from genejury import SignatureClassifier, load_demo, save_model
+    >>> cohort = load_demo()
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_model(SignatureClassifier().fit(cohort.X, cohort.y), f"{folder}/model.json")
+    ...     load_model(folder).positive
+    'AML'
+    """
+    inside = as_path(path) / "model.json"
+    return Model(**read_document(inside if os.path.isfile(inside) else path))
+
+
+def cohort_for(model: Model, X: Any) -> Cohort:
+    """`X` as samples x genes, turned so that the model finds its genes."""
+    has_names = isinstance(X, str | os.PathLike | Cohort | pd.Series) or hasattr(X, "columns")
+    if model.columns is None and not has_names:
+        raise InputError(
+            "The model finds its genes by name, and an array has no names. Pass a data frame "
+            "with a column for each gene, or a Series for one sample."
+        )
+    return as_cohort(X, model.required_genes_ if model.columns is None else [])

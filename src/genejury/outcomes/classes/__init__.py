@@ -1,0 +1,1 @@
+"""Two or more classes, scored by the AUC."""

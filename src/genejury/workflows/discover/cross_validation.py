@@ -1,0 +1,174 @@
+"""Cross-validate the signature and its baselines on the same folds, which are prepared once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from genejury.arrays import Floats, Ints, Split, mean_of_defined
+from genejury.design.folds import held_out_ratio
+from genejury.design.permutations import shuffles_of
+from genejury.estimators.base import BatchModel
+from genejury.estimators.fold import PreparedFold
+from genejury.evaluation import baselines
+from genejury.evaluation.held_out import HeldOut, fit_and_predict, map_folds
+from genejury.evaluation.result import Evaluation
+from genejury.metrics.statistics import corrected_t_test
+from genejury.preprocess.learn import Preparer
+from genejury.resampling.study import Study
+from genejury.workflows.discover.methods import sized_models
+from genejury.workflows.discover.plan import Plan
+
+Key = tuple[str, int]
+Task = Callable[[PreparedFold, Split], dict[Key, HeldOut]]
+
+_SHUFFLES_FOR_STABILITY = 3
+_BASELINES = {
+    "whole_profile": "Signature normalised on the whole profile",
+    "t_test": "Top genes by {test}, {regression}",
+    "random": "Random genes, {regression}",
+    "depth": "Depth and detected genes alone",
+    "published": "The given gene list, {regression}",
+    "clinical": "Covariates alone",
+    "clinical_and_genes": "Covariates and the signature",
+}
+
+
+@dataclass(frozen=True)
+class FoldResults:
+    """Evaluations on the same splits, by name and number."""
+
+    evaluations: dict[Key, Evaluation]
+
+    @property
+    def signature(self) -> Evaluation:
+        return self.evaluations["signature", 0]
+
+    def named(self, name: str) -> dict[int, Evaluation]:
+        return {key[1]: found for key, found in self.evaluations.items() if key[0] == name}
+
+    def shuffled_stability(self) -> float:
+        return mean_of_defined([found.stability for found in self.named("shuffled").values()])
+
+    def comparisons(self) -> pd.DataFrame:
+        ours, rows = self.signature, []
+        for name, description in _BASELINES.items():
+            if rivals := list(self.named(name).values()):
+                scores = np.mean([rival.fold_scores for rival in rivals], axis=0)
+                lead = ours.fold_scores - scores
+                if name == "clinical_and_genes":
+                    lead = scores - self.evaluations["clinical", 0].fold_scores
+                row = {
+                    "name": name,
+                    "model": description.format_map(ours.study.outcome.words),
+                    ours.metric: mean_of_defined(scores, ours.fold_weights),
+                    "n_genes": np.mean([len(genes) for genes in rivals[0].gene_sets]),
+                }
+                rows.append(row | self._paired(lead))
+        return pd.DataFrame(rows)
+
+    def _paired(self, differences: Floats) -> dict[str, Any]:
+        differences = differences[~np.isnan(differences)]
+        # Folds that all agree, as at an AUC of 1, do not make the difference certain.
+        if len(differences) < 2 or np.ptp(differences) < 1e-12:
+            unknown = dict.fromkeys(("low", "high", "p"), np.nan)
+            return {"difference": mean_of_defined(differences), **unknown}
+        ratio = held_out_ratio(self.signature.splits)
+        return corrected_t_test(differences[None], ratio).iloc[0].to_dict()
+
+    def size_curve(self) -> pd.DataFrame:
+        sizes = self.named("size").items()
+        rows = [(size, found.score, pd.Series(found.fold_scores).std()) for size, found in sizes]
+        return pd.DataFrame(rows, columns=["size", self.signature.metric, "sd"])
+
+
+def cross_validate(plan: Plan, on_fold: Callable[[], None]) -> FoldResults:
+    evaluations = {}
+    for (preparer, study), tasks in _passes(plan).items():
+        by_fold = map_folds(partial(_run_tasks, tasks, on_fold), preparer, study, plan.splits)
+        for key in by_fold[0]:
+            evaluations[key] = Evaluation(study, plan.splits, [fold[key] for fold in by_fold])
+    return FoldResults(evaluations)
+
+
+def count_folds(plan: Plan) -> int:
+    """How often `cross_validate` will report a fold as done."""
+    return len(_passes(plan)) * len(plan.splits)
+
+
+def _run_tasks(
+    tasks: list[Task], on_fold: Callable[[], None], training: PreparedFold, split: Split
+) -> dict[Key, HeldOut]:
+    found = {key: fold for task in tasks for key, fold in task(training, split).items()}
+    on_fold()
+    return found
+
+
+def _passes(plan: Plan) -> dict[tuple[Preparer | None, Study], list[Task]]:
+    """What to fit in each fold, grouped by the preprocessing and the genes that it needs."""
+    model, seed, study = plan.model, plan.seed, plan.study
+    tasks: list[Task] = [partial(_signature, model, plan.covariates, seed)]
+    if plan.depth is not None:
+        tasks.append(partial(_depth, plan.depth.measures))
+    if plan.permutations:
+        shuffles, rng = shuffles_of(study), np.random.default_rng([seed, 2])
+        labels = np.array([shuffles.draw(rng) for _ in range(_SHUFFLES_FOR_STABILITY)])
+        tasks.append(partial(_shuffled, model, labels, seed))
+    passes = {(model.preparer(), study): tasks}
+    whole = clone(model).set_params(panel=False) if plan.settings.panel else model
+    others = {("whole_profile", 0): whole} if plan.settings.panel else {}
+    for size, sized in sized_models(model, plan.settings.max_genes, study.matrix.n_genes).items():
+        others["size", size] = sized
+    passes.setdefault((whole.preparer(), study), []).append(partial(_models, others, seed))
+    if plan.published is not None:
+        all_genes, columns = plan.published
+        passes.setdefault((whole.preparer(), all_genes), []).append(partial(_published, columns))
+    return passes
+
+
+def _signature(
+    model: BatchModel, covariates: Floats | None, seed: int, training: PreparedFold, split: Split
+) -> dict[Key, HeldOut]:
+    """The signature, and the baselines that need its size or its score."""
+    (fold,) = fit_and_predict(model, training, split.test, seed)
+    inner = cache(lambda: model.inner_outputs(training, seed))
+    fold = fold._replace(readout=training.study.outcome.learn_readout(training.labels, inner))
+    size = max(len(fold.genes), 1)
+    gene_sets = [baselines.top_genes(training, size), *baselines.random_genes(training, size, seed)]
+    top, *randoms = baselines.fit_gene_sets(training, gene_sets, split.test)
+    found = {("signature", 0): fold, ("t_test", 0): top}
+    found |= {("random", number): random for number, random in enumerate(randoms)}
+    if covariates is not None:
+        alone, both = baselines.fit_covariates(
+            covariates, training, split.test, inner(), fold.outputs
+        )
+        found["clinical", 0] = HeldOut(alone, fold.genes[:0])
+        found["clinical_and_genes", 0] = HeldOut(both, fold.genes)
+    return found
+
+
+def _shuffled(
+    model: BatchModel, labels: Ints, seed: int, training: PreparedFold, split: Split
+) -> dict[Key, HeldOut]:
+    """The same fit under each row of permuted `labels`, for the stability of its genes."""
+    folds = fit_and_predict(model, training, split.test, seed, labels)
+    return {("shuffled", number): fold for number, fold in enumerate(folds)}
+
+
+def _models(
+    models: dict[Key, BatchModel], seed: int, training: PreparedFold, split: Split
+) -> dict[Key, HeldOut]:
+    return {key: fit_and_predict(own, training, split.test, seed)[0] for key, own in models.items()}
+
+
+def _depth(measures: Floats, training: PreparedFold, split: Split) -> dict[Key, HeldOut]:
+    outputs = baselines.fit_columns(measures, training, split.test)
+    return {("depth", 0): HeldOut(outputs, np.empty(0, dtype=int))}
+
+
+def _published(genes: Ints, training: PreparedFold, split: Split) -> dict[Key, HeldOut]:
+    return {("published", 0): baselines.fit_gene_sets(training, [genes], split.test)[0]}
