@@ -1,0 +1,28 @@
+"""The table that R's survival package was run on, and seeded tables full of ties."""
+
+import numpy as np
+
+from reference import reference_json, reference_table
+
+GOLDEN = reference_json("survival.json")
+TABLE = reference_table("survival_table.csv")
+TIME, EVENT = TABLE["time"].to_numpy(float), TABLE["event"].to_numpy(bool)
+STRATA, RISK = TABLE["stratum"].to_numpy(str), TABLE["risk"].to_numpy()
+GENES = TABLE[[f"g{number}" for number in range(1, 7)]].to_numpy(float)
+
+
+def assert_close(found, expected):
+    np.testing.assert_allclose(found, np.array(expected, float), rtol=1e-8, atol=1e-11)
+
+
+def tied_stack(seed, stack=6, n=40):
+    """Times from 0, events, counts and strata, each (stack, n)."""
+    rng, shape = np.random.default_rng(seed), (stack, n)
+    time = rng.integers(0, rng.choice([3, 10, 1000]), shape).astype(float)
+    return time, rng.random(shape) < 0.6, rng.poisson(1, shape), rng.integers(0, 3, shape)
+
+
+def spoilt(time, event, counts, strata):
+    """The same stack with nonsense in every uncounted row."""
+    out = counts == 0
+    return np.where(out, np.nan, time), event ^ out, counts, np.where(out, -7, strata)
