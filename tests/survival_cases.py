@@ -1,13 +1,14 @@
 """The table that R's survival package was run on, and seeded tables full of ties."""
 
 import numpy as np
-
 from reference import reference_json, reference_table
 
 GOLDEN = reference_json("survival.json")
+CLUSTERED = reference_json("survival_clusters.json")
 TABLE = reference_table("survival_table.csv")
 TIME, EVENT = TABLE["time"].to_numpy(float), TABLE["event"].to_numpy(bool)
 STRATA, RISK = TABLE["stratum"].to_numpy(str), TABLE["risk"].to_numpy()
+PATIENTS = np.arange(len(TABLE)) // 3
 GENES = TABLE[[f"g{number}" for number in range(1, 7)]].to_numpy(float)
 
 

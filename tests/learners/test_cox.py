@@ -2,11 +2,22 @@
 
 import numpy as np
 import pytest
+from survival_cases import (
+    CLUSTERED,
+    EVENT,
+    GENES,
+    GOLDEN,
+    PATIENTS,
+    STRATA,
+    TIME,
+    assert_close,
+    spoilt,
+    tied_stack,
+)
 
 from genejury.learners.cox import cox_likelihood, fit_cox, score_residuals
 from genejury.learners.cox_inference import gene_hazards, proportional_hazards
 from genejury.rankers.cox import cox_scores
-from survival_cases import EVENT, GENES, GOLDEN, STRATA, TIME, assert_close, spoilt, tied_stack
 
 both_rules = pytest.mark.parametrize("ties", ["efron", "breslow"])
 with_strata = pytest.mark.parametrize(("suffix", "strata"), [("", None), ("_stratified", STRATA)])
@@ -107,3 +118,16 @@ def test_stacked_scores_obey_the_law(seed, ties):
         data = genes[:, None], time[i, rows], event[i, rows], ~np.isnan(genes)
         _, score, information = cox_likelihood(*data, 0.0, strata[i, rows], ties)
         assert_close(found[i, 1:], score[:, 0] / np.sqrt(information[:, 0, 0]))
+
+
+def test_genes_with_missing_values_strata_and_clusters_equal_r():
+    values = np.where(np.arange(60)[:, None] % 7 == np.arange(6), np.nan, GENES)
+    robust = gene_hazards(values, TIME, EVENT, STRATA, PATIENTS)
+    plain = gene_hazards(values, TIME, EVENT, STRATA)
+    assert_close(np.transpose([*robust[:2], robust.z**2, plain.z**2]), CLUSTERED["genes"])
+
+
+def test_a_wild_value_in_the_last_to_die_does_not_stall_the_fit():
+    time, values = np.append(TIME, 99), np.append(GENES[:, 0], -1e4)
+    found = fit_cox(values[None, None], time, np.append(EVENT, True), None, 0.0)
+    assert_close(found[0, 0], GOLDEN["per_gene"]["efron"]["g1"]["coef"])

@@ -6,14 +6,11 @@ import sys
 import numpy as np
 import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
-
-from genejury.errors import InputError
-from genejury.metrics.concordance import concordance, stacked_concordance, uno_concordance
-from genejury.metrics.horizon import horizon_auc, horizon_brier, horizon_calibration
-from genejury.metrics.survival import baseline_hazard, kaplan_meier, log_rank, null_residuals
 from survival_cases import (
+    CLUSTERED,
     EVENT,
     GOLDEN,
+    PATIENTS,
     RISK,
     STRATA,
     TABLE,
@@ -22,6 +19,11 @@ from survival_cases import (
     spoilt,
     tied_stack,
 )
+
+from genejury.errors import InputError
+from genejury.metrics.concordance import concordance, stacked_concordance, uno_concordance
+from genejury.metrics.horizon import horizon_auc, horizon_brier, horizon_calibration
+from genejury.metrics.survival import baseline_hazard, kaplan_meier, log_rank, null_residuals
 
 
 def test_curves_load_without_the_heavy_libraries():
@@ -155,3 +157,10 @@ def test_calibration_holds_each_bins_kaplan_meier_from_r():
         curve = GOLDEN["kaplan_meier"][group]["log-log"]
         at = curve["time"].index(4)
         assert_close(found, [30, predicted, *(curve[k][at] for k in ("surv", "lower", "upper"))])
+
+
+def test_clusters_and_strata_together_equal_r():
+    assert_close(concordance(TIME, EVENT, RISK, STRATA, PATIENTS)[:2], CLUSTERED["harrell"])
+    assert_close(uno_concordance(TIME, EVENT, RISK, STRATA, until=9)[:2], CLUSTERED["uno"])
+    residuals = null_residuals(TIME, EVENT, np.ones((1, len(TIME)), int), STRATA)
+    assert_close(residuals[0], CLUSTERED["null_residuals"])

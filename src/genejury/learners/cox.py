@@ -125,8 +125,13 @@ def _gathered(values: Floats, sets: RiskSets) -> Floats:
     rows, origins = sets.rows.astype(np.uintp), sets.rows[sets.stratum_start].astype(np.uintp)
     for g in range(len(values)):
         gene, gathered = values[g], x[g]
-        for i in range(len(rows)):
-            gathered[i] = gene[rows[i]] - gene[origins[i]]
+        if len(rows) and sets.stratum_start[-1] == 0:  # one stratum: half as many loads
+            origin = gene[rows[0]]
+            for i in range(len(rows)):
+                gathered[i] = gene[rows[i]] - origin
+        else:
+            for i in range(len(rows)):
+                gathered[i] = gene[rows[i]] - gene[origins[i]]
     return x
 
 

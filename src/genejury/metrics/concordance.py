@@ -70,7 +70,7 @@ def _weighted(
     stack = follow_up((1, len(risk)), time, event, None, strata)
     c, pairs, influence = _with_influence(stack, risk, risk.argsort(), weights)
     if clusters is not None:
-        influence = np.bincount(numbered(clusters, risk.shape), influence)
+        influence = np.bincount(numbered(clusters, risk.shape), influence).astype(np.float64)
     error = float(np.square(influence).sum()) ** 0.5
     return Concordance(c, np.nan if np.isnan(c) else error, pairs)
 
@@ -124,7 +124,8 @@ def _wins_of_deaths(sets: RiskSets, levels: Ints) -> Floats:
 def _stacked(stack: FollowUp, risk: Floats, order: Ints) -> tuple[Floats, Ints]:
     c, pairs = np.full(len(risk), np.nan), np.zeros(len(risk), np.intp)
     for index in range(len(risk)):
-        sets = risk_sets(stack, index, False)
+        # A literal False would have Numba compile `risk_sets` a second time.
+        sets = risk_sets(stack, index, np.bool_(False))
         for first in sets.first:
             pairs[index] += first - sets.stratum_start[first]
         if pairs[index] and not np.isnan(risk[index, order[index, -1]]):
@@ -137,8 +138,8 @@ def _stacked(stack: FollowUp, risk: Floats, order: Ints) -> tuple[Floats, Ints]:
 def _with_influence(
     stack: FollowUp, risk: Floats, order: Ints, weights: Floats
 ) -> tuple[float, float, Floats]:
-    """C, the weight of all pairs, and each sample's influence on C. A pair has its death's weight."""
-    sets, levels = risk_sets(stack, 0, False), _levels(risk, order)
+    """C, the weight of all pairs, and each sample's influence on C. A pair weighs as its death."""
+    sets, levels = risk_sets(stack, 0, np.bool_(False)), _levels(risk, order)
     wins, pairs = np.zeros(len(risk)), np.zeros(len(risk))
     for k, won in enumerate(_wins_of_deaths(sets, levels)):
         row, first = sets.rows[sets.deaths[k]], sets.first[k]

@@ -24,7 +24,7 @@ def horizon_auc(
         level = np.unique(risk[rows], return_inverse=True)[1]
         dead = np.bincount(level, weights[rows] * (time[rows] <= horizon))
         alive = np.bincount(level, weights[rows] * (time[rows] > horizon))
-        wins += dead @ (np.cumsum(alive) - alive / 2)
+        wins += float(np.sum(dead * (np.cumsum(alive) - alive / 2)))
         pairs += dead.sum() * alive.sum()
     return float(wins / pairs) if pairs else np.nan
 

@@ -61,7 +61,7 @@ def _sorted_by(rows: Ints, key: Ints, n_keys: int) -> Ints:
 
 
 @kernel
-def risk_sets(stack: FollowUp, index: int, efron: bool) -> RiskSets:
+def risk_sets(stack: FollowUp, index: int, efron: bool | np.bool_) -> RiskSets:
     """The risk sets of one row of the stack."""
     time, event, counts = stack.time[index], stack.event[index], stack.counts[index]
     strata, order = stack.strata[index], stack.order[index]

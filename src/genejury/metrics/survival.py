@@ -39,10 +39,6 @@ def step_values(times: Floats, values: Floats, at: Floats | float, start: float)
     return np.append(start, values)[np.searchsorted(times, at, "right")]
 
 
-def _sum_onwards(values: Floats) -> Floats:
-    return np.cumsum(values[::-1], axis=0)[::-1]
-
-
 class KaplanMeier(NamedTuple):
     """One entry for each distinct time. The error and limits are NaN where survival is 0."""
 
@@ -129,7 +125,7 @@ def log_rank(time: Floats, event: Flags, group: Labels, strata: Labels | None = 
         curve = kaplan_meier(time[rows], event[rows])
         leaving = np.zeros((len(curve.time), n_groups))
         np.add.at(leaving, (np.searchsorted(curve.time, time[rows]), member[rows]), 1)
-        shares = _sum_onwards(leaving) / curve.at_risk[:, None]
+        shares = np.cumsum(leaving[::-1], axis=0)[::-1] / curve.at_risk[:, None]
         spread = curve.events * (curve.at_risk - curve.events) / np.maximum(curve.at_risk - 1, 1)
         expected += curve.events @ shares
         variance += np.diag(spread @ shares) - (shares.T * spread) @ shares
@@ -155,7 +151,7 @@ def baseline_hazard(
     """
     times, place = np.unique(time, return_inverse=True)
     risk = np.exp(linear_predictor, dtype=np.float64)
-    at_risk, dying = _sum_onwards(np.bincount(place, risk)), np.bincount(place, risk * event)
+    at_risk, dying = np.bincount(place, risk)[::-1].cumsum()[::-1], np.bincount(place, risk * event)
     deaths = np.sort(place[np.asarray(event, bool)])
     earlier_ties = np.arange(len(deaths)) - np.searchsorted(deaths, deaths)
     gone = is_efron(ties) * earlier_ties / np.bincount(deaths)[deaths]

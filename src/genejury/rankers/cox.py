@@ -51,10 +51,11 @@ def _scores(block: Floats, stack: FollowUp, efron: bool) -> Floats:
         sets = risk_sets(stack, index, efron)
         score, information = _complete(block, sets)
         # A missing value shows itself by making a sum NaN.
-        if np.isnan(score).any():
+        if np.isnan(score.sum()):
             other_score, other_information = _with_missing(block, sets, efron)
-            information = np.where(np.isnan(score), other_information, information)
-            score = np.where(np.isnan(score), other_score, score)
+            for g in range(len(score)):
+                if np.isnan(score[g]):
+                    score[g], information[g] = other_score[g], other_information[g]
         for g in range(len(score)):
             scores[index, g] = score[g] / np.sqrt(information[g]) if information[g] > 0 else 0.0
     return scores
@@ -131,8 +132,10 @@ def _with_missing(block: Floats, sets: RiskSets, efron: bool) -> tuple[Floats, F
             score[g] -= mean if earlier < dying[0, g] else 0.0
             information[g] += variance if earlier < dying[0, g] else 0.0
         if place == done - 1:
-            score += dying[1]
-            at_risk += dying
+            for g in range(n_genes):
+                score[g] += dying[1, g]
+                for power in range(3):
+                    at_risk[power, g] += dying[power, g]
     return score, information
 
 
