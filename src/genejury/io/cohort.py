@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+
+from genejury.errors import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -14,7 +17,10 @@ class Cohort:
     ----------
     X : DataFrame
         Samples x genes, as float32 or float64, with unique text names on both axes.
-    y, groups, batch : Series or None
+    y : Series, structured array or None
+        The outcome of each row of `X`: text for classes, floats for a continuous outcome, and for
+        survival an array with the fields "event" and "time", as scikit-survival takes it.
+    groups, batch : Series or None
         One value for each row of `X`, or None where none was asked for.
     samples, features : DataFrame
         The annotation of each row of `X`, and of each column.
@@ -30,6 +36,10 @@ class Cohort:
         How many genes had each name that the file repeats. All but the first were numbered.
     declined : frozenset of str
         "group", "batch" or both, where the user said that there is none to look for.
+    outcome : {"classes", "continuous", "survival"}
+        The kind of `y`.
+    outcome_columns : tuple of str
+        The columns of `samples` that `y` was taken from; for survival, the time and the event.
 
     Examples
     --------
@@ -39,7 +49,7 @@ class Cohort:
     """
 
     X: pd.DataFrame
-    y: pd.Series | None
+    y: pd.Series | np.ndarray | None
     samples: pd.DataFrame
     features: pd.DataFrame
     groups: pd.Series | None = None
@@ -51,7 +61,15 @@ class Cohort:
     genes_in: str | None = None
     repeated_genes: dict[str, int] = field(default_factory=dict)
     declined: frozenset[str] = frozenset()
+    outcome: str = "classes"
+    outcome_columns: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        classes = {} if self.y is None else self.y.value_counts().to_dict()
-        return f"Cohort({len(self.X):,} samples x {self.X.shape[1]:,} genes, classes={classes})"
+        if self.outcome == "classes":
+            counts = {} if self.y is None else pd.Series(self.y).value_counts().to_dict()
+            about = f"classes={counts}"
+        elif self.outcome == "survival" and self.y is not None:
+            about = f"survival with {counted(int(self.y['event'].sum()), 'event')}"
+        else:
+            about = f"{self.outcome} outcome"
+        return f"Cohort({len(self.X):,} samples x {self.X.shape[1]:,} genes, {about})"
