@@ -45,6 +45,8 @@ from .report.prediction_figures import plot_permutation as plot_permutation
 from .report.prediction_figures import plot_roc as plot_roc
 from .report.prediction_figures import plot_size_curve as plot_size_curve
 from .signature.estimators import SignatureClassifier as SignatureClassifier
+from .signature.estimators import SignatureRegressor as SignatureRegressor
+from .signature.estimators import SignatureSurvival as SignatureSurvival
 from .workflows.compare.result import Comparison as Comparison
 from .workflows.compare.run import compare as compare
 from .workflows.demo import load_demo as load_demo

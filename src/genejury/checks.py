@@ -120,6 +120,10 @@ def as_column(column: Any, X: Any, what: str) -> Labels:
 
 
 def as_labels(labels: Any) -> Labels:
+    if {str(name).casefold() for name in getattr(labels, "columns", ())} == {"event", "time"}:
+        columns = [np.asarray(labels[name]) for name in labels.columns]
+        fields = [(name, own.dtype) for name, own in zip(labels.columns, columns, strict=True)]
+        return np.asarray(np.rec.fromarrays(columns, dtype=fields))
     values = np.asarray(labels)
     # NumPy would turn a NaN in a list of strings into the class "nan".
     if isinstance(labels, list | tuple) and values.dtype.kind == "U":
@@ -158,7 +162,7 @@ def encode_classes(y: Labels, samples: Any = None) -> tuple[Labels, Ints]:
     return classes, labels
 
 
-def check_classes(distinct: Labels, n_samples: int, what: str, remedy: str) -> None:
+def are_classes(distinct: Labels, n_samples: int) -> bool:
     """The one rule for whether the `distinct` values of a label are classes.
 
     Up to 10 values are (4 if any is a fraction). More need two samples each on average, and
@@ -167,10 +171,14 @@ def check_classes(distinct: Labels, n_samples: int, what: str, remedy: str) -> N
     count = len(distinct)
     is_rare = count > (4 if has_fractions(distinct) else _FEW_CLASSES) and 2 * count > n_samples
     is_measured = distinct.dtype.kind in "iuf" and not np.isin(distinct, range(count + 1)).all()
-    if is_rare or (is_measured and count > _FEW_CLASSES):
+    return not (is_rare or (is_measured and count > _FEW_CLASSES))
+
+
+def check_classes(distinct: Labels, n_samples: int, what: str, remedy: str) -> None:
+    if not are_classes(distinct, n_samples):
         raise InputError(
-            f"{what} has {count:,} different values in {n_samples:,} samples, so it looks like a "
-            f"continuous measurement or sample names, not classes. {remedy}"
+            f"{what} has {len(distinct):,} different values in {n_samples:,} samples, so it looks "
+            f"like a continuous measurement or sample names, not classes. {remedy}"
         )
 
 

@@ -71,7 +71,9 @@ def nest(study: Study, splits: Sequence[Split], most: int, seed: int) -> list[Fo
     for number, split in enumerate(splits):
         train, rng = split.train, np.random.default_rng([seed, number])
         groups = None if study.groups is None else study.groups[train]
-        numbers = inner_folds(study.outcome.strata(study.labels[train]), most, rng, groups)
+        numbers = inner_folds(
+            study.outcome.strata(study.labels[train], groups, most), most, rng, groups
+        )
         if numbers is None:
             raise InputError(
                 "A class is too small for the nested score, which needs two samples (or groups) "

@@ -20,7 +20,8 @@ from genejury.evaluation.held_out import HeldOut
 from genejury.evaluation.result import Evaluation
 from genejury.io.cohort import Cohort
 from genejury.io.names import folded
-from genejury.io.samples.columns import labels_of, sample_column
+from genejury.io.samples.columns import sample_column
+from genejury.io.samples.suggestions import labels_of
 from genejury.resampling.study import Study
 
 

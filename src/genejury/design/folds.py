@@ -109,8 +109,8 @@ def make_splits(study: Study, folds: int, repeats: int, seed: int) -> list[Split
     """Repeated stratified folds that keep groups whole."""
     folds = check_integer("folds", folds, 2)
     repeats = check_integer("repeats", repeats, 1, MOST_REPEATS)
-    study.outcome.check_strata(stratum_sizes(study), folds, study.groups is not None)
-    strata = study.outcome.strata(study.labels)
+    study.outcome.check_size(study.labels, study.groups, folds)
+    strata = study.outcome.strata(study.labels, study.groups, folds)
     if study.groups is None and study.batch is None:
         splitter = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
         return [Split(*pair) for pair in splitter.split(strata, strata)]
@@ -183,18 +183,14 @@ def fold_assignments(study: Study, splits: list[Split]) -> pd.DataFrame:
     return pd.DataFrame({"sample": study.samples.to_numpy()[rows], **columns}, index=rows)
 
 
-def stratum_sizes(study: Study) -> Ints:
-    """The number of independent samples, or groups, in each stratum."""
-    return class_presence(study.outcome.strata(study.labels), study.groups)[1].sum(axis=0)
-
-
 def _given_splits(study: Study, cv: Any) -> list[Split]:
     if hasattr(cv, "split") and not isinstance(cv, str):
         # A splitter that ignores groups warns of it; the check below says more.
         takes_groups = "Group" in type(cv).__name__ or not type(cv).__module__.startswith("sklearn")
         groups = study.groups if takes_groups else None
+        strata = study.outcome.strata(study.labels, groups, getattr(cv, "n_splits", 5))
         try:
-            cv = list(cv.split(study.matrix.values, study.outcome.strata(study.labels), groups))
+            cv = list(cv.split(study.matrix.values, strata, groups))
         except ValueError as error:
             raise InputError(f"cv cannot split these samples: {error}") from error
     everyone = np.arange(len(study.labels))
@@ -227,10 +223,9 @@ def _check_split(study: Study, split: Split, number: int) -> None:
             f"Split {number} of cv {fault} its own test samples {listed(study.samples[leaked])}, "
             "which would flatter the result. Use splits that keep them apart, or leave cv out."
         )
-    study = study.in_classes()
-    unseen = np.bincount(study.labels[split.train], minlength=len(study.levels)) == 0
-    if unseen.any():
+    subgroups = study.outcome.subgroups(study.labels).items()
+    if unseen := [name for name, members in subgroups if not members[split.train].any()]:
         raise InputError(
             f"Split {number} of cv has no training rows of class "
-            f"{listed(study.levels[unseen])}. Use stratified splits, or leave cv out."
+            f"{listed(unseen)}. Use stratified splits, or leave cv out."
         )

@@ -2,12 +2,14 @@
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.metrics.adjustment import batch_by_class
 from genejury.resampling.study import Study
 
 CLEARLY = 0.01  # a p-value, for a step that would do harm if it were taken by chance
@@ -28,13 +30,13 @@ def patterns(owner: Ints, batch: Ints | None) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    """A unit is one group's samples of one class. Replicates thus count as evidence once.
+    """A unit is one group's samples with one label. Replicates thus count as evidence once.
 
     Attributes
     ----------
     of_sample : each sample's unit.
-    labels : each unit's class.
-    patient : the unit's group if that holds several classes, else -1.
+    labels : each unit's label.
+    patient : the unit's group if that holds several labels, else -1.
     batch : shared by units that lie in the same batches.
     """
 
@@ -62,39 +64,36 @@ class Shuffles:
 
     units: Units
     blocks: Ints
+    levels_are_names: bool
 
     @classmethod
-    def of(cls, units: Units, folds: Ints | None = None) -> "Shuffles":
-        """Within paired patients, between all others, within batches, and within any `folds`."""
-        fold = np.zeros(len(units.labels), dtype=int)
-        if folds is not None:
-            fold[units.of_sample] = folds
-        keys = np.column_stack([units.patient, units.batch, fold])
-        return cls(units, np.unique(keys, axis=0, return_inverse=True)[1].ravel())
-
-    def _class_sizes(self) -> Ints:
-        sizes = np.zeros((self.blocks.max() + 1, self.units.labels.max() + 1), dtype=int)
-        np.add.at(sizes, (self.blocks, self.units.labels), 1)
-        return sizes
+    def of(cls, units: Units, levels_are_names: bool = True) -> "Shuffles":
+        """Within paired patients, between all others, and always within batches."""
+        keys = np.column_stack([units.patient, units.batch])
+        return cls(units, np.unique(keys, axis=0, return_inverse=True)[1].ravel(), levels_are_names)
 
     def count(self) -> int:
         """The number of different arrangements, the real one among them."""
-        return math.prod(
-            math.factorial(sum(sizes)) // math.prod(map(math.factorial, sizes))
-            for sizes in self._class_sizes().tolist()
-        )
+        return _n_arrangements(self.blocks, self.units.labels)
 
     def smallest_p(self) -> float:
         """One over `count`, raised where some arrangements only rename the classes and so tie."""
-        alike = np.unique(self._class_sizes(), axis=1, return_counts=True)[1]
-        return math.prod(map(math.factorial, alike.tolist())) / self.count()
+        if not self.levels_are_names:
+            return 1 / self.count()
+        alike = np.unique(
+            batch_by_class(self.units.labels, self.blocks), axis=1, return_counts=True
+        )
+        return math.prod(map(math.factorial, alike[1].tolist())) / self.count()
 
     def draw(self, rng: np.random.Generator) -> Ints:
         """One shuffled label for each sample."""
+        return self._draw_units(rng)[self.units.of_sample]
+
+    def _draw_units(self, rng: np.random.Generator) -> Ints:
         labels = np.empty_like(self.units.labels)
         shuffled = np.lexsort((rng.random(len(labels)), self.blocks))
         labels[np.argsort(self.blocks, kind="stable")] = self.units.labels[shuffled]
-        return labels[self.units.of_sample]
+        return labels
 
     def all_others(self) -> Iterator[Ints]:
         """Every arrangement but the real one."""
@@ -105,6 +104,13 @@ class Shuffles:
             labels[np.concatenate(members)] = np.concatenate(choice)
             if not np.array_equal(labels, self.units.labels):
                 yield labels[self.units.of_sample]
+
+
+def _n_arrangements(blocks: Ints, labels: Ints) -> int:
+    """The number of distinct ways to reorder `labels` within each block."""
+    orders = math.prod(map(math.factorial, np.bincount(blocks).tolist()))
+    ties = np.unique([blocks, labels], axis=1, return_counts=True)[1]
+    return orders // math.prod(map(math.factorial, ties.tolist()))
 
 
 def _orderings(labels: list[int]) -> Iterator[list[int]]:
@@ -132,7 +138,52 @@ class _WithCrossedPairs(Shuffles):
         return (labels ^ self.opposite for labels in super().all_others())
 
 
-def shuffles_of(study: Study, folds: Ints | None = None) -> Shuffles:
+@dataclass(frozen=True, eq=False)
+class _WithExchangedPatients(Shuffles):
+    """Values move within each patient, and alike patients also exchange all of theirs.
+
+    A measured outcome may differ mostly between patients, which shuffles within them would keep.
+    Each table in `alike` has a row of units for each patient that lies alike across the batches.
+    """
+
+    alike: list[Ints]
+
+    def count(self) -> int:
+        count = super().count()
+        for table in self.alike:
+            # Sorted within each batch, since the order there is counted already.
+            keys = (
+                self.units.batch[table] * (self.units.labels.max() + 1) + self.units.labels[table]
+            )
+            kinds = np.unique(np.sort(keys, axis=1), axis=0, return_inverse=True)[1].ravel()
+            count *= _n_arrangements(np.zeros_like(kinds), kinds)
+        return count
+
+    def draw(self, rng: np.random.Generator) -> Ints:
+        labels = self._draw_units(rng)
+        for table in self.alike:
+            labels[table] = labels[rng.permutation(table)]
+        return labels[self.units.of_sample]
+
+    def all_others(self) -> Iterator[Ints]:
+        rng, count = np.random.default_rng(0), self.count()
+        seen = {self.units.labels[self.units.of_sample].tobytes()}
+        while len(seen) < count:
+            if (labels := self.draw(rng)).tobytes() not in seen:
+                seen.add(labels.tobytes())
+                yield labels
+
+
+def _alike_patients(units: Units) -> list[Ints]:
+    paired = np.flatnonzero(units.patient >= 0)
+    paired = paired[np.lexsort((units.batch[paired], units.patient[paired]))]
+    tables = defaultdict(list)
+    for own in np.split(paired, np.flatnonzero(np.diff(units.patient[paired])) + 1):
+        tables[units.batch[own].tobytes()].append(own)
+    return [np.array(table) for table in tables.values()]
+
+
+def shuffles_of(study: Study) -> Shuffles:
     """Every shuffle keeps each patient's classes, and the size of each class in each batch.
 
     A pair across two batches cannot swap its labels alone. It trades them with another pair
@@ -140,8 +191,11 @@ def shuffles_of(study: Study, folds: Ints | None = None) -> Shuffles:
     """
     units = Units.of(study.labels, study.groups, study.batch)
     paired = np.flatnonzero(units.patient >= 0)
+    plain = Shuffles.of(units, study.outcome.levels_are_names)
+    if len(paired) and not plain.levels_are_names:
+        return _WithExchangedPatients(units, plain.blocks, False, _alike_patients(units))
     if study.batch is None or len(study.levels) != 2 or not len(paired):
-        return Shuffles.of(units, folds)
+        return plain
     pairs = paired[np.lexsort((units.batch[paired], units.patient[paired]))].reshape(-1, 2)
     first, second = pairs[units.batch[pairs[:, 0]] != units.batch[pairs[:, 1]]].T
     patient, batch, owner = units.patient.copy(), units.batch.copy(), np.arange(len(units.labels))
@@ -149,8 +203,8 @@ def shuffles_of(study: Study, folds: Ints | None = None) -> Shuffles:
     batch[first] += (batch.max() + 1) * (1 + batch[second])
     kept, of_sample = np.unique(owner[units.of_sample], return_inverse=True)
     joined = Units(of_sample, units.labels[kept], patient[kept], batch[kept])
-    blocks = Shuffles.of(joined, folds).blocks
-    return _WithCrossedPairs(joined, blocks, np.isin(units.of_sample, second))
+    blocks = Shuffles.of(joined).blocks
+    return _WithCrossedPairs(joined, blocks, True, np.isin(units.of_sample, second))
 
 
 class Association:

@@ -20,6 +20,7 @@ from genejury.io.vocabulary import squeezed, tokens
 from genejury.metrics.adjustment import batch_by_class
 from genejury.metrics.confidence import LEVEL
 from genejury.outcomes.classes.names import is_class_word
+from genejury.outcomes.kinds import kind_of
 from genejury.resampling.study import Study, as_study
 
 _ID = "(ids?|identifier|names?|no|nr|num|number|code|barcode|uuid)?"
@@ -96,28 +97,36 @@ def with_design(cohort: Cohort, table: Any, y: Any, groups: Any, batch: Any) -> 
         if name != "y" and _is_declined(column):
             changes |= {name: None, "declined": changes["declined"] | {name.removesuffix("s")}}
         elif column is not None:
-            changes[name] = pd.Series(checks.as_column(column, table, name), cohort.X.index)
+            values = checks.as_column(column, table, name)
+            changes[name] = values if values.dtype.names else pd.Series(values, cohort.X.index)
+            changes |= {"outcome": kind_of(values)} if name == "y" else {}
     return replace(cohort, **changes)
 
 
 def find_undeclared(cohort: Cohort, used: Collection[Any] = ()) -> Undeclared:
     """`used` names sample columns that have another role."""
-    named = [c.name for c in (cohort.y, cohort.groups, cohort.batch) if c is not None]
-    return _find(cohort.samples, as_study(cohort), [*used, *named], cohort.declined)
+    return _find(cohort.samples, as_study(cohort), [*used, *_in_use(cohort)], cohort.declined)
+
+
+def _in_use(cohort: Cohort) -> list[Any]:
+    named = (cohort.y, cohort.groups, cohort.batch)
+    return [*cohort.outcome_columns, *(own.name for own in named if isinstance(own, pd.Series))]
 
 
 def study_with_undeclared(
-    X: Any, y: Any, groups: Any, batch: Any, *, look: bool = True
+    X: Any, y: Any, groups: Any, batch: Any, *, look: bool = True, outcome: str | None = None
 ) -> tuple[Study, Undeclared]:
     """`as_study`, with a group and a batch found where none is given or declined with "none"."""
     if isinstance(X, Cohort):
-        used = [c.name for c in (X.y, X.groups, X.batch) if c is not None]
+        used = _in_use(X)
         X = with_design(X, X.X, y, groups, batch)
-        study, samples, declined = as_study(X), X.samples, X.declined
+        study, samples, declined = as_study(X, outcome=outcome), X.samples, X.declined
     else:
         given = {"group": groups, "batch": batch}
         declined = frozenset(role for role in given if _is_declined(given[role]))
-        study = as_study(X, y, *(None if role in declined else given[role] for role in given))
+        study = as_study(
+            X, y, *(None if role in declined else given[role] for role in given), outcome=outcome
+        )
         samples, used = pd.DataFrame(), []
     found = _find(samples, study, used, declined) if look else Undeclared()
     if found.group is not None:

@@ -10,7 +10,6 @@ import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Ints
-from genejury.design.folds import stratum_sizes
 from genejury.errors import InputError, counted, option
 from genejury.io.cohort import Cohort
 from genejury.io.names import loose_label
@@ -124,13 +123,14 @@ class Undeclared:
 
     def fitting_folds(self, study: Study, folds: int) -> int:
         """Lower `folds` to the groups in a class, since the user could not know to do so."""
-        fewest = int(stratum_sizes(study).min())
+        fewest = int(study.outcome.unit_counts(study.labels, study.groups).min())
         return fewest if self.group is not None and 1 < fewest < folds else folds
 
     def lone_class(self, study: Study) -> Any:
         """A class whose samples all come from one individual of the group that was found."""
-        sizes = stratum_sizes(study)
-        return study.levels[sizes.argmin()] if self.group is not None and sizes.min() == 1 else None
+        sizes = study.outcome.unit_counts(study.labels, study.groups)
+        is_lone = self.group is not None and len(sizes) > 1 and sizes.min() == 1
+        return study.levels[sizes.argmin()] if is_lone else None
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

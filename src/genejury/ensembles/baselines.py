@@ -8,7 +8,8 @@ from genejury.arrays import Floats, Ints
 from genejury.ensembles.select import choose_genes
 from genejury.ensembles.subsets import Bins, add_locally_predictive, cfs, consistency, interact
 from genejury.errors import check_number
-from genejury.estimators.base import BatchClassifier, BatchSelector
+from genejury.estimators.base import BatchSelector
+from genejury.estimators.interfaces import BatchClassifier
 from genejury.estimators.predicting import find_mistakes
 from genejury.learners.learner import fit_members
 from genejury.learners.resolve import resolve_learner

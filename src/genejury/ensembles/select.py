@@ -6,7 +6,8 @@ from typing import Any
 from genejury.arrays import Floats, Ints
 from genejury.consensus.size import SizeRule, resolve_size
 from genejury.errors import InputError, check_integer
-from genejury.estimators.base import BatchClassifier, BatchSelector
+from genejury.estimators.base import BatchSelector
+from genejury.estimators.interfaces import BatchClassifier
 from genejury.learners.learner import fit_members
 from genejury.learners.resolve import resolve_learner
 from genejury.model.ensemble import Ensemble, Member

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
@@ -14,15 +14,14 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from genejury import checks
 from genejury.arrays import Flags, Floats, Ints, Labels
 from genejury.consensus.size import SizeRule, resolve_size
-from genejury.errors import InputError, check_choice, listed
+from genejury.errors import InputError, check_choice
 from genejury.estimators.contract import FitsResamples, SelectsResamples
 from genejury.estimators.fold import PreparedFold, prepare_fold
 from genejury.io.cohort import Cohort
 from genejury.learners.resolve import resolve_learner
 from genejury.model.ensemble import Ensemble
 from genejury.model.predictor import Predictor
-from genejury.outcomes.classes.outcome import Classes
-from genejury.outcomes.outcome import Outcome
+from genejury.outcomes.outcome import Outcome, Readout
 from genejury.parallel.threads import thread_limit
 from genejury.rankers.ranking import Formula, Ranking
 from genejury.rankers.resolve import resolve_ranker
@@ -47,7 +46,7 @@ def _with_option(parameter: str, holder: Any, option: str, value: Any) -> Any:
 class BatchEstimator(BaseEstimator):
     """An estimator that can fit many resamples of one matrix at once."""
 
-    outcome_type: ClassVar[type[Outcome]] = Classes
+    outcome_kind: ClassVar[str | None] = None  # where None, `y` shows it
     random_state: RandomState
     n_jobs: int | None
 
@@ -108,9 +107,9 @@ class BatchEstimator(BaseEstimator):
         table = X if hasattr(X, "columns") else values
         checks.check_same_samples(table, y, "y")
         y = checks.as_labels(y)
-        if y.shape[1:] == (1,):
+        if y.shape[1:] == (1,) and not y.dtype.names:
             y = column_or_1d(y, warn=True)
-        return as_study(table, y, groups, batch, values=values, outcome_type=self.outcome_type)
+        return as_study(table, y, groups, batch, values=values, outcome=self.outcome_kind)
 
     def _gene_names(self, columns: Ints) -> Labels:
         if hasattr(self, "feature_names_in_"):
@@ -178,6 +177,7 @@ class BatchModel(FitsResamples, BatchEstimator):
     """scikit-learn's interface to a model. A single fit is a batch of one."""
 
     outcome_: Outcome
+    readout_: Readout
     predictor_: Predictor
     batch_names_: Labels | None
     required_genes_: Labels
@@ -251,73 +251,7 @@ def fit_prepared(model: BatchModel, training: PreparedFold, seed: int) -> Ensemb
     model.outcome_, model.predictor_ = study.outcome, Predictor.of(training.preparation, ensemble)
     model.required_genes_ = model._gene_names(model.predictor_.required)
     model.genes_ = model.required_genes_[model.predictor_.ensemble.genes]
+    model.readout_ = study.outcome.learn_readout(
+        training.labels, lambda: model.inner_outputs(training, seed)
+    )
     return ensemble
-
-
-class BatchClassifier(ClassifierMixin, BatchModel):
-    """scikit-learn's interface to a model of classes."""
-
-    __metadata_request__predict_proba: ClassVar = {"batch": True}
-
-    @property
-    def classes_(self) -> Labels:
-        return self.outcome_.levels
-
-    def predict_proba(self, X: Any, batch: Any = None) -> Floats:
-        """Give the probability of each class.
-
-        Parameters
-        ----------
-        X : array-like of shape (samples, genes)
-            With the columns that `fit` saw.
-        batch : array-like, default=None
-            Each sample's batch. A sample of an unnamed or unseen batch is left uncorrected.
-
-        Returns
-        -------
-        ndarray of shape (samples, classes)
-            In the order of `classes_`.
-        """
-        return self._outputs(X, batch)
-
-    def predict(self, X: Any, batch: Any = None) -> Labels:
-        """Call each sample.
-
-        Parameters
-        ----------
-        X : array-like of shape (samples, genes)
-            With the columns that `fit` saw.
-        batch : array-like, default=None
-            Each sample's batch. A sample of an unnamed or unseen batch is left uncorrected.
-
-        Returns
-        -------
-        ndarray of shape (samples,)
-            The most probable class.
-        """
-        most_probable = self.predict_proba(X, batch).argmax(axis=1)
-        return self.classes_[most_probable]
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None, batch: Any = None) -> float:
-        """Measure the accuracy.
-
-        Parameters
-        ----------
-        X, y : array-like
-            The samples and their true classes.
-        sample_weight, batch : array-like, default=None
-            Each sample's weight, and its batch.
-
-        Returns
-        -------
-        float
-            The share of samples that are called right.
-        """
-        predicted = self.predict(X, batch)
-        labels = checks.as_column(y, X if hasattr(X, "columns") else predicted, "y")
-        if not np.isin(checks.encode(labels, "The label y")[0], self.classes_).any():
-            raise InputError(
-                f"y holds none of the model's classes, {listed(self.classes_)}. "
-                "Write the labels as they were written for fit."
-            )
-        return float(np.average(predicted == labels, weights=sample_weight))

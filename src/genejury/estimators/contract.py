@@ -79,8 +79,9 @@ class FitsResamples:
     def inner_outputs(self, training: PreparedFold, seed: int) -> Floats:
         """Outputs for the training rows, each from a model that was fitted without that row."""
         one = training.resamples
-        rows, strata = one.rows[0], one.outcome.strata(training.labels)
+        rows = one.rows[0]
         groups = None if one.groups is None else one.groups[rows]
+        strata = one.outcome.strata(training.labels, groups, _INNER_FOLDS)
         folds = inner_folds(strata, _INNER_FOLDS, np.random.default_rng(seed), groups)
         if folds is None:
             needy = ", ".join(map(option, ("sensitivity", "specificity", "covariates")))

@@ -77,7 +77,10 @@ def export_model(
         )
     if isinstance(X, Cohort):
         X, batch = X.X, X.batch if batch is None else batch
-    readout = _class_calls(fitted.classes_, positive, cutoff, class_shares)
+    if isinstance(readout := fitted.readout_, ClassCalls):
+        readout = _class_calls(fitted.classes_, positive, cutoff, class_shares)
+    elif any(given is not None for given in (positive, cutoff, class_shares)):
+        raise InputError("positive, cutoff and class_shares are for classes. Leave them out.")
     model = freeze(fitted, readout, provenance or {}, _numeric_names(fitted, X))
     if X is None:
         return model

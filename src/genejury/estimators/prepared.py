@@ -1,7 +1,7 @@
 """Any of the package's classifiers, behind the automatic preprocessing."""
 
 from genejury.arrays import Floats
-from genejury.estimators.base import BatchClassifier
+from genejury.estimators.interfaces import BatchClassifier
 from genejury.model.ensemble import Ensemble
 from genejury.preprocess.learn import Preparer
 from genejury.rankers.ranking import Ranking

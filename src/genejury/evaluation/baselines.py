@@ -20,14 +20,21 @@ from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
 
 RANDOM_SETS = 20
-_RIDGE_FOR_GENES = 5.0  # scikit-learn's C = 0.1, which suits a few dozen genes
-_RIDGE_FOR_COVARIATES = 0.5
+# By learner. For genes, each is worth about 40 samples, like scikit-learn's logistic C = 0.1.
+_RIDGE_FOR_GENES = {"logistic": 5.0, "ridge": 40.0, "cox": 20.0}
+_RIDGE_FOR_COVARIATES = {"logistic": 0.5, "ridge": 1.0, "cox": 1.0}
 _MOST_LEVELS = 20
 
 
-def _fit_ridge(resamples: Resamples, gene_sets: Sequence[Ints], ridge: float) -> list[Ensemble]:
+def _fit_ridge(
+    resamples: Resamples, gene_sets: Sequence[Ints], ridges: dict[str, float]
+) -> list[Ensemble]:
     learner: Any = LEARNERS[resamples.outcome.learner]
-    members = fit_members(learner(ridge=ridge), resamples.take([0] * len(gene_sets)), gene_sets)
+    members = fit_members(
+        learner(ridge=ridges[resamples.outcome.learner]),
+        resamples.take([0] * len(gene_sets)),
+        gene_sets,
+    )
     return [Ensemble.equal([member], resamples.outcome.n_outputs) for member in members]
 
 

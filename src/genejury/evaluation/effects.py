@@ -7,6 +7,7 @@ from scipy import sparse, special
 
 from genejury.arrays import Flags, Floats, Ints, Labels
 from genejury.design.permutations import Units, shuffles_of
+from genejury.evaluation.effect_sizes import EFFECT_SIZES, Tested
 from genejury.metrics.false_discovery import q_values
 from genejury.model.missing import count_and_mean
 from genejury.model.preparation import Preparation
@@ -27,19 +28,14 @@ class Effects:
 
     Attributes
     ----------
-    direction : in words, such as "higher in tumour". Of more than two classes, it names the one
-        that differs most from the rest.
-    difference : that class's mean minus the rest's, on the transformed scale.
-    standardised : that difference in standard deviations within a class.
+    sizes : the columns of the gene tables that give the direction and the size of each effect.
     p : of the moderated t, raised where skew or ties would make that too small.
     q : Benjamini and Hochberg's false-discovery rate over all genes.
     paired : whether these come from differences within patients.
     pooled_null : whether the study is so small that `p` was checked against shuffled labels.
     """
 
-    direction: Labels
-    difference: Floats
-    standardised: Floats
+    sizes: dict[str, Labels]
     p: Floats
     q: Floats
     paired: bool
@@ -47,7 +43,7 @@ class Effects:
 
 
 def gene_effects(study: Study, preparation: Preparation) -> Effects:
-    """Replicates are averaged, and classes are compared within patients or else within batches."""
+    """Replicates are averaged, and samples are compared within patients or else within batches."""
     units = Units.of(study.labels, study.groups, study.batch)
     is_paired = units.patient >= 0
     paired = bool(is_paired.mean() >= 0.5)
@@ -55,8 +51,7 @@ def gene_effects(study: Study, preparation: Preparation) -> Effects:
     used = is_paired if paired else np.ones(len(is_paired), dtype=bool)
     strata = np.where(is_paired, units.patient, -1 - units.batch)
     strata = np.unique(strata, return_inverse=True)[1]
-    positive = getattr(study.outcome, "positive", None)
-    cases = np.arange(len(study.levels)) if positive is None else np.array([positive])
+    outcome, everyone = study.outcome, np.ones((1, used.sum()), dtype=bool)
     n_samples, n_genes = study.matrix.values.shape
     averaging = _indicator(units.of_sample, len(used))[np.flatnonzero(used)]
     spans = blocks(n_genes, max(_CELLS_PER_STEP // n_samples, -(-n_genes // 32)))
@@ -65,7 +60,7 @@ def gene_effects(study: Study, preparation: Preparation) -> Effects:
         return _means(averaging, _values(study, preparation, np.arange(genes.start, genes.stop)))
 
     def contrasts(values: Floats, labels: Ints) -> Floats:
-        return _contrasts(values, labels[used] == cases[:, None], strata[used])
+        return _contrasts(values, outcome.contrasts(labels[None, used], everyone)[0], strata[used])
 
     parts = np.concatenate([contrasts(averaged(genes), units.labels) for genes in spans], axis=2)
     best, difference, standardised, p = _best_class(parts)
@@ -80,10 +75,10 @@ def gene_effects(study: Study, preparation: Preparation) -> Effects:
         p = _no_smaller_than_by_chance(p, np.ravel(null), len(null))
     q = np.full(n_genes, np.nan)
     q[~np.isnan(p)] = q_values(p[~np.isnan(p)])
-    marked = study.levels.astype(str).astype(object)[cases[best]]
-    direction = np.where(difference > 0, "higher in " + marked, "lower in " + marked)
-    direction = np.where(np.abs(difference) > 0, direction, "")
-    return Effects(direction, difference, standardised, p, q, paired, is_small)
+    found = Tested(
+        map(averaged, spans), units.labels[used], strata[used], best, difference, standardised
+    )
+    return Effects(EFFECT_SIZES[outcome.kind](outcome, found), p, q, paired, is_small)
 
 
 def _others(study: Study) -> list[Ints]:
@@ -92,6 +87,8 @@ def _others(study: Study) -> list[Ints]:
     drawn = (shuffles.draw(rng) for _ in range(_SHUFFLES))
     others = shuffles.all_others() if shuffles.count() <= _SHUFFLES else drawn
     n_classes = len(study.levels)
+    if not study.outcome.levels_are_names:
+        return list(others)
     return [own for own in others if len(np.unique(own * n_classes + study.labels)) > n_classes]
 
 
@@ -128,34 +125,46 @@ def _means(owners: sparse.csr_array, values: Floats) -> Floats:
     return owners @ np.where(present, values, 0.0) / np.where(n > 0, n, np.nan)
 
 
-def _contrasts(values: Floats, is_case: Flags, strata: Ints) -> Floats:
-    """Least squares with a mean for each stratum and one difference for each row of `is_case`.
+def _contrasts(values: Floats, contrasts: Floats | Flags, strata: Ints) -> Floats:
+    """Least squares with a mean for each stratum and one slope for each row of `contrasts`.
 
-    Gives (contrasts, 5, genes): that difference, the inverse of its unit variance, the residual's
-    sum of squares and degrees of freedom, and the difference's skewness under shuffled labels.
+    Gives (contrasts, 5, genes): that slope, the inverse of its unit variance, the residual's
+    sum of squares and degrees of freedom, and the slope's skewness under shuffled labels.
     """
-    sums, weight, second, third = np.zeros((4, len(is_case), values.shape[1]))
+    sums, weight, second, third = np.zeros((4, len(contrasts), values.shape[1]))
     total, df = np.zeros((2, values.shape[1]))
     for stratum in np.unique(strata):
-        own, cases = values[strata == stratum], is_case[:, strata == stratum].astype(np.float64)
+        own, cases = values[strata == stratum], contrasts[:, strata == stratum].astype(np.float64)
         n, mean = count_and_mean(own)
         deviations = np.nan_to_num(own - mean)
-        squares, n_cases = deviations**2, cases @ ~np.isnan(own)
-        share = n_cases / np.maximum(n, 1)
-        spread, of_squares = n_cases * (1 - share), squares.sum(axis=0)
+        squares, present = deviations**2, ~np.isnan(own)
+        spread, skew = _central_moments(cases, present, n, contrasts.dtype == bool)
+        of_squares = squares.sum(axis=0)
         sums += cases @ deviations
         weight += spread
         total += of_squares
         df += np.maximum(n - 1, 0)
-        # The moments of a sum over a random set of the stratum's samples.
+        # The moments of the sum when the stratum's samples are shuffled.
         second += spread * of_squares / np.maximum(n - 1, 1)
         cubes = (squares * deviations).sum(axis=0) * n / np.maximum((n - 1) * (n - 2), 1)
-        third += spread * (1 - 2 * share) * cubes
+        third += skew * cubes
     difference = sums / np.where(weight > 1e-9, weight, np.nan)
     residual = total - sums * difference
     residual *= residual > 1e-12 * total  # what is left of a perfect fit is rounding error
     skewness = third / np.maximum(second, 1e-200) ** 1.5
     return np.stack(np.broadcast_arrays(difference, weight, residual, df - 1, skewness), axis=1)
+
+
+def _central_moments(
+    contrasts: Floats, present: Flags, n: Ints, are_flags: bool
+) -> tuple[Floats, Floats]:
+    """Each contrast's sums of squared and cubed deviations, over the samples that a gene has."""
+    total = contrasts @ present
+    mean = total / np.maximum(n, 1)
+    if are_flags:
+        return total * (1 - mean), total * (1 - mean) * (1 - 2 * mean)
+    second = contrasts**2 @ present - total * mean
+    return second, contrasts**3 @ present - 3 * mean * second - total * mean**2
 
 
 def _best_class(parts: Floats, least_t: float = 0) -> tuple[Ints, Floats, Floats, Floats]:

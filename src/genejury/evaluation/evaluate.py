@@ -65,7 +65,9 @@ def evaluate(
     """
     seed = as_seed(random_state)
     with thread_limit(n_jobs):
-        study, found = study_with_undeclared(X, y, groups, batch, look=cv is None)
+        study, found = study_with_undeclared(
+            X, y, groups, batch, look=cv is None, outcome=getattr(model, "outcome_kind", None)
+        )
         named = X.groups if isinstance(X, Cohort) and groups is None else groups
         folds = found.fitting_folds(study, check_integer("folds", folds, 2))
         with found.explaining():

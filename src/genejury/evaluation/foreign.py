@@ -12,7 +12,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from genejury.arrays import Floats, Ints, Split
 from genejury.design.folds import inner_folds, splits_of
-from genejury.estimators.base import BatchClassifier, BatchEstimator
+from genejury.estimators.base import BatchEstimator
+from genejury.estimators.interfaces import BatchClassifier
 from genejury.learners.resolve import foreign_proba
 from genejury.resampling.study import Study
 

@@ -68,7 +68,7 @@ def predict_held_out(
 
     `ranking` serves a model that reads the study's matrix without preparing it.
     """
-    if not is_sklearn_classifier(model):
+    if not isinstance(model, BatchModel) and not is_sklearn_classifier(model):
         raise InputError(
             f"{model!r} is not a classifier. Give an instance of one, such as "
             "SignatureClassifier(), or a Pipeline that ends in one."

@@ -124,7 +124,7 @@ def validate(
     True
     """
     cohort = cohort_for(model, cohort)
-    y = checks.as_column(cohort.y if y is None else y, cohort.X, "The label y")
+    y = checks.as_column(cohort.y if y is None else y, cohort.X, "The outcome y")
     groups = cohort.groups if groups is None else groups
     batch = cohort.batch if batch is None else batch
     return score_predictions(

@@ -10,8 +10,9 @@ import numpy as np
 from genejury.arrays import Floats, Ints
 from genejury.errors import check_integer
 from genejury.model.ensemble import Member
-from genejury.model.rules import Linear, Neighbours, Rule
+from genejury.model.rules import Neighbours, Rule, linear_rule
 from genejury.options import Options
+from genejury.outcomes.outcome import Outcome
 from genejury.parallel.threads import map_stacks
 from genejury.resampling.resamples import Resamples
 
@@ -29,7 +30,7 @@ class TrainingBatch:
     classes : those that are present.
     n_rows : each set's distinct rows. The rest are padding: its first row, with no count.
     values : (sets, rows, genes) of float64, with NaN for a missing value.
-    targets : (sets, rows, classes), each row's count under its class.
+    labels, counts : (sets, rows), each row's label and how often it was drawn.
     """
 
     resamples: Resamples
@@ -37,7 +38,8 @@ class TrainingBatch:
     classes: Ints
     n_rows: Ints
     values: Floats
-    targets: Floats
+    labels: Ints
+    counts: Floats
 
     @classmethod
     def of(cls, resamples: Resamples, genes: Ints, classes: Ints, height: int) -> "TrainingBatch":
@@ -46,13 +48,13 @@ class TrainingBatch:
         sets = np.arange(len(resamples))[:, None]
         rows = resamples.row_order[sets, np.arange(height) * is_real]
         counts = resamples.counts[sets, rows] * is_real.astype(float)
-        targets = (resamples.labels[sets, rows, None] == classes) * counts[:, :, None]
-        return cls(resamples, genes, classes, n_rows, resamples.matrix.cells(rows, genes), targets)
+        values, labels = resamples.matrix.cells(rows, genes), resamples.labels[sets, rows]
+        return cls(resamples, genes, classes, n_rows, values, labels, counts)
 
     @cached_property
-    def counts(self) -> Floats:
-        """(sets, rows)."""
-        return self.targets.sum(axis=2)
+    def targets(self) -> Floats:
+        """(sets, rows, classes), each row's count under its class."""
+        return (self.labels[:, :, None] == self.classes) * self.counts[:, :, None]
 
     @cached_property
     def range(self) -> tuple[Floats, Floats]:
@@ -69,6 +71,15 @@ class TrainingBatch:
         present, counts, low = ~np.isnan(self.values), self.counts[:, None], self.range[0]
         above = counts @ np.where(present, self.values - low[:, None], 0.0)
         return low + (above / np.maximum(counts @ present, 1))[:, 0]
+
+    def standardised(self) -> tuple[Floats, Floats]:
+        """The values in standard deviations from `means`, 0 if missing; and each gene's scale."""
+        design = self.values - self.means[:, None]
+        design[np.isnan(design)] = 0.0
+        squares = np.einsum("pr,prg,prg->pg", self.counts, design, design)
+        scales = reciprocal(np.sqrt(squares / (self.counts.sum(axis=1, keepdims=True) - 1)))
+        design *= scales[:, None]
+        return design, scales
 
     def unit_scaled(self) -> tuple[Floats, Floats, Floats]:
         """The `low` and `scale` that map each gene's range onto 0 to 1, and the mapped values."""
@@ -108,14 +119,19 @@ class Learner:
 def fit_members(learner: Learner, resamples: Resamples, gene_sets: Sequence[Ints]) -> list[Member]:
     """One member for each resample, on that resample's genes.
 
-    With one class or no genes there is nothing to learn, and the member gives the class shares.
+    With one label or no genes there is nothing to learn, and the member is a `null_member`.
     """
-    sizes = resamples.class_sizes
+    outcome, own = resamples.outcome, [*map(np.take, resamples.labels, resamples.rows)]
+    is_constant = [labels.min() == labels.max() for labels in own]
+    # A bag may lack a class, and its member then has no output for it.
+    known = resamples.class_sizes > 0 if outcome.n_outputs > 1 else np.ones((len(own), 1), bool)
     # Padding depends on a training set's own shape alone, so the others cannot change its fit.
     heights = -(-np.count_nonzero(resamples.counts, axis=1) // _ROW_STEP) * _ROW_STEP
     shapes = [
-        (height, len(genes), present.tobytes())
-        for height, genes, present in zip(heights.tolist(), gene_sets, sizes > 0, strict=True)
+        (height, len(genes) * (not constant), present.tobytes())
+        for height, genes, present, constant in zip(
+            heights.tolist(), gene_sets, known, is_constant, strict=True
+        )
     ]
 
     def most(shape: tuple[int, int, bytes]) -> int:
@@ -124,9 +140,9 @@ def fit_members(learner: Learner, resamples: Resamples, gene_sets: Sequence[Ints
 
     def fit_stack(indices: list[int]) -> list[Member]:
         first = indices[0]
-        classes, genes = np.flatnonzero(sizes[first]), np.array([gene_sets[i] for i in indices])
-        if len(classes) < 2 or not genes.size:
-            return [class_shares(sizes[index]) for index in indices]
+        if not shapes[first][1]:
+            return [null_member(outcome, own[index]) for index in indices]
+        classes, genes = np.flatnonzero(known[first]), np.array([gene_sets[i] for i in indices])
         rules = learner.fit(
             TrainingBatch.of(resamples.take(indices), genes, classes, heights[first])
         )
@@ -135,10 +151,10 @@ def fit_members(learner: Learner, resamples: Resamples, gene_sets: Sequence[Ints
     return map_stacks(fit_stack, shapes, most, in_parallel=learner.is_thread_safe)
 
 
-def class_shares(sizes: Ints) -> Member:
-    """A member that reads no gene."""
-    classes = np.flatnonzero(sizes)
-    rule = Linear(np.empty(0), np.empty((len(classes), 0)), np.log(sizes[classes]))
+def null_member(outcome: Outcome, labels: Ints) -> Member:
+    """A member that reads no gene: it gives the class shares, the mean, or a risk of 0."""
+    classes, intercepts = outcome.null_scores(labels)
+    rule = linear_rule(outcome.n_outputs)(np.empty(0), np.empty((len(classes), 0)), intercepts)
     return Member(np.empty(0, dtype=int), classes, rule)
 
 

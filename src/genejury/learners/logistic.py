@@ -6,7 +6,7 @@ import numpy as np
 
 from genejury.arrays import Floats
 from genejury.errors import check_number
-from genejury.learners.learner import Learner, TrainingBatch, reciprocal
+from genejury.learners.learner import Learner, TrainingBatch
 from genejury.model.rules import Linear, softmax
 from genejury.options import Options
 from genejury.parallel.blocks import blocks
@@ -40,11 +40,7 @@ class Logistic(Options, Learner):
 
     def fit(self, training: TrainingBatch) -> list[Linear]:
         ridge = check_number("ridge", self.ridge, 0, strict=True)
-        design = training.values - training.means[:, None]
-        design[np.isnan(design)] = 0.0
-        squares = np.einsum("pr,prg,prg->pg", training.counts, design, design)
-        scales = reciprocal(np.sqrt(squares / (training.counts.sum(axis=1, keepdims=True) - 1)))
-        design *= scales[:, None]
+        design, scales = training.standardised()
 
         def fit_some(some: slice) -> list[Linear]:
             slopes, intercepts = _solve(design[some], training.targets[some], ridge)

@@ -11,12 +11,19 @@ from genejury.arrays import Floats
 from genejury.errors import InputError, check_choice
 from genejury.learners.learner import KNN, Learner, TrainingBatch
 from genejury.learners.logistic import Logistic
+from genejury.learners.ridge import Ridge, RidgeCox
 from genejury.learners.svm import SVM
 from genejury.model.rules import sigmoid_proba
 from genejury.resampling.draws import seeded_clone
 from genejury.resampling.study import class_targets
 
-LEARNERS: dict[str, type[Learner]] = {"knn": KNN, "logistic": Logistic, "svm": SVM}
+LEARNERS: dict[str, type[Learner]] = {
+    "knn": KNN,
+    "logistic": Logistic,
+    "svm": SVM,
+    "ridge": Ridge,
+    "cox": RidgeCox,
+}
 
 
 def resolve_learner(estimator: Any, seed: int) -> Learner:

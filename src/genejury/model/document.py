@@ -58,7 +58,9 @@ def _parse(text: bytes, name: str) -> dict[str, Any]:
     checksum, provenance = document.take("checksum"), document.take("provenance")
     if not isinstance(provenance, dict):
         document.refuse("provenance", "an object")
-    contents = decode(Fields(migrate_version_1(body) if version == 1 else body))
+    contents = decode(
+        Fields({"outcome": "classes"} | (migrate_version_1(body) if version == 1 else body))
+    )
     if checksum is not None and checksum != _checksum(body):
         raise DamageError(
             "its numbers or names have changed since it was saved (after a deliberate edit, set "

@@ -52,10 +52,25 @@ class Linear:
     def deviations(self, values: Floats) -> Floats:
         return np.where(np.isnan(values), 0.0, values - self.centre)
 
-    def outputs(self, values: Floats) -> Floats:
+    def scores(self, values: Floats) -> Floats:
         # Unlike BLAS, einsum sums every row in one way, so equal samples get equal answers.
-        scores = np.einsum("sg,cg->sc", self.deviations(values), self.weights)
-        return softmax(scores + self.intercept)
+        return np.einsum("sg,cg->sc", self.deviations(values), self.weights) + self.intercept
+
+    def outputs(self, values: Floats) -> Floats:
+        return softmax(self.scores(values))
+
+
+@dataclass(frozen=True, eq=False)
+class LinearScore(Linear):
+    """One linear score as it stands: a predicted value, or a log hazard ratio."""
+
+    def outputs(self, values: Floats) -> Floats:
+        return self.scores(values)
+
+
+def linear_rule(n_outputs: int) -> type[Linear]:
+    """Only classes have several outputs, which are probabilities."""
+    return Linear if n_outputs > 1 else LinearScore
 
 
 @dataclass(frozen=True, eq=False)

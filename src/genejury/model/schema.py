@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
@@ -14,15 +15,23 @@ from genejury.model.ensemble import VOTES, Ensemble, Member
 from genejury.model.fields import Fields
 from genejury.model.predictor import Predictor
 from genejury.model.preparation import IMPUTATIONS, NORMALISATIONS, Preparation
-from genejury.model.rules import Linear, Neighbours, Rule, SupportVectors
+from genejury.model.rules import Linear, LinearScore, Neighbours, Rule, SupportVectors
 from genejury.model.scale import KINDS, Scale
 from genejury.model.summary import TrainingSummary
 from genejury.outcomes.classes.calls import ClassCalls, as_classes
+from genejury.outcomes.continuous.intervals import PredictionIntervals
+from genejury.outcomes.outcome import Readout
+from genejury.outcomes.survival.curves import RiskCurves
 
 if TYPE_CHECKING:
     from genejury.model.model import Model
 
-RULES: dict[type, str] = {Linear: "linear", Neighbours: "neighbours", SupportVectors: "svm"}
+RULES: dict[type, str] = {
+    Linear: "linear",
+    LinearScore: "score",
+    Neighbours: "neighbours",
+    SupportVectors: "svm",
+}
 
 _ABOVE_ZERO = sys.float_info.min
 # Stored for the signature alone: of a reference gene, only its typical value matters.
@@ -33,6 +42,8 @@ def encode(model: Model) -> dict[str, Any]:
     """Arrays are left as they are, for the writer to turn into lists."""
     ensemble = model.predictor.ensemble.take(model.signature)
     return {
+        # Without this field, the outcome is classes.
+        **({} if isinstance(model.readout, ClassCalls) else {"outcome": model.readout.kind}),
         **{name.removesuffix("_"): value for name, value in vars(model.readout).items()},
         "genes": model.genes_,
         "committee": {
@@ -101,9 +112,30 @@ def _class_calls(document: Fields) -> ClassCalls:
     return ClassCalls(classes, positive, cutoff, shares)
 
 
+def _prediction_intervals(document: Fields) -> PredictionIntervals:
+    mean = document.number("mean", -np.inf)
+    return PredictionIntervals(mean, document.number("below"), document.number("above"))
+
+
+def _risk_curves(document: Fields) -> RiskCurves:
+    times = document.array("times", (None,), least=0)
+    hazard = document.array("hazard", times.shape, least=0)
+    if not len(times) or (np.diff(times) <= 0).any() or (np.diff(hazard) < 0).any():
+        document.refuse("times", "rising, with a hazard that never falls")
+    horizons = tuple(document.array("horizons", (None,), least=0).tolist())
+    return RiskCurves(document.number("threshold", -np.inf), horizons, times, hazard)
+
+
+_READOUTS: dict[str, Callable[[Fields], Readout]] = {
+    "classes": _class_calls,
+    "continuous": _prediction_intervals,
+    "survival": _risk_curves,
+}
+
+
 def decode(document: Fields) -> dict[str, Any]:
     """The fields of a `Model`, but for its provenance."""
-    readout = _class_calls(document)
+    readout = _READOUTS[document.choice("outcome", _READOUTS)](document)
     required = document.texts("required_genes")
     place = {name: index for index, name in enumerate(required)}
     signature = np.array([place.get(name, -1) for name in document.texts("genes")], dtype=np.intp)
@@ -146,7 +178,7 @@ def _ensemble(section: Fields, signature: Ints, n_classes: int) -> Ensemble:
         genes, classes = part.indices("genes", len(signature)), part.indices("classes", n_classes)
         if not len(classes) or (np.diff(classes) < 0).any():
             part.refuse("classes", "at least one class, in rising order")
-        rule = _rule(part.section("rule"), len(genes), len(classes))
+        rule = _rule(part.section("rule"), len(genes), len(classes), n_classes == 1)
         members.append(Member(signature[genes], classes, rule))
         part.done()
     weights = section.array("weights", (len(members),), least=0)
@@ -159,13 +191,16 @@ def _ensemble(section: Fields, signature: Ints, n_classes: int) -> Ensemble:
     return ensemble
 
 
-def _rule(section: Fields, n_genes: int, n_classes: int) -> Rule:
+def _rule(section: Fields, n_genes: int, n_classes: int, is_score: bool) -> Rule:
     rule: Rule
-    name = section.choice("type", RULES.values() if n_genes and n_classes > 1 else ["linear"])
-    if name == "linear":
+    names = ["linear", "neighbours", "svm"] if n_genes and n_classes > 1 else ["linear"]
+    name = section.choice("type", ["score"] if is_score else names)
+    if name in ("linear", "score"):
         weights = section.array("weights", (n_classes, n_genes))
         centre = section.array("centre", (n_genes,))
-        rule = Linear(centre, weights, section.array("intercept", (n_classes,)))
+        rule = (LinearScore if is_score else Linear)(
+            centre, weights, section.array("intercept", (n_classes,))
+        )
     else:
         low, scale = section.array("low", (n_genes,)), section.array("scale", (n_genes,), least=0)
         points = section.array("points", (None, n_genes), missing=name == "neighbours")

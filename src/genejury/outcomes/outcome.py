@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
 from genejury.arrays import Flags, Floats, Ints, Labels, Split
 from genejury.errors import InputError
@@ -38,16 +39,17 @@ class Outcome(ABC):
     ranker: ClassVar[str]
     learner: ClassVar[str]
     words: ClassVar[dict[str, str]]
-    options: ClassVar[tuple[str, ...]]
+    options: ClassVar[tuple[str, ...]] = ()
+    levels_are_names: ClassVar[bool] = False  # so that swapping two of them changes no score
 
     @classmethod
     @abstractmethod
     def encode(cls, y: Labels, samples: Any = None) -> tuple[Self, Ints]:
         """Check one value for each of `samples`, and return the outcome with the labels."""
 
-    @abstractmethod
     def with_options(self, labels: Ints, **options: Any) -> Self:
         """A copy with its `options` checked, and with the defaults of `discover` filled in."""
+        return self
 
     @property
     def n_outputs(self) -> int:
@@ -60,12 +62,16 @@ class Outcome(ABC):
     # Design
 
     @abstractmethod
-    def strata(self, labels: Ints) -> Ints:
-        """A number for each sample. Folds get an even share of each."""
+    def unit_counts(self, labels: Ints, groups: Ints | None) -> Ints:
+        """How many folds each thing that a fold needs could supply: each class, or the events."""
 
     @abstractmethod
-    def check_strata(self, sizes: Ints, folds: int, is_grouped: bool) -> None:
-        """Refuse a study whose strata, with `sizes` independent samples, cannot fill the folds."""
+    def check_size(self, labels: Ints, groups: Ints | None, folds: int) -> None:
+        """Refuse a study that is too small for `folds`."""
+
+    @abstractmethod
+    def strata(self, labels: Ints, groups: Ints | None, folds: int) -> Ints:
+        """A number for each sample. Folds get an even share of each."""
 
     @abstractmethod
     def as_classes(self, labels: Ints) -> tuple["Outcome", Ints]:
@@ -80,6 +86,10 @@ class Outcome(ABC):
     @abstractmethod
     def contrasts(self, labels: Ints, counted: Flags) -> Floats | Flags:
         """(fits, contrasts, samples) to correlate genes with, from the `counted` rows alone."""
+
+    @abstractmethod
+    def null_scores(self, labels: Ints) -> tuple[Ints, Floats]:
+        """The outputs that these samples can inform, and the intercepts of a model of no genes."""
 
     def default_budget(self) -> int:
         """The most genes in a signature, unless the user says otherwise."""
@@ -113,9 +123,16 @@ class Outcome(ABC):
         """A fold's weight in the mean score. `planned` is its information under the real labels."""
         return information
 
-    @abstractmethod
+    def test_statistics(
+        self, labels: Ints, outputs: Floats, split: Split, batch: Ints | None
+    ) -> tuple[Floats, Floats]:
+        """Like `scores`, for the permutation test. It must depend only on the outputs' order."""
+        return self.scores(labels, outputs, split, batch)
+
     def margins(self, labels: Ints, outputs: Floats) -> Floats:
-        """How far the outputs move with each row of test `labels`. It breaks ties of `scores`."""
+        """How far the outputs move with each row of test `labels`. It breaks ties in the test."""
+        contrasts = self.contrasts(labels, np.ones(labels.shape, dtype=bool))[:, 0]
+        return (contrasts * (outputs - outputs.mean(axis=1, keepdims=True))[..., 0]).mean(axis=1)
 
     @abstractmethod
     def why_unscorable(self, labels: Ints, split: Split) -> str:
@@ -124,6 +141,11 @@ class Outcome(ABC):
     @abstractmethod
     def performance(self, evaluation: "Evaluation", final: "Readout") -> "Performance":
         """The figures of a cross-validation. `final` is the readout of the model of all samples."""
+
+
+def units_of(labels: Ints, groups: Ints | None) -> Ints:
+    """Each sample's independent unit: its group, or itself, numbered by first appearance."""
+    return np.arange(len(labels)) if groups is None else pd.factorize(groups)[0]
 
 
 class Readout(ABC):

@@ -15,8 +15,15 @@ from genejury.metrics.survival import Ties, is_efron
 from genejury.parallel.blocks import blocks
 from genejury.parallel.kernels import kernel
 from genejury.parallel.threads import map_threads
+from genejury.resampling.resamples import Resamples
 
 _GENES_PER_BLOCK = 512
+
+
+def cox(resamples: Resamples) -> Floats:
+    records = resamples.outcome.levels[resamples.labels]
+    values = resamples.matrix.values
+    return np.abs(cox_scores(values, records["time"], records["event"], resamples.counts))
 
 
 def cox_scores(

@@ -22,6 +22,8 @@ RANKERS = {
     "moderated_t": RankerEntry("moderated", "moderated_t", "moderated t"),
     "relieff": RankerEntry("relieff", "ReliefF", "ReliefF"),
     "mrmr": RankerEntry("mrmr", "MRMR", "minimum redundancy, maximum relevance"),
+    "correlation": RankerEntry("correlation", "correlation", "Pearson's correlation"),
+    "cox": RankerEntry("cox", "cox", "the Cox score test"),
 }
 
 

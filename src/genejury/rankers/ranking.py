@@ -113,7 +113,7 @@ class Ranking:
 
 def sort_keys(ranker: Ranker, resamples: Resamples, score: Floats) -> tuple[Floats, Floats]:
     """What genes are ordered by, given the `ranker`'s `score`, and what parts their ties."""
-    if not ranker.ties_by_effect:
+    if not ranker.ties_by_effect or resamples.outcome.n_outputs == 1:
         return score, score
     effect = resamples.shared(anova)
     # The formulas give a constant gene their lowest score. ReliefF and a user's ranker need not.
@@ -125,7 +125,12 @@ def sort_keys(ranker: Ranker, resamples: Resamples, score: Floats) -> tuple[Floa
 def _for_top(ranker: Ranker, resamples: Resamples, size: int) -> tuple[Floats, Floats]:
     """The `sort_keys`, but ties are settled only among genes that can reach the top."""
     n_genes, score = resamples.matrix.n_genes, ranker.score(resamples, size)
-    if not isinstance(ranker, Formula) or ranker.function is anova or not 0 < size < n_genes:
+    if (
+        resamples.outcome.n_outputs == 1
+        or not isinstance(ranker, Formula)
+        or ranker.function is anova
+        or not 0 < size < n_genes
+    ):
         return sort_keys(ranker, resamples, score)
     last = _tops(score, score, resamples.matrix.genes, size)[:, -1:]
     bar = np.take_along_axis(score, last, axis=1)

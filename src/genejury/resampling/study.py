@@ -10,7 +10,7 @@ import pandas as pd
 from genejury import checks
 from genejury.arrays import Floats, Ints, Labels
 from genejury.io.cohort import Cohort
-from genejury.outcomes.classes.outcome import Classes
+from genejury.outcomes.kinds import OUTCOMES, kind_of
 from genejury.outcomes.outcome import Outcome
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
@@ -72,23 +72,28 @@ def as_study(
     batch: Any = None,
     *,
     values: Floats | None = None,
-    outcome_type: type[Outcome] = Classes,
+    outcome: str | None = None,
 ) -> Study:
-    """Check a caller's input. A Cohort as `X` supplies whatever else is not given."""
+    """Check a caller's input. A Cohort as `X` supplies whatever else is not given.
+
+    `outcome` is the kind that `y` must be. Otherwise the Cohort says, or `y` shows it.
+    """
     kind = None
     if isinstance(X, Cohort):
-        y = X.y if y is None else y
+        if y is None:
+            y, outcome = X.y, outcome or X.outcome
         groups = X.groups if groups is None else groups
         batch = X.batch if batch is None else batch
         X, kind = X.X, X.kind
     matrix = as_matrix(X, values)
     table = X if isinstance(X, pd.DataFrame) else matrix.values
     samples = checks.sample_names(table)
-    outcome, labels = outcome_type.encode(checks.as_column(y, table, "y"), samples)
+    y = checks.as_column(y, table, "y")
+    encoded, labels = OUTCOMES[outcome or kind_of(y)].encode(y, samples)
     batch_names = None
     if groups is not None:
         groups = checks.encode(checks.as_column(groups, table, "groups"), "The group", samples)[1]
     if batch is not None:
         column = checks.as_column(batch, table, "batch")
         batch_names, batch = checks.encode(column, "The batch", samples)
-    return Study(matrix, samples, outcome, labels, groups, batch, batch_names, kind)
+    return Study(matrix, samples, encoded, labels, groups, batch, batch_names, kind)

@@ -13,9 +13,10 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from genejury.arrays import Floats, Ints, Labels
 from genejury.errors import InputError, check_integer, listed
-from genejury.estimators.base import BatchClassifier
+from genejury.estimators.base import BatchModel
 from genejury.estimators.fold import PreparedFold
-from genejury.learners.learner import class_shares
+from genejury.estimators.interfaces import BatchClassifier, BatchRegressor, BatchSurvival
+from genejury.learners.learner import null_member
 from genejury.model.ensemble import Ensemble, Member
 from genejury.preprocess.learn import Preparer
 from genejury.rankers.ranking import Ranking, ranks_of
@@ -25,57 +26,13 @@ from genejury.resampling.resamples import Resamples
 from genejury.signature.factors import Background, study_background
 from genejury.signature.fitting import fit_signatures, score_uncalibrated
 from genejury.signature.picking import Picker, Recipe
+from genejury.signature.weighing import CoxRegression, Discriminant, Regression, Weighing
 
 
-class SignatureClassifier(TransformerMixin, BatchClassifier):
-    """A small, stable linear signature with calibrated probabilities, from raw or logged values.
+class Signature(TransformerMixin, BatchModel):
+    """The recipe for any outcome. A subclass says how the picked genes are weighed."""
 
-    It prepares the data, ranks genes with shared factors damped, picks the best that do not
-    repeat each other, and weighs them by a discriminant that trusts each gene as far as its
-    evidence goes. Inner folds repeat the picking and weighing to calibrate the probabilities.
-    With `transform`, it can also be the selection step of a pipeline.
-
-    Parameters
-    ----------
-    max_genes : int, default=None
-        The most genes to use; by default 25, or 5 for each class if that is more. Genes that add
-        next to nothing are left out.
-    normalise : {"auto", "quotient", "total", "median", "none"}, default="auto"
-        How each sample's size factor is found.
-    impute : {"auto", "mean", "low"}, default="auto"
-        How missing values are filled. "low" takes them to be below detection.
-    kind : {"counts", "intensities", "logs", "ct"}, default=None
-        What the values are; by default this is judged from the training samples.
-    force_genes : list of str or int, default=None
-        Names or column numbers of genes to keep. They count toward `max_genes`.
-    panel : bool, default=False
-        Normalise on up to 5 reference genes, so that the model reads no others. They count toward
-        `max_genes`.
-    exact_size : bool, default=False
-        Use all of `max_genes`, as far as that many genes vary.
-    random_state : int, default=None
-        Draws the inner folds. It moves the calibration, never the genes.
-    n_jobs : int, default=None
-        The most threads to use; by default all cores.
-
-    Attributes
-    ----------
-    genes_ : ndarray
-        The names of the genes that the model weighs, in the order of the columns.
-    required_genes_ : ndarray
-        The names of all the genes that it reads, normalisation included.
-    classes_ : ndarray
-        The sorted classes.
-
-    Examples
-    --------
-    >>> rng = np.random.default_rng(0)
-    >>> X, y = rng.normal(size=(60, 1000)), np.arange(60) % 2
-    >>> X[:, :2] += 4 * y[:, None]
-    >>> SignatureClassifier(max_genes=2).fit(X, y).genes_.tolist()
-    ['x0', 'x1']
-    """
-
+    _weighing: ClassVar[Weighing]
     _recipe: ClassVar[Recipe] = Recipe()
     __metadata_request__transform: ClassVar = {"batch": True}
 
@@ -202,23 +159,30 @@ class SignatureClassifier(TransformerMixin, BatchClassifier):
             members.update(
                 zip(indices, self._fit_alike(resamples.take(indices), seed), strict=True)
             )
-        return [Ensemble.equal([members[i]], resamples.n_classes) for i in range(len(resamples))]
+        return [
+            Ensemble.equal([members[i]], resamples.outcome.n_outputs) for i in range(len(resamples))
+        ]
 
     def _fit_alike(self, resamples: Resamples, seed: int) -> list[Member]:
         """For resamples that share their rows and the classes among them."""
         rows = resamples.rows[0]
-        classes, labels = _numbered(resamples.labels[:, rows])
-        if len(classes) < 2:
-            return [class_shares(resamples.class_sizes[0])] * len(resamples)
+        outcome, labels = resamples.outcome, resamples.labels[:, rows]
+        if not np.ptp(labels[0]):
+            return [null_member(outcome, labels[0])] * len(resamples)
+        # A bag may lack a class, and its model then has no output for it.
+        present = np.unique(labels[0])
+        known = outcome.null_scores(labels[0])[0]
+        outcome = replace(outcome, levels=outcome.levels[present])
         groups = None if resamples.groups is None else resamples.groups[rows]
-        signatures = fit_signatures(self._picker(resamples), labels, groups, seed)
-        return [Member(genes, classes, rule) for genes, rule in signatures]
+        stack = self._picker(resamples), self._weighing, outcome, np.searchsorted(present, labels)
+        return [Member(genes, known, rule) for genes, rule in fit_signatures(*stack, groups, seed)]
 
     def permuted_outputs(
         self, training: PreparedFold, labels: Ints, test: Ints, seed: int
     ) -> Floats:
-        one, new = training.resamples, training.prepared(test)
-        return score_uncalibrated(self._picker(one), labels[:, training.rows], one.n_classes, new)
+        one, own = training.resamples, labels[:, training.rows]
+        stack = self._picker(one), self._weighing, one.outcome, own
+        return score_uncalibrated(*stack, training.prepared(test))
 
     def gene_ranks(self, resamples: Resamples, fitted: Ensemble, seed: int) -> Floats:
         """The signature in order of picking, then the other genes by their score."""
@@ -230,10 +194,73 @@ class SignatureClassifier(TransformerMixin, BatchClassifier):
         return ranks_of(score, score)
 
 
-def _numbered(labels: Ints) -> tuple[Ints, Ints]:
-    """The classes that are present, and the labels numbered among them."""
-    classes = np.unique(labels[0])
-    return classes, np.searchsorted(classes, labels)
+class SignatureClassifier(Signature, BatchClassifier):
+    """A small, stable linear signature with calibrated probabilities, from raw or logged values.
+
+    It prepares the data, ranks genes with shared factors damped, picks the best that do not
+    repeat each other, and weighs them by a discriminant that trusts each gene as far as its
+    evidence goes. Inner folds repeat the picking and weighing to calibrate the probabilities.
+    With `transform`, it can also be the selection step of a pipeline.
+
+    Parameters
+    ----------
+    max_genes : int, default=None
+        The most genes to use; by default 25, or 5 for each class if that is more. Genes that add
+        next to nothing are left out.
+    normalise : {"auto", "quotient", "total", "median", "none"}, default="auto"
+        How each sample's size factor is found.
+    impute : {"auto", "mean", "low"}, default="auto"
+        How missing values are filled. "low" takes them to be below detection.
+    kind : {"counts", "intensities", "logs", "ct"}, default=None
+        What the values are; by default this is judged from the training samples.
+    force_genes : list of str or int, default=None
+        Names or column numbers of genes to keep. They count toward `max_genes`.
+    panel : bool, default=False
+        Normalise on up to 5 reference genes, so that the model reads no others. They count toward
+        `max_genes`.
+    exact_size : bool, default=False
+        Use all of `max_genes`, as far as that many genes vary.
+    random_state : int, default=None
+        Draws the inner folds. It moves the calibration, never the genes.
+    n_jobs : int, default=None
+        The most threads to use; by default all cores.
+
+    Attributes
+    ----------
+    genes_ : ndarray
+        The names of the genes that the model weighs, in the order of the columns.
+    required_genes_ : ndarray
+        The names of all the genes that it reads, normalisation included.
+    classes_ : ndarray
+        The sorted classes.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X, y = rng.normal(size=(60, 1000)), np.arange(60) % 2
+    >>> X[:, :2] += 4 * y[:, None]
+    >>> SignatureClassifier(max_genes=2).fit(X, y).genes_.tolist()
+    ['x0', 'x1']
+    """
+
+    _weighing = Discriminant()
+
+
+class SignatureRegressor(Signature, BatchRegressor):
+    """A signature for a continuous outcome."""
+
+    _weighing = Regression()
+
+
+class SignatureSurvival(Signature, BatchSurvival):
+    """A signature for survival."""
+
+    _weighing = CoxRegression()
+
+
+SIGNATURES: dict[str | None, type[Signature]] = {
+    own.outcome_kind: own for own in (SignatureClassifier, SignatureRegressor, SignatureSurvival)
+}
 
 
 @cache

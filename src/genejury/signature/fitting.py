@@ -4,11 +4,12 @@ import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.design.folds import class_presence, inner_folds
-from genejury.model.rules import Linear, softmax
+from genejury.model.rules import Linear, linear_rule, softmax
+from genejury.outcomes.outcome import Outcome
 from genejury.parallel.blocks import blocks
 from genejury.parallel.threads import map_threads
 from genejury.signature.picking import Picker
-from genejury.signature.weighing import calibrate, fit_discriminants
+from genejury.signature.weighing import Weighing
 
 INNER_FOLDS = 5
 _LEAST_SPREAD = 0.05  # of the training samples' log odds
@@ -16,15 +17,24 @@ _CELLS_PER_STACK = 1 << 20
 
 
 def fit_signatures(
-    picker: Picker, labels: Ints, groups: Ints | None, seed: int
+    picker: Picker,
+    weighing: Weighing,
+    outcome: Outcome,
+    labels: Ints,
+    groups: Ints | None,
+    seed: int,
 ) -> list[tuple[Ints, Linear]]:
     """The genes, best first, and the rule for each row of `labels`, which all hold every class."""
-    stacks = _stacks(picker, labels, INNER_FOLDS + 1)
-    parts = map_threads(lambda some: _fit_stack(picker, labels[some], groups, seed), stacks)
+    stacks = _stacks(picker, outcome, labels, INNER_FOLDS + 1)
+    parts = map_threads(
+        lambda some: _fit_stack(picker, weighing, outcome, labels[some], groups, seed), stacks
+    )
     return [signature for part in parts for signature in part]
 
 
-def score_uncalibrated(picker: Picker, labels: Ints, n_classes: int, new: Floats) -> Floats:
+def score_uncalibrated(
+    picker: Picker, weighing: Weighing, outcome: Outcome, labels: Ints, new: Floats
+) -> Floats:
     """(labellings, samples, classes) for the prepared samples `new`, at a sixth of the cost.
 
     Calibration would not change their order, or with more than two classes hardly so. In its
@@ -33,44 +43,52 @@ def score_uncalibrated(picker: Picker, labels: Ints, n_classes: int, new: Floats
     background = picker.background
 
     def score(some: slice) -> Floats:
-        members = labels[some, None] == np.arange(n_classes)[:, None]
         counted = np.ones(labels[some].shape, dtype=bool)
-        picks = picker.pick(members, counted)
-        weights, intercepts = fit_discriminants(picks.values, members, counted, picks.trust)
+        picks = picker.pick(outcome.contrasts(labels[some], counted), counted)
+        weights, intercepts = weighing.weigh(picks, outcome, labels[some], counted)
         genes = picks.genes[:, :, None]
         values = (new.T[picks.genes] - background.centre[genes]) * background.scale[genes]
         slopes = _unit_slopes((weights @ picks.values).mT)[:, None, None]
         # Unlike BLAS, einsum sums every sample in one way, so equal samples tie.
-        return softmax(slopes * (np.einsum("fcg,fgs->fsc", weights, values) + intercepts[:, None]))
+        scores = slopes * (np.einsum("fcg,fgs->fsc", weights, values) + intercepts[:, None])
+        return softmax(scores) if outcome.n_outputs > 1 else scores
 
-    return np.concatenate(map_threads(score, _stacks(picker, labels, 1)))
+    return np.concatenate(map_threads(score, _stacks(picker, outcome, labels, 1)))
 
 
-def _stacks(picker: Picker, labels: Ints, fits_each: int) -> list[slice]:
+def _stacks(picker: Picker, outcome: Outcome, labels: Ints, fits_each: int) -> list[slice]:
     n_samples, n_genes = picker.background.values.shape
-    cells = max(n_genes, 3 * min(picker.budget, n_genes) * n_samples) * max(int(labels.max()), 1)
+    cells = max(n_genes, 3 * min(picker.budget, n_genes) * n_samples) * max(
+        outcome.n_outputs - 1, 1
+    )
     return blocks(len(labels), _CELLS_PER_STACK // (cells * fits_each))
 
 
 def _fit_stack(
-    picker: Picker, labels: Ints, groups: Ints | None, seed: int
+    picker: Picker,
+    weighing: Weighing,
+    outcome: Outcome,
+    labels: Ints,
+    groups: Ints | None,
+    seed: int,
 ) -> list[tuple[Ints, Linear]]:
     # The final fits come first in the stack, then the inner fits of each in turn.
-    inner = [_inner_training(row, groups, seed) for row in labels]
+    inner = [
+        _inner_training(outcome.strata(row, groups, INNER_FOLDS), groups, seed) for row in labels
+    ]
     final = slice(len(labels))
     owner = np.repeat(np.arange(len(labels)), [len(folds) for folds in inner])
     owner = np.concatenate([np.arange(len(labels)), owner])
     counted = np.concatenate([np.ones(labels.shape, dtype=bool), *inner])
-    members = labels[owner, None] == np.arange(labels.max() + 1)[:, None]
 
-    picks = picker.pick(members, counted)
-    weights, intercepts = fit_discriminants(picks.values, members, counted, picks.trust)
+    picks = picker.pick(outcome.contrasts(labels[owner], counted), counted)
+    weights, intercepts = weighing.weigh(picks, outcome, labels[owner], counted)
     scores = (weights @ picks.values).mT + intercepts[:, None]
     held_out = np.zeros_like(scores[final])
     np.add.at(held_out, owner, scores * ~counted[:, :, None])
     independence = 1.0 if groups is None else len(np.unique(groups)) / len(groups)
-    slopes, offsets = calibrate(
-        held_out, members[final].mT, _LEAST_SPREAD * _unit_slopes(scores[final]), independence
+    slopes, offsets = weighing.calibrate(
+        held_out, outcome, labels, _LEAST_SPREAD * _unit_slopes(scores[final]), independence
     )
 
     background, signatures = picker.background, []
@@ -78,7 +96,9 @@ def _fit_stack(
         kept = picks.kept[fit]
         genes = picks.genes[fit, kept]
         per_unit = slope * weights[fit][:, kept] * background.scale[genes]
-        rule = Linear(background.centre[genes], per_unit, slope * intercepts[fit] + offset)
+        rule = linear_rule(outcome.n_outputs)(
+            background.centre[genes], per_unit, slope * intercepts[fit] + offset
+        )
         signatures.append((genes, rule))
     return signatures
 

@@ -68,14 +68,13 @@ class Picker:
         """(fits, contrasts, genes): each gene's worth on its own."""
         return self._scores(self.background.probes(contrasts, counted), counted)
 
-    def pick(self, members: Flags, counted: Flags) -> Picks:
-        """`members` (fits, classes, samples) marks classes, and `counted` each fit's rows."""
-        contrasts = _contrasts(members)
+    def pick(self, contrasts: Floats | Flags, counted: Flags) -> Picks:
+        """`contrasts` is (fits, contrasts, samples), and `counted` marks each fit's rows."""
         probes = self.background.probes(contrasts, counted)
         size = int(np.clip((self._bonus > _CONSTANT / 2).sum(), 1, self.budget))
         length = max(size, _SHORTLIST * size // contrasts.shape[1])
         shortlist = self._best(self._scores(probes, counted), length)
-        genes, turns = self._take_turns(shortlist, probes, members, counted, size)
+        genes, turns = self._take_turns(shortlist, probes, contrasts, counted, size)
         values = self.background.standardised(genes)
         signal = self._expected_signal(genes, values, probes, counted)
         # Each class is held to its own best gene, or an easy class would silence a hard one.
@@ -100,7 +99,7 @@ class Picker:
         return self.names.order[np.sort(keys[..., :length]).astype(np.int64) % count]
 
     def _take_turns(
-        self, shortlist: Ints, probes: Floats, members: Flags, counted: Flags, size: int
+        self, shortlist: Ints, probes: Floats, contrasts: Floats | Flags, counted: Flags, size: int
     ) -> tuple[Ints, Ints]:
         """The classes pick in turn, each its best candidate after a discount for redundancy."""
         values = self.background.standardised(shortlist)
@@ -109,8 +108,7 @@ class Picker:
         bonus, places = self._bonus[shortlist], self.names.places[shortlist]
         strongest_first = np.argsort(-(z + bonus).max(axis=2), axis=1, kind="stable")
         turns = np.arange(size) % z.shape[1]
-        labels = np.where(counted, members.argmax(axis=1), members.shape[1])
-        _keep_noise(values, np.sign(correlations), labels, members.shape[1])
+        _remove_outcome(values, np.sign(correlations), contrasts, counted)
         order = np.ascontiguousarray(strongest_first[:, turns])
         candidates = shortlist, places, z, bonus, values
         return _pick_in_turn(*candidates, order, self.recipe.redundancy), turns
@@ -130,9 +128,23 @@ class Picker:
         return np.where(np.isin(genes, self.forced), squares, squares / (1 + np.exp(-log_odds)))
 
 
-def _contrasts(members: Flags) -> Flags:
-    """Each class against the rest; with two classes those are one and the same."""
-    return members[:, 1:] if members.shape[1] == 2 else members
+def _remove_outcome(
+    values: Floats, signs: Floats, contrasts: Floats | Flags, counted: Flags
+) -> None:
+    """Reduce (fits, contrasts, genes, samples) to their residuals, of length `signs`."""
+    if contrasts.dtype == bool:
+        n_classes = max(contrasts.shape[1], 2)
+        labels = contrasts[:, 0] if n_classes == 2 else contrasts.argmax(axis=1)
+        _keep_noise(values, signs, np.where(counted, labels, n_classes), n_classes)
+        return
+    weights = counted[:, None] / np.sqrt(counted.sum(axis=1))[:, None, None]
+    contrast = (contrasts - contrasts @ weights.mT * weights) * counted[:, None]
+    contrast /= np.maximum(np.linalg.norm(contrast, axis=2, keepdims=True), 1e-100)
+    basis, genes = np.concatenate([weights, contrast], axis=1), values[:, 0]
+    genes *= counted[:, None]
+    genes -= genes @ basis.mT @ basis
+    lengths = np.sqrt(np.einsum("fgs,fgs->fg", genes, genes))
+    genes *= (signs[:, 0] / np.where(lengths > 1e-6, lengths, np.inf))[..., None]
 
 
 @summing_kernel

@@ -1,13 +1,79 @@
 """Weigh the picked genes and calibrate their score, for stacks of fits."""
 
+from typing import Protocol
+
 import numpy as np
 
-from genejury.arrays import Flags, Floats
+from genejury.arrays import Flags, Floats, Ints
+from genejury.learners.cox import fit_cox
+from genejury.metrics.regression import centred
 from genejury.model.rules import softmax
+from genejury.outcomes.outcome import Outcome
+from genejury.signature.picking import Picks
 
 _SAMPLES_WORTH = 80  # the ridge counts for this many samples, and fades beside more
 _MOST_STEPS = 50
 _CHANCE_GAIN = 2.0  # cross-validated scores of noise gain about twice a chi-squared of 1
+
+
+class Weighing(Protocol):
+    def weigh(
+        self, picks: Picks, outcome: Outcome, labels: Ints, counted: Flags
+    ) -> tuple[Floats, Floats]:
+        """Weights (fits, outputs, genes) and intercepts (fits, outputs), on any scale."""
+
+    def calibrate(
+        self, held_out: Floats, outcome: Outcome, labels: Ints, least: Floats, independence: float
+    ) -> tuple[Floats, Floats]:
+        """Slopes (fits,) of `least` or more, and offsets (fits, outputs), for held-out scores."""
+
+
+class Discriminant(Weighing):
+    def weigh(
+        self, picks: Picks, outcome: Outcome, labels: Ints, counted: Flags
+    ) -> tuple[Floats, Floats]:
+        members = labels[:, None] == np.arange(outcome.n_outputs)[:, None]
+        return fit_discriminants(picks.values, members, counted, picks.trust)
+
+    def calibrate(
+        self, held_out: Floats, outcome: Outcome, labels: Ints, least: Floats, independence: float
+    ) -> tuple[Floats, Floats]:
+        members = labels[:, None] == np.arange(outcome.n_outputs)[:, None]
+        return calibrate(held_out, members.mT, least, independence)
+
+
+class Regression(Weighing):
+    def weigh(
+        self, picks: Picks, outcome: Outcome, labels: Ints, counted: Flags
+    ) -> tuple[Floats, Floats]:
+        size = counted.sum(axis=1)[:, None, None]
+        means = picks.values @ counted[..., None] / size
+        values = (picks.values - means) * counted[:, None]
+        trust = picks.trust
+        typical = np.sqrt((trust**2).sum(axis=1) / np.maximum((trust > 0).sum(axis=1), 1))
+        prior = (trust / np.where(typical > 0, typical, 1)[:, None])[:, None]
+        covariance = values @ values.mT / size * prior * prior.mT
+        covariance += np.eye(trust.shape[1]) * np.minimum(1, _SAMPLES_WORTH / size)
+        with_outcome = outcome.contrasts(labels, counted) @ values.mT / size
+        weights = np.linalg.solve(covariance, (with_outcome * prior).mT).mT * prior
+        return weights, -(weights @ means)[..., 0]
+
+    def calibrate(
+        self, held_out: Floats, outcome: Outcome, labels: Ints, least: Floats, independence: float
+    ) -> tuple[Floats, Floats]:
+        values, scores = outcome.levels[labels], centred(held_out[..., 0], None)
+        slopes = (values * scores).sum(axis=1) / np.maximum((scores**2).sum(axis=1), 1e-100)
+        return np.maximum(slopes, least * values.std(axis=1)), values.mean(axis=1, keepdims=True)
+
+
+class CoxRegression(Regression):
+    def calibrate(
+        self, held_out: Floats, outcome: Outcome, labels: Ints, least: Floats, independence: float
+    ) -> tuple[Floats, Floats]:
+        records = outcome.levels[labels]
+        ridge = held_out.var(axis=1) + 1e-9
+        slopes = fit_cox(held_out.mT, records["time"], records["event"], None, ridge)[:, 0]
+        return np.maximum(slopes, least), np.zeros((len(slopes), 1))
 
 
 def fit_discriminants(

@@ -11,7 +11,7 @@ from genejury.errors import check_choice
 from genejury.estimators.fold import prepare_fold
 from genejury.io.cohort import Cohort
 from genejury.io.output.text import annotated
-from genejury.io.samples.columns import labels_of
+from genejury.io.samples.suggestions import labels_of
 from genejury.parallel.threads import thread_limit
 from genejury.preprocess.learn import Preparer
 from genejury.rankers.names import PAPERS_JURY

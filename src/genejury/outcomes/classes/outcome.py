@@ -13,7 +13,7 @@ from genejury.metrics import scores
 from genejury.outcomes.classes.calls import ClassCalls, cutoff_for_rate
 from genejury.outcomes.classes.names import find_positive
 from genejury.outcomes.classes.performance import ClassPerformance
-from genejury.outcomes.outcome import Outcome, Readout
+from genejury.outcomes.outcome import Outcome, Readout, units_of
 
 if TYPE_CHECKING:
     from genejury.evaluation.result import Evaluation
@@ -40,13 +40,17 @@ class Classes(Outcome):
     words: ClassVar = {
         "outcome": "the class",
         "metric": "AUC",
+        "statistic": "AUC",
         "test": "t-test",
         "regression": "logistic regression",
     }
     options = ("positive", "sensitivity", "specificity", "prevalence")
+    levels_are_names = True
 
     @classmethod
     def encode(cls, y: Labels, samples: Any = None) -> tuple[Self, Ints]:
+        if y.dtype.names:
+            raise InputError("y holds events and times. Use a survival model, or give classes.")
         classes, labels = checks.encode_classes(y, samples)
         return cls(classes), labels
 
@@ -69,17 +73,21 @@ class Classes(Outcome):
     def columns(self, labels: Ints) -> dict[str, Labels]:
         return {"label": self.levels[labels]}
 
-    def strata(self, labels: Ints) -> Ints:
+    def unit_counts(self, labels: Ints, groups: Ints | None) -> Ints:
+        return np.bincount(np.unique([labels, units_of(labels, groups)], axis=1)[0])
+
+    def strata(self, labels: Ints, groups: Ints | None, folds: int) -> Ints:
         return labels
 
-    def check_strata(self, sizes: Ints, folds: int, is_grouped: bool) -> None:
+    def check_size(self, labels: Ints, groups: Ints | None, folds: int) -> None:
+        sizes = self.unit_counts(labels, groups)
         if (fewest := int(sizes.min())) >= folds:
             return
         smallest, small = self.levels[sizes.argmin()], self.levels[sizes < folds]
         others = f" (also too small: {listed(small[small != smallest])})" * (len(small) > 1)
         raise InputError(
             f"Class '{smallest}' has only "
-            f"{counted(fewest, 'independent group' if is_grouped else 'sample')}, too few for "
+            f"{counted(fewest, 'sample' if groups is None else 'independent group')}, too few for "
             f"{folds} folds that each hold every class{others}. "
             + (f"Use {fewest} folds, or merge" if fewest > 1 else "Merge")
             + " it with another class or leave it out."
@@ -94,6 +102,10 @@ class Classes(Outcome):
     def contrasts(self, labels: Ints, counted: Flags) -> Flags:
         """Each class against the rest. Two classes make a single contrast."""
         return labels[:, None] == np.arange(len(self.levels) == 2, len(self.levels))[:, None]
+
+    def null_scores(self, labels: Ints) -> tuple[Ints, Floats]:
+        classes, sizes = np.unique(labels, return_counts=True)
+        return classes.astype(int), np.log(sizes)
 
     def default_budget(self) -> int:
         """Each class needs markers of its own."""
@@ -147,3 +159,9 @@ class Classes(Outcome):
     def performance(self, evaluation: "Evaluation", final: Readout) -> ClassPerformance:
         assert isinstance(final, ClassCalls)
         return ClassPerformance(evaluation, self, final.cutoff)
+
+
+def named_classes(numbers: Ints, names: tuple[str, ...]) -> tuple[Classes, Ints]:
+    """Classes and labels for the `names` that some sample has the number of."""
+    present, labels = np.unique(numbers, return_inverse=True)
+    return Classes(np.array(names, dtype=object)[present]), labels.astype(np.int32)

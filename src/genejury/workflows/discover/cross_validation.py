@@ -15,7 +15,7 @@ from genejury.design.permutations import shuffles_of
 from genejury.estimators.base import BatchModel
 from genejury.estimators.fold import PreparedFold
 from genejury.evaluation import baselines
-from genejury.evaluation.held_out import HeldOut, fit_and_predict, map_folds
+from genejury.evaluation.held_out import HeldOut, fit_and_predict, map_folds, model_seed
 from genejury.evaluation.result import Evaluation
 from genejury.metrics.statistics import corrected_t_test
 from genejury.preprocess.learn import Preparer
@@ -135,7 +135,7 @@ def _signature(
 ) -> dict[Key, HeldOut]:
     """The signature, and the baselines that need its size or its score."""
     (fold,) = fit_and_predict(model, training, split.test, seed)
-    inner = cache(lambda: model.inner_outputs(training, seed))
+    inner = cache(lambda: model.inner_outputs(training, model_seed(model, seed)))
     fold = fold._replace(readout=training.study.outcome.learn_readout(training.labels, inner))
     size = max(len(fold.genes), 1)
     gene_sets = [baselines.top_genes(training, size), *baselines.random_genes(training, size, seed)]

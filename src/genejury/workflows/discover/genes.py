@@ -21,9 +21,7 @@ def _evidence(columns: Ints, effects: Effects, evaluation: Evaluation) -> pd.Dat
         {
             "gene": evaluation.study.genes[columns],
             "rank": np.arange(1, len(columns) + 1),
-            "direction": effects.direction[columns],
-            "effect": effects.difference[columns],
-            "standardised_effect": effects.standardised[columns],
+            **{name: column[columns] for name, column in effects.sizes.items()},
             "p_value": effects.p[columns],
             "q_value": effects.q[columns],
             "frequency": evaluation.frequencies.to_numpy()[columns],
@@ -80,6 +78,8 @@ def count_perfect(training: PreparedFold) -> int:
     """The genes that alone tell some class from the rest without error."""
     values, study = training.resamples.matrix.values, training.study
     members = [rows[:, None] for rows in study.outcome.subgroups(study.labels).values()]
+    if len(members) < 2:
+        return 0
     lows = np.array([values.min(axis=0, where=rows, initial=np.inf) for rows in members])
     highs = np.array([values.max(axis=0, where=rows, initial=-np.inf) for rows in members])
     perfect = np.zeros(values.shape[1], dtype=bool)

@@ -16,7 +16,7 @@ from genejury.estimators.prepared import PreparedClassifier
 from genejury.outcomes.outcome import Outcome
 from genejury.rankers.resolve import split_rankers
 from genejury.resampling.draws import seeded_clone
-from genejury.signature.estimators import SignatureClassifier
+from genejury.signature.estimators import SIGNATURES, Signature
 from genejury.workflows.discover.settings import METHODS, Settings
 
 _ONE_RANKER = {
@@ -65,7 +65,7 @@ def build_model(
     An option that is given overrides a classifier object's own value, or is refused.
     """
     name = method_name(settings.method)
-    is_recipe = name == "signature" or isinstance(settings.method, SignatureClassifier)
+    is_recipe = name == "signature" or isinstance(settings.method, Signature)
     for given in settings.given("panel", "force_genes", "ranker", "estimator", "aggregator"):
         if given not in _OWN_OPTIONS.get("signature" if is_recipe else name or "", ()):
             takers = ", ".join(m for m, options in _OWN_OPTIONS.items() if given in options)
@@ -73,7 +73,7 @@ def build_model(
                 f"{option(given)} would have no effect with this method. Leave it out, or use a "
                 f"{option('method')} that takes it: {takers}."
             )
-    model = SignatureClassifier() if name == "signature" else settings.method
+    model = SIGNATURES[outcome.kind]() if name == "signature" else settings.method
     if name is not None and not is_recipe:
         model = _papers_model(name, settings, settings.max_genes or outcome.default_budget())
     model = seeded_clone(model, seed)
@@ -124,7 +124,7 @@ def _papers_model(name: str, settings: Settings, budget: int) -> BatchModel:
 def sized_models(model: BatchModel, budget: int | None, n_genes: int) -> dict[int, BatchModel]:
     """The same method at several fixed sizes, all with the same preprocessing."""
     sizes = sorted({min(size, n_genes) for size in (*_SIZES, budget or 1)})
-    if isinstance(model, SignatureClassifier):
+    if isinstance(model, Signature):
         fixed = {"exact_size": True, "force_genes": None, "panel": False}
         return {size: clone(model).set_params(max_genes=size, **fixed) for size in sizes}
     if isinstance(model, PreparedClassifier) and isinstance(model.model, SelectClassifier):

@@ -20,8 +20,10 @@ from genejury.evaluation.baselines import encode_covariates
 from genejury.evaluation.permutation import PermutationTest
 from genejury.io.cohort import Cohort
 from genejury.io.lists.plain import read_names
-from genejury.io.samples.columns import labels_of
+from genejury.io.samples.suggestions import labels_of
 from genejury.metrics.confidence import LEVEL
+from genejury.outcomes.kinds import OUTCOMES
+from genejury.outcomes.outcome import Outcome
 from genejury.resampling.draws import as_seed
 from genejury.resampling.study import Study, as_matrix, as_study
 from genejury.workflows.discover.candidates import find_genes, limit_genes, normalisation_of_list
@@ -108,7 +110,7 @@ def _plan(
     seed, notes = as_seed(settings.random_state), []
     cohort, forced = limit_genes(all_genes, settings)
     study = as_study(cohort)
-    outcome = study.outcome.with_options(study.labels, **settings.given(*study.outcome.options))
+    outcome = study.outcome.with_options(study.labels, **_options_of(study.outcome, settings))
     model = build_model(settings, cohort.kind, forced, outcome, seed)
     preparer = model.preparer()
     assert preparer is not None
@@ -165,6 +167,16 @@ def _plan(
         published=published,
         test=test,
     )
+
+
+def _options_of(outcome: Outcome, settings: Settings) -> dict[str, Any]:
+    for other in OUTCOMES.values():
+        for name in settings.given(*other.options) if other.kind != outcome.kind else ():
+            raise InputError(
+                f"{option(name)} is for an outcome of the kind {other.kind!r}, but this one is "
+                f"{outcome.kind!r}. Leave it out."
+            )
+    return settings.given(*outcome.options)
 
 
 def _covariate_table(cohort: Cohort, covariates: Any) -> pd.DataFrame | None:

@@ -58,6 +58,7 @@ def discover(
     sensitivity: float | None = Settings.sensitivity,
     specificity: float | None = Settings.specificity,
     prevalence: float | None = Settings.prevalence,
+    horizon: Any = Settings.horizon,
     folds: int = Settings.folds,
     repeats: int = Settings.repeats,
     permutations: int = Settings.permutations,
@@ -146,9 +147,7 @@ def _run(plan: Plan, cluster: Any, advance: _Progress, command: str | None) -> D
     assert training.preparation is not None
     estimator, own_seed = clone(plan.model), model_seed(plan.model, seed)
     fitted = fit_prepared(estimator, training, own_seed)
-    readout = study.outcome.learn_readout(
-        study.labels, lambda: estimator.inner_outputs(training, seed)
-    )
+    readout = estimator.readout_
     model, external, kind = None, None, training.preparation.kind
     if not plan.confounded and foreign_part(estimator) is None:
         # A command may name samples, and a model must not.

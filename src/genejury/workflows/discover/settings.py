@@ -24,6 +24,7 @@ VALUE_TYPES: dict[str | None, tuple[type, str]] = {
     "NAMES": (str, "list, str or path"),
     "COLUMN": (str, "str or array-like"),
     "COLUMNS": (str, "list of str, or DataFrame"),
+    "TIMES": (str, "float or list of float"),
     "MATRIX": (str, "Cohort"),
 }
 
@@ -64,6 +65,9 @@ class Settings:
     sensitivity: float | None = _verdict(None, "SHARE", "Set the cut-off for this sensitivity.")
     specificity: float | None = _verdict(None, "SHARE", "Set the cut-off for this specificity.")
     prevalence: float | None = _verdict(None, "SHARE", "The prevalence for predictive values.")
+    horizon: Any = _verdict(
+        None, "TIMES", "Times to predict survival to. By default, quartiles of the event times."
+    )
     folds: int = _verdict(5, "N", "Folds of cross-validation.")
     repeats: int = _verdict(4, "N", "Repeats of cross-validation.")
     permutations: int = _verdict(

@@ -1,0 +1,68 @@
+"""How well numbers are predicted, for stacks of predictions. The last axis is the samples."""
+
+import numpy as np
+
+from genejury.arrays import Flags, Floats, Ints
+
+
+def counted_ranks(values: Floats | Ints, counts: Ints | Flags) -> Floats:
+    """Each sample's average rank among the counted ones, from 0.5; a count of 2 takes two ranks."""
+    values = np.where(counts > 0, values, np.inf)
+    order = np.argsort(values, axis=-1)
+    ordered, weights = (np.take_along_axis(own, order, -1) for own in (values, 1.0 * counts))
+    reached = np.cumsum(weights, axis=-1, dtype=np.float64)
+    differs = ordered[..., 1:] != ordered[..., :-1]
+    first, last = reached - weights, reached.copy()
+    first[..., 1:] *= differs
+    last[..., :-1][~differs] = np.inf
+    ties_end = np.minimum.accumulate(last[..., ::-1], axis=-1)[..., ::-1]
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, order, (np.maximum.accumulate(first, axis=-1) + ties_end) / 2, -1)
+    return ranks
+
+
+def normal_scores(values: Floats | Ints, counts: Ints | Flags) -> Floats:
+    """The normal quantile of each counted sample's rank; 0 for the others."""
+    from scipy.special import ndtri  # `predict` starts faster without SciPy
+
+    shares = counted_ranks(values, counts) / counts.sum(axis=-1, keepdims=True)
+    return ndtri(np.where(counts > 0, shares, 0.5))
+
+
+def centred(values: Floats, batch: Ints | None) -> Floats:
+    """Each value less the mean of its batch, or of all."""
+    if batch is None:
+        return values - values.mean(axis=-1, keepdims=True)
+    _, first, batch = np.unique(batch, return_index=True, return_inverse=True)
+    values = values - values[..., first[batch]]  # so that equal values give exactly 0
+    members = np.eye(len(first))[batch]
+    return values - (values @ members / members.sum(axis=0))[..., batch]
+
+
+def squared_errors(
+    observed: Floats, predicted: Floats, mean: Floats | float, batch: Ints | None
+) -> tuple[Floats, Floats]:
+    """The sums of squared errors of the predictions, and of predicting the training `mean`.
+
+    With `batch`, both leave out each batch's mean error, so knowing the batch earns nothing.
+    """
+    errors = observed - predicted, observed - mean
+    left, total = ((own if batch is None else centred(own, batch)) ** 2 for own in errors)
+    return left.sum(axis=-1), total.sum(axis=-1)
+
+
+def correlations(a: Floats, b: Floats, batch: Ints | None) -> tuple[Floats, Floats]:
+    """Pearson's r within batches, and its degrees of freedom.
+
+    Where `a` does not vary, r is NaN and has none. Where only `b` does not, r is 0.
+    """
+    a, b = centred(a, batch), centred(b, batch)
+    of_a, of_b = np.linalg.norm(a, axis=-1), np.linalg.norm(b, axis=-1)
+    r = (a * b).sum(axis=-1) / np.where(of_a > 0, of_a * np.maximum(of_b, 1e-150), np.nan)
+    return r, (of_a > 0) * (a.shape[-1] - (1.0 if batch is None else len(np.unique(batch))))
+
+
+def rank_correlations(a: Floats | Ints, b: Floats, batch: Ints | None) -> tuple[Floats, Floats]:
+    """Spearman's form of `correlations`."""
+    everyone = np.ones(a.shape, dtype=bool)
+    return correlations(counted_ranks(a, everyone), counted_ranks(b, everyone), batch)

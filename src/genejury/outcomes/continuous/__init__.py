@@ -1,0 +1,1 @@
+"""A measured number, scored by R squared."""

@@ -1,0 +1,135 @@
+"""A measured number as an outcome."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from genejury import checks
+from genejury.arrays import Flags, Floats, Ints, Labels, Split
+from genejury.errors import InputError, counted, listed
+from genejury.metrics.regression import normal_scores, rank_correlations, squared_errors
+from genejury.outcomes.classes.outcome import named_classes
+from genejury.outcomes.continuous.intervals import PredictionIntervals
+from genejury.outcomes.continuous.performance import ContinuousPerformance
+from genejury.outcomes.outcome import Outcome, Readout, units_of
+
+if TYPE_CHECKING:
+    from genejury.evaluation.result import Evaluation
+
+_MOST_STRATA = 10
+_FEWEST_IN_FOLD = 2
+_LARGEST_VALUE = 1e100  # sums of squares must not overflow
+
+
+@dataclass(frozen=True, eq=False)
+class Continuous(Outcome):
+    """`levels` are the sorted values, and a model's one output is its prediction."""
+
+    kind, metric, chance = "continuous", "r2", 0.0
+    ranker, learner = "correlation", "ridge"
+    words: ClassVar = {
+        "outcome": "the outcome",
+        "metric": "R\N{SUPERSCRIPT TWO}",
+        "statistic": "rank correlation",
+        "test": "correlation",
+        "regression": "ridge regression",
+    }
+
+    @classmethod
+    def encode(cls, y: Labels, samples: Any = None) -> tuple[Self, Ints]:
+        levels, labels = checks.encode(as_numbers(y, samples), "The outcome y", samples)
+        if len(levels) < 2:
+            raise InputError(
+                f"The outcome is {levels[0]:g} in all {counted(len(y), 'sample')}, so there is "
+                "nothing to predict. Check the outcome column."
+            )
+        return cls(levels), labels
+
+    def columns(self, labels: Ints) -> dict[str, Labels]:
+        return {"outcome": self.levels[labels]}
+
+    def unit_counts(self, labels: Ints, groups: Ints | None) -> Ints:
+        return np.array([(units_of(labels, groups).max() + 1) // _FEWEST_IN_FOLD])
+
+    def check_size(self, labels: Ints, groups: Ints | None, folds: int) -> None:
+        if (most := int(self.unit_counts(labels, groups)[0])) < folds:
+            size = units_of(labels, groups).max() + 1
+            raise InputError(
+                f"{counted(size, 'sample' if groups is None else 'independent group')} are too few "
+                f"for {folds} folds of at least {_FEWEST_IN_FOLD}. "
+                + (f"Use {most} folds, or add samples." if most > 1 else "Add samples.")
+            )
+
+    def strata(self, labels: Ints, groups: Ints | None, folds: int) -> Ints:
+        """Quantile bins of equal size. A group goes by the mean of its values."""
+        unit = units_of(labels, groups)
+        means = np.bincount(unit, self.levels[labels]) / np.bincount(unit)
+        n_bins = int(np.clip(len(means) // folds, 1, _MOST_STRATA))
+        return (np.argsort(np.argsort(means, kind="stable")) * n_bins // len(means))[unit]
+
+    def as_classes(self, labels: Ints) -> tuple[Outcome, Ints]:
+        """Thirds, as far as ties allow."""
+        ordered = np.sort(labels)
+        middle = np.searchsorted(ordered, labels) + np.searchsorted(ordered, labels, "right")
+        return named_classes(middle * 3 // (2 * len(labels)), ("low", "middle", "high"))
+
+    def contrasts(self, labels: Ints, counted: Flags) -> Floats:
+        """Normal scores of the ranks, so that neither skew nor a wild value decides the genes."""
+        return normal_scores(labels, counted)[:, None]
+
+    def null_scores(self, labels: Ints) -> tuple[Ints, Floats]:
+        return np.zeros(1, dtype=int), self.levels[labels].mean(keepdims=True)
+
+    def plain_readout(self) -> PredictionIntervals:
+        return PredictionIntervals()
+
+    def learn_readout(
+        self, labels: Ints, inner_outputs: Callable[[], Floats]
+    ) -> PredictionIntervals:
+        return PredictionIntervals.learn(self.levels[labels], inner_outputs()[:, 0])
+
+    def scores(
+        self, labels: Ints, outputs: Floats, split: Split, batch: Ints | None
+    ) -> tuple[Floats, Floats]:
+        """1 minus the squared error over that of predicting the training mean."""
+        mean = self.levels[labels[:, split.train]].mean(axis=1, keepdims=True)
+        batch = None if batch is None else batch[split.test]
+        left, total = squared_errors(
+            self.levels[labels[:, split.test]], outputs[..., 0], mean, batch
+        )
+        return 1 - left / np.where(total > 0, total, np.nan), total
+
+    def test_statistics(
+        self, labels: Ints, outputs: Floats, split: Split, batch: Ints | None
+    ) -> tuple[Floats, Floats]:
+        """Unlike R squared, a rank correlation needs no calibration and bears a wild value."""
+        batch = None if batch is None else batch[split.test]
+        return rank_correlations(labels[:, split.test], outputs[..., 0], batch)
+
+    def why_unscorable(self, labels: Ints, split: Split) -> str:
+        if not np.ptp(labels[split.test]):
+            return "has one value of the outcome"
+        return "the other batches have too few samples" * (len(np.unique(labels[split.train])) < 2)
+
+    def performance(self, evaluation: "Evaluation", final: Readout) -> ContinuousPerformance:
+        assert isinstance(final, PredictionIntervals)
+        return ContinuousPerformance(evaluation, final)
+
+
+def as_numbers(y: Labels, samples: Any = None) -> Floats:
+    """A continuous outcome as float64, with NaN where it is missing."""
+    if y.dtype.names:
+        raise InputError("y holds events and times. Use a survival model, or give one number each.")
+    numbers = pd.to_numeric(pd.Series(y), errors="coerce").to_numpy(float, na_value=np.nan)
+    is_bad = (np.isnan(numbers) & ~pd.isna(y)) | (np.abs(numbers) > _LARGEST_VALUE)
+    if is_bad.any() or y.dtype.kind in "mMc":
+        row = int(is_bad.argmax())
+        raise InputError(
+            f"A continuous outcome must be finite numbers, but sample "
+            f"{listed([row if samples is None else samples[row]])} has {str(y[row])!r}. Mend it, "
+            "or treat the outcome as classes."
+        )
+    return numbers
