@@ -71,7 +71,7 @@ def discover(
         str | None,
         typer.Option(
             metavar="COLUMN",
-            help="Its label column, if not as for training.",
+            help="Its label or outcome column, if not as for training.",
             rich_help_panel=_FURTHER,
         ),
     ] = None,
@@ -99,13 +99,24 @@ def discover(
     _run(read, options, output, force)
 
 
-def demo(output: Output = Path("genejury-demo"), force: Force = False, jobs: Jobs = None) -> None:
+def demo(
+    output: Output = Path("genejury-demo"),
+    outcome: Annotated[
+        str,
+        typer.Option(
+            metavar="classes|survival|continuous",
+            help="The kind of outcome. The data for the last two are simulated.",
+        ),
+    ] = "classes",
+    force: Force = False,
+    jobs: Jobs = None,
+) -> None:
     """Run the main job on Golub's leukaemia data, which ships with the package."""
 
     def read() -> "Cohort":
         from genejury.workflows.demo import load_demo
 
-        return load_demo()
+        return load_demo(outcome)
 
     # The demo's own folder may be written again; one that the user named follows the rule.
     _run(read, {"n_jobs": jobs}, output, force or output == Path("genejury-demo"))
@@ -120,8 +131,13 @@ def _read_test_set(
     jobs: int | None,
 ) -> "Cohort":
     changes: dict[str, Any] = {"samples": sheet or inputs.samples, "exclude_samples": None}
+    if label is not None and training.outcome == "survival":
+        raise InputError(
+            "--test-label names one column, and survival has two. Give the test set's time and "
+            "event the names that they have in training, and leave out --test-label."
+        )
     if label is not None:
-        changes |= {"label": label, "label_pattern": None}
+        changes |= {"label" if inputs.outcome is None else "outcome": label, "label_pattern": None}
     elif sheet is not None and inputs.label is None and inputs.label_pattern is not None:
         raise InputError(
             "The training classes come from --label-pattern, so it is not known which column of "

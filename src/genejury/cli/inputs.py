@@ -24,7 +24,7 @@ Matrix = Annotated[
 ]
 
 
-def _design(metavar: str, text: str, panel: str = "Input: samples and classes") -> Any:
+def _design(metavar: str, text: str, panel: str = "Input: samples and outcome") -> Any:
     option = typer.Option(metavar=metavar, help=text, rich_help_panel=panel)
     return field(default=None, metadata={"option": option})
 
@@ -43,6 +43,17 @@ class Inputs:
         "COLUMN", "Column (or row) of the sheet or matrix with the classes."
     )
     classes: str | None = _design("LIST", "Keep, merge and rename classes: case=GC,control=BN+HE.")
+    time: str | None = _design(
+        "COLUMN", "For survival: column with the time to the event or to the last follow-up."
+    )
+    event: str | None = _design(
+        "COLUMN", "For survival: column with the status, such as 0/1, dead/alive or 1:DECEASED."
+    )
+    event_value: str | None = _design(
+        "VALUES", "The values of --event that are events, where its coding (1/2) does not say."
+    )
+    outcome: str | None = _design("COLUMN", "Column with a measurement to predict, such as IC50.")
+    order: str | None = _design("LIST", "The grades in --outcome, lowest first: I,II,III.")
     group: str | None = _design(
         "COLUMN",
         "Column that ties samples together, such as the patient. Without it, discover and "

@@ -15,6 +15,7 @@ from genejury.errors import InputError, check_choice, counted, listed, option
 from genejury.io.annotation import annotate, best_name_first
 from genejury.io.cohort import Cohort
 from genejury.io.layout.clinical import set_aside_coded_labels
+from genejury.io.layout.follow_up import set_aside_copies, set_aside_follow_up
 from genejury.io.lists.plain import read_names
 from genejury.io.load import load
 from genejury.io.matrix import Matrix
@@ -22,10 +23,13 @@ from genejury.io.names import distinct, find_name, repeated, turned_into_dates
 from genejury.io.request import Request
 from genejury.io.samples import design, roster
 from genejury.io.samples.design import Role
+from genejury.io.samples.events import EventValues
 from genejury.io.samples.join import join, join_in_order
 from genejury.io.samples.labels import Classes, take_classes
+from genejury.io.samples.outcomes import Order, OutcomeOptions, take_continuous, take_survival
 from genejury.io.samples.pseudobulk import sum_cells
 from genejury.io.samples.sheet import SheetSource, read_sheets, stacked
+from genejury.io.samples.suggestions import survival_notes
 from genejury.io.stored import make_dense
 from genejury.io.tables.cells import NO_TEXT, Spelling
 from genejury.io.tables.source import existing
@@ -41,6 +45,11 @@ def read(
     *,
     samples: SheetSource | Sequence[SheetSource] | None = None,
     label: str | None = None,
+    time: str | None = None,
+    event: str | None = None,
+    event_value: EventValues | None = None,
+    outcome: str | None = None,
+    order: Order | None = None,
     group: str | None = None,
     batch: str | None = None,
     classes: Classes | None = None,
@@ -76,8 +85,16 @@ def read(
     samples : path, DataFrame or list of them, default=None
         A sheet of samples or of patients, joined by name; or a CLS file.
     label, group, batch : str, default=None
-        Columns of the sheet, or columns or rows of the matrix file. A `group` or `batch` of "none"
-        says that there is none, so that none is looked for.
+        Columns of the sheet, or columns or rows of the matrix file. "none" says that there is none,
+        so that none is looked for.
+    time, event : str, default=None
+        For survival, in place of `label`: the columns with the follow-up time and the status.
+    event_value : str, int or list, default=None
+        The values of `event` that are events, where its coding (1/2) does not say.
+    outcome : str, default=None
+        For a measurement, in place of `label`: its column.
+    order : str or list, default=None
+        The grades in `outcome`, lowest first, which become 1, 2, 3: ``"I,II,III"``.
     classes : str, list or dict, default=None
         The classes to keep, merge and rename: ``"case=GC,control=BN+HE"``.
     label_pattern, group_pattern, batch_pattern : str, default=None
@@ -108,14 +125,14 @@ def read(
         The genes that a model expects. They show the orientation and are never taken for
         annotation. Classes and columns that the file lacks, and a blank batch, are then allowed.
     keep_unlabelled : bool, default=False
-        Keep samples with no label, or one outside `classes`; their `y` is missing.
+        Keep samples with no outcome, or a label outside `classes`; their `y` (or time) is NaN.
     n_jobs : int, default=None
         The most threads to use.
 
     Returns
     -------
     Cohort
-        The matrix as samples x genes, with its classes, groups, batches and annotation.
+        The matrix as samples x genes, with its outcome, groups, batches and annotation.
 
     Examples
     --------
@@ -123,17 +140,19 @@ def read(
     >>> read(table, label_pattern="^([a-z]+)_").y.to_dict()
     {'tumor_1': 'tumor', 'normal_1': 'normal'}
     """
+    asked = OutcomeOptions(label, label_pattern, classes, time, event, event_value, outcome, order)
     roles = [
-        Role.of("label", label, label_pattern),
+        *asked.roles,
         Role.of("group", group, group_pattern),
         Role.of("batch", batch, batch_pattern),
     ]
-    declined = frozenset(role.name for role in roles[1:] if (role.column or "").lower() == "none")
+    optional = roles if asked.kind == "classes" else roles[-2:]
+    declined = frozenset(role.name for role in optional if (role.column or "").lower() == "none")
     for name in (role.name for role in roles if role.name in declined and role.pattern):
         both = f"{option(name, 'none')} and {option(name + '_pattern')}"
         raise InputError(f"{both} disagree. Give only one.")
     roles = [Role(role.name) if role.name in declined else role for role in roles]
-    of_label, of_group, of_batch = roles
+    *of_outcome, of_group, of_batch = roles
     columns = [role.column for role in roles if role.column is not None]
     conditions = roster.conditions(where)
     summed_by = pseudobulk.split(",") if isinstance(pseudobulk, str) else list(pseudobulk or ())
@@ -180,6 +199,9 @@ def read(
     make_dense(matrix)
 
     matrix.set_aside(excluded_genes, "gene", f"named in {option('exclude_columns')}")
+    # A label may share its name with a gene, as a mutation's status does.
+    measured = [role.column for role in of_outcome if role.column and role.name != "label"]
+    set_aside_follow_up(matrix, request, measured)
     _check_left(matrix, name)
     if annotation is not None:
         annotate(matrix, read_text_tables(annotation), Path(annotation).name, needed=True)
@@ -189,7 +211,12 @@ def read(
     roster.drop_empty_samples(matrix)
     _check_left(matrix, name)
     new = known_genes is not None
-    y = _classes(matrix, request, of_label, classes, new, keep_unlabelled)
+    if asked.kind == "classes":
+        matrix.label = None if "label" in declined else matrix.label
+        y = _classes(matrix, request, of_outcome[0], classes, new, keep_unlabelled)
+        titles: tuple[str, ...] = () if y is None else (str(y.name),)
+    else:
+        y, titles = _measured(matrix, request, asked, new, keep_unlabelled)
     _check_left(matrix, name)
     groups = design.take_groups(matrix.samples, of_group, matrix.notes)
     if groups is None and "group" not in declined:
@@ -202,15 +229,18 @@ def read(
     matrix.check_faults()
     values = matrix.block()
     _check_finite(values, names, genes)
+    about = typed(matrix.samples, request.spelling).set_axis(names)
+    if len(titles) == 1 and not new:
+        matrix.notes += survival_notes(about, titles[0])
     matrix.notes.append(f"The first gene is {genes[0]!r}, and the last is {genes[-1]!r}.")
     y, groups, batches = (
-        None if part is None else pd.Series(part.tolist(), names, name=part.name)
+        pd.Series(part.tolist(), names, name=part.name) if isinstance(part, pd.Series) else part
         for part in (y, groups, batches)
     )
     return Cohort(
         X=pd.DataFrame(values, names, genes, copy=False),
         y=y,
-        samples=typed(matrix.samples, request.spelling).set_axis(names),
+        samples=about,
         features=best_name_first(typed(matrix.features, request.spelling)).set_axis(genes),
         groups=groups,
         batch=batches,
@@ -220,7 +250,9 @@ def read(
         format=matrix.format,
         genes_in=matrix.genes_in,
         repeated_genes=matrix.repeated_genes,
-        declined=declined,
+        declined=declined - {"label"},
+        outcome=asked.kind,
+        outcome_columns=tuple(title for title in titles if title in about),
     )
 
 
@@ -292,6 +324,26 @@ def _classes(
     others = listed(labels[~known & ~unlabelled].unique())
     matrix.drop_samples(~known[~unlabelled], f"of classes not in {option('classes')} ({others})")
     return y[known]
+
+
+def _measured(
+    matrix: Matrix, request: Request, asked: OutcomeOptions, new: bool, keep: bool
+) -> tuple[pd.Series | np.ndarray, tuple[str, ...]]:
+    """As `_classes`, for a survival or continuous outcome; with the titles of its columns."""
+    given = matrix.samples, asked, request.spelling, matrix.notes
+    if asked.kind == "survival":
+        y, (time, event) = take_survival(*given, new_samples=new)
+        known = ~np.isnan(y["time"])
+        parts = {time: y["time"], event: np.where(known, y["event"], np.nan)}
+    else:
+        y = take_continuous(*given, new_samples=new)
+        known, parts = y.notna().to_numpy(), {str(y.name): y.to_numpy()}
+    if not new:  # a model has chosen its genes already
+        for title, values in parts.items():
+            set_aside_copies(matrix, request, values, title)
+    if not keep:
+        matrix.drop_samples(~known, f"with no value for {' or '.join(map(repr, parts))}")
+    return y if keep else y[known], tuple(parts)
 
 
 def _check_finite(values: Floats, samples: pd.Index, genes: pd.Index) -> None:

@@ -18,7 +18,7 @@ from genejury.io.tables.cells import Spelling
 class Request:
     """The options, and the sample sheet, that decide which cells of a file are the matrix.
 
-    `wanted` names the label, group and batch columns, and `patterns` those over sample names.
+    `wanted` names the outcome, group and batch columns, and `patterns` those over sample names.
     `lone_sample` is the name of the sample in a file that holds one and does not name it.
     """
 

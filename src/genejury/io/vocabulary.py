@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -80,6 +81,19 @@ FILLER = _words(
     pathologic ajcc t m kg cm mm yrs yr m2 name vital last initial"""
 )
 
+# The words in the name of a follow-up column: what is awaited, and what is noted of it.
+ENDPOINTS = _words("os dfs rfs pfs dss efs mfs css dmfs drfs lrfs idfs bcss pfi dfi rfi dmfi ttp")
+_AWAITED = ENDPOINTS | _words(
+    """survival surv survived followup follow fu fup tte death dead died deceased alive living vital
+    relapse relapsed recurrence recurred recur progression progressed metastasis event censor
+    censored censoring cens cnsr contact"""
+)
+TIME_UNITS = _words("time times days day weeks months month years year yrs")
+_NOTED = TIME_UNITS | _words("status stat event censor censored cens cnsr flag indicator ind date")
+_BETWEEN = _words("overall disease free specific distant last up to")
+_LETTERS = _words("t e d m y mo mos yr")  # as in t.dmfs or OS_5y
+_FOLLOW_UP_WORD = "|".join(sorted(_AWAITED | _NOTED | _BETWEEN, key=lambda w: (-len(w), w)))
+
 # What is recorded of a gene, beside its values.
 _OF_GENES = re.compile(
     r"(gene|transcript|tx|exon|feature|effective|eff|merged|sequence|row)?"
@@ -113,6 +127,41 @@ def tokens(name: str) -> list[str]:
     """The words of a name such as ``OS_months`` or ``tumorSize``."""
     name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z]{5})(?=\d+$)", " ", name)
     return re.findall(r"[^\W_]+", name.casefold())
+
+
+def follow_up_words(name: str) -> list[str]:
+    """The words of a name, without digits, and with those of "survtime" or "OSmonths" apart."""
+    words = []
+    for part in re.findall(r"[^\W\d]+", " ".join(tokens(name))):
+        pieces = re.findall(_FOLLOW_UP_WORD, part)
+        words += pieces if "".join(pieces) == part else [part]
+    return words
+
+
+def is_follow_up(name: str) -> bool:
+    """Whether a column of this name tells what became of a patient, or when.
+
+    OS_MONTHS, t.dmfs and days_to_death do; the genes OS9, EFS and "death domain" do not.
+    """
+    ordered = follow_up_words(name)
+    words = set(ordered)
+    if any(a in TIME_UNITS and b in ("to", "until") for a, b in pairwise(ordered)):
+        return True
+    if words & _AWAITED and words & _NOTED and len(words & (_AWAITED | _NOTED)) > 1:
+        return True
+    if len(ordered) == 1:  # with a number, or as short as a symbol, it could be a gene
+        plain = squeezed(name)
+        is_sure = len(plain) > 4 or plain in CLINICAL or name in ("OS", "DSS")
+        is_word = plain in _AWAITED | TIME_UNITS
+        return plain in ("time", "status", "surv", "cnsr") or (is_word and is_sure)
+    return bool(words & _AWAITED) and words <= _AWAITED | _NOTED | _BETWEEN | _LETTERS
+
+
+def are_follow_up(names: Sequence[str]) -> Flags:
+    """`is_follow_up` for very many names."""
+    found = matching(names, f"(?i)(^|[^a-z])({_FOLLOW_UP_WORD})|(?-i:[a-z][A-Z])")
+    found[found] = [is_follow_up(names[j]) for j in np.flatnonzero(found).tolist()]
+    return found
 
 
 def is_numbered(name: str) -> bool:

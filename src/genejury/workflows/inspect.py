@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genejury.arrays import Floats
+from genejury.arrays import Flags, Floats
 from genejury.design.groups import duplicates_in_design
 from genejury.design.search import study_with_undeclared
 from genejury.errors import InputError, check_type, counted, listed, option, option_of
 from genejury.io.cohort import Cohort
 from genejury.io.samples.columns import candidates
+from genejury.io.samples.suggestions import measured_columns, survival_columns
+from genejury.metrics.survival import kaplan_meier
 from genejury.preprocess.kind import guess_kind
 from genejury.preprocess.outliers import flag_samples, suspect_classes
 
@@ -26,11 +28,16 @@ class Inspection:
 
     Attributes
     ----------
+    outcome : "classes", "continuous" or "survival"; None if none was given.
+    outcome_columns : the columns that it was taken from.
+    outcome_summary : for survival, `n`, `events`, `censored`, `median_follow_up`, `median_survival`
+        (None if not reached) and `longest`; if continuous, `n`, `min`, `median`, `max` and `skew`.
     classes, batches : the number of samples in each.
     group_sizes : how many groups there are of each size.
     kind : "counts", "intensities" or "logs"; `kind_declared` if the format says so.
     candidates : for "label", "group" and "batch", the columns that could serve.
-    levels : for each of those columns, the number of samples with each value.
+    survival_candidates, continuous_candidates : likewise, pairs of "time" and "event", and columns.
+    levels : for each of the `candidates`, the number of samples with each value.
     outliers : for each sample that is unlike the rest, the reasons.
     suspect_classes : the classes that look like quality controls, blanks or pools.
     copies : each set of duplicates or near-duplicates, as names with their labels.
@@ -41,6 +48,9 @@ class Inspection:
     genes_in: str | None
     n_samples: int
     n_features: int
+    outcome: str | None
+    outcome_columns: list[str]
+    outcome_summary: dict[str, Any]
     classes: dict[str, int]
     n_groups: int | None
     group_sizes: dict[str, int]
@@ -50,6 +60,8 @@ class Inspection:
     kind: str
     kind_declared: bool
     candidates: dict[str, list[str]]
+    survival_candidates: list[dict[str, str]]
+    continuous_candidates: list[str]
     levels: dict[str, dict[str, int]]
     outliers: dict[str, list[str]]
     suspect_classes: list[str]
@@ -67,11 +79,10 @@ class Inspection:
         sizes = ", ".join(
             f"{n:,} of {counted(int(size), 'sample')}" for size, n in self.group_sizes.items()
         )
-        label, pattern = option_of("read", "label"), option_of("read", "label_pattern")
         facts = {
             "Format": self.format and f"{self.format}, genes in {self.genes_in}",
             "Shape": f"{counted(self.n_samples, 'sample')} x {counted(self.n_features, 'gene')}",
-            "Classes": _tallied(self.classes, 20) or f"none yet: give {label} or {pattern}",
+            **self._outcome_facts(),
             "Groups": self.n_groups and f"{self.n_groups:,}: {sizes}",
             "Batches": _tallied(self.batches, 20),
             "Values": self.kind if self.kind_declared else f"look like {self.kind}",
@@ -81,12 +92,46 @@ class Inspection:
         for name, levels in self.levels.items():
             roles = [option(role) for role, names in self.candidates.items() if name in names]
             columns.append(f"  {name} ({', '.join(roles)}): {_tallied(levels, 4)}")
+        if self.outcome is None:
+            time, event, outcome = map(option, ("time", "event", "outcome"))
+            columns += [
+                f"  {pair['time']} ({time}) with {pair['event']} ({event})"
+                for pair in self.survival_candidates
+            ]
+            if self.continuous_candidates:
+                columns.append(f"  As {outcome}: {listed(self.continuous_candidates, 20)}")
         sections = {
             "": [f"{name:<9}{fact}" for name, fact in facts.items() if fact],
             "Columns that could serve": columns,
             "Notes": [f"  {note}" for note in self.notes],
         }
         return {title: lines for title, lines in sections.items() if lines}
+
+    def _outcome_facts(self) -> dict[str, str]:
+        facts, columns = self.outcome_summary, " and ".join(self.outcome_columns) or "given"
+        if self.outcome == "survival":
+            follow_up, survival = (
+                "not reached" if facts[key] is None else f"{facts[key]:.4g}"
+                for key in ("median_follow_up", "median_survival")
+            )
+            return {
+                "Survival": f"{columns}: {counted(facts['events'], 'event')}, "
+                f"{facts['censored']:,} censored",
+                "Times": f"median follow-up {follow_up}, median survival {survival}, longest "
+                f"{facts['longest']:.4g}",
+            }
+        if self.outcome == "continuous":
+            skew = "" if facts["skew"] is None else f", skew {facts['skew']:.2f}"
+            return {
+                "Outcome": f"{columns}: from {facts['min']:.4g} to {facts['max']:.4g}, median "
+                f"{facts['median']:.4g}{skew}"
+            }
+        read = partial(option_of, "read")
+        return {
+            "Classes": _tallied(self.classes, 20)
+            or f"none yet: give {read('label')} or {read('label_pattern')}; or else "
+            f"{read('time')} with {read('event')}, or {read('outcome')}"
+        }
 
     def __repr__(self) -> str:
         parts = ("\n".join([title, *lines]).strip() for title, lines in self.sections().items())
@@ -115,18 +160,23 @@ def inspect(cohort: Cohort) -> Inspection:
     check_type(cohort, Cohort, "a Cohort, from genejury.read,")
     values = cohort.X.to_numpy()
     missing = np.isnan(values).sum(axis=0)
-    columns = candidates(cohort.samples)
+    measured = [] if cohort.outcome == "classes" else list(cohort.outcome_columns)
+    columns = candidates(cohort.samples.drop(columns=measured, errors="ignore"))
     kind = cohort.kind or guess_kind(values)
     outliers: dict[str, list[str]] = {}
     for row, reason in flag_samples(values, kind).itertuples(index=False):
         outliers.setdefault(str(cohort.X.index[row]), []).append(reason)
     groups = None if cohort.groups is None else cohort.groups.value_counts()
+    labels = cohort.y if cohort.outcome == "classes" else None
     found = Inspection(
         format=cohort.format,
         genes_in=cohort.genes_in,
         n_samples=values.shape[0],
         n_features=values.shape[1],
-        classes=_counts(cohort.y),
+        outcome=None if cohort.y is None else cohort.outcome,
+        outcome_columns=list(cohort.outcome_columns),
+        outcome_summary=_summarise_outcome(cohort),
+        classes=_counts(labels),
         n_groups=None if groups is None else len(groups),
         group_sizes=_counts(groups),
         batches=_counts(cohort.batch),
@@ -138,10 +188,14 @@ def inspect(cohort: Cohort) -> Inspection:
             role: [name for name, (_, roles) in columns.items() if role in roles]
             for role in ("label", "group", "batch")
         },
+        survival_candidates=[
+            {"time": time, "event": event} for time, event in survival_columns(cohort.samples)
+        ],
+        continuous_candidates=measured_columns(cohort.samples),
         levels={name: levels for name, (levels, _) in columns.items()},
         outliers=outliers,
-        suspect_classes=suspect_classes(_counts(cohort.y)),
-        copies=_duplicates(cohort, values, kind),
+        suspect_classes=suspect_classes(_counts(labels)),
+        copies=_duplicates(cohort, labels, values, kind),
         notes=list(cohort.notes),
     )
     found.notes.extend(_warnings(found))
@@ -150,10 +204,38 @@ def inspect(cohort: Cohort) -> Inspection:
     return found
 
 
-def _duplicates(cohort: Cohort, values: Floats, kind: str) -> list[dict[str, str | None]]:
-    parts = cohort.y, cohort.groups, cohort.batch
+def _summarise_outcome(cohort: Cohort) -> dict[str, Any]:
+    if cohort.y is None or cohort.outcome == "classes":
+        return {}
+    if cohort.outcome == "continuous":
+        y = pd.Series(cohort.y).dropna()
+        figures = y.agg(["min", "median", "max", "skew"]).items()
+        return {"n": len(y)} | {key: None if np.isnan(v) else float(v) for key, v in figures}
+    known = cohort.y[~np.isnan(cohort.y["time"])]
+    time, event = known["time"], known["event"]
+    return {
+        "n": len(known),
+        "events": int(event.sum()),
+        "censored": int((~event).sum()),
+        "median_follow_up": _median_time(time, ~event),  # the reverse Kaplan-Meier estimate
+        "median_survival": _median_time(time, event),
+        "longest": float(time.max()),
+    }
+
+
+def _median_time(time: Floats, event: Flags) -> float | None:
+    """The first time at which the Kaplan-Meier curve is down to a half."""
+    curve = kaplan_meier(time, event)
+    reached = curve.time[curve.survival <= 0.5 + 1e-9]
+    return float(reached[0]) if len(reached) else None
+
+
+def _duplicates(
+    cohort: Cohort, labels: pd.Series | None, values: Floats, kind: str
+) -> list[dict[str, str | None]]:
+    parts = labels, cohort.groups, cohort.batch
     design = (None if p is None else pd.factorize(p, use_na_sentinel=False)[0] for p in parts)
-    given = [None] * len(values) if cohort.y is None else cohort.y.tolist()
+    given = [None] * len(values) if labels is None else labels.tolist()
     return [
         {str(cohort.X.index[i]): None if pd.isna(given[i]) else str(given[i]) for i in rows}
         for rows in duplicates_in_design(values, kind, *design)

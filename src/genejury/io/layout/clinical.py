@@ -235,7 +235,9 @@ class Screen:
         return bool(named) or self._genes.are_valued_unlike(j)
 
 
-def set_aside_coded_labels(matrix: Matrix, request: Request, known: Flags, classes: Ints) -> None:
+def set_aside_coded_labels(
+    matrix: Matrix, request: Request, known: Flags, classes: Ints, each: str = "class"
+) -> None:
     """Rule 5. `classes` are those of the `known` samples.
 
     A rare gene's counts can equal the label by chance. So an accession stays, and so does a count
@@ -253,13 +255,13 @@ def set_aside_coded_labels(matrix: Matrix, request: Request, known: Flags, class
     for j in np.flatnonzero(copies & ~_at_ends(copies)).tolist():
         real[j] |= genes.surely_include(j) or (counts and not genes.are_named_unlike(j))
     note = (
-        "Kept as genes, though they have one value for each class: "
-        f"{listed(matrix.features.index[real])}. If one is the label, name it in "
+        f"Kept as genes, though they have one value for each {each}: "
+        f"{listed(matrix.features.index[real])}. If one is the outcome, name it in "
         f"{option('exclude_columns')}."
     )
     if real.any() and note not in matrix.notes:
         matrix.notes.append(note)
-    matrix.set_aside(copies & ~real, "numeric variable", "with one value for each class")
+    matrix.set_aside(copies & ~real, "numeric variable", f"with one value for each {each}")
 
 
 def _at_ends(flags: Flags) -> Flags:

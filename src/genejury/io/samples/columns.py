@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError, listed, option_of
-from genejury.io.cohort import Cohort
 from genejury.io.names import find_name
 from genejury.io.tables.cells import NO_TEXT, as_text
 from genejury.io.vocabulary import squeezed
@@ -50,7 +49,7 @@ def sample_column(
     close = difflib.get_close_matches(name.casefold(), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     if for_label:
-        advice = _label_advice(samples)
+        advice = label_advice(samples)
     else:
         advice = f"The columns are {listed(names, 20)}."
         advice = advice if names else f"Give a sheet with {option_of('read', 'samples')}."
@@ -82,14 +81,7 @@ def disagreements(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     )
 
 
-def labels_of(cohort: Cohort) -> pd.Series:
-    """The cohort's classes, or an error that lists the columns which could give them."""
-    if cohort.y is None:
-        raise InputError(f"No classes were given. {_label_advice(cohort.samples)}")
-    return cohort.y
-
-
-def _label_advice(samples: pd.DataFrame) -> str:
+def label_advice(samples: pd.DataFrame) -> str:
     sheet, label, pattern = (option_of("read", k) for k in ("samples", "label", "label_pattern"))
     options = [
         f"{name!r} ({listed(levels, 3)})"

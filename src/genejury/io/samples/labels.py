@@ -83,7 +83,8 @@ def _check_classes(labels: pd.Series) -> None:
         values.to_numpy(),
         len(present),
         f"The label {labels.name!r} ({listed(levels, 3)})",
-        "Cut a measurement into classes in a sample sheet, pick out the class with "
+        f"To predict a measurement, give it as {option('outcome')}; for a survival time, give "
+        f"{option('time')} and {option('event')}. Otherwise pick out the class with "
         f"{option('label_pattern')}, or name the classes with {option('classes')}.",
     )
 
