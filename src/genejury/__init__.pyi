@@ -29,6 +29,10 @@ from .rankers.genes import rank_genes as rank_genes
 from .rankers.genes import score_genes as score_genes
 from .rankers.mrmr import MRMR as MRMR
 from .rankers.relieff import ReliefF as ReliefF
+from .report.classes.figures import plot_calibration as plot_calibration
+from .report.classes.figures import plot_confusion as plot_confusion
+from .report.classes.figures import plot_decision_curve as plot_decision_curve
+from .report.classes.figures import plot_roc as plot_roc
 from .report.comparison_figures import plot_model_scores as plot_model_scores
 from .report.comparison_figures import plot_model_sizes as plot_model_sizes
 from .report.comparison_figures import plot_tukey as plot_tukey
@@ -38,11 +42,7 @@ from .report.gene_figures import plot_heat_map as plot_heat_map
 from .report.gene_figures import plot_pca as plot_pca
 from .report.gene_figures import plot_ranker_agreement as plot_ranker_agreement
 from .report.prediction_figures import plot_baselines as plot_baselines
-from .report.prediction_figures import plot_calibration as plot_calibration
-from .report.prediction_figures import plot_confusion as plot_confusion
-from .report.prediction_figures import plot_decision_curve as plot_decision_curve
 from .report.prediction_figures import plot_permutation as plot_permutation
-from .report.prediction_figures import plot_roc as plot_roc
 from .report.prediction_figures import plot_size_curve as plot_size_curve
 from .signature.estimators import SignatureClassifier as SignatureClassifier
 from .workflows.compare.result import Comparison as Comparison

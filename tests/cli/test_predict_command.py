@@ -94,7 +94,7 @@ def test_another_platform_is_translated_adapted_and_marked():
         ("model.json new.csv -o new.csv --force", "also an input"),
         ("model.json new.csv -o a.csv --explain a.csv", "another output"),
         ("model.json new.csv -o a.csv --summary a.json", "Add --label"),
-        ("knn.json new.csv -o a.csv --explain b.csv", "not one linear classifier"),
+        ("knn.json new.csv -o a.csv --explain b.csv", "not one linear rule"),
         ("new.csv model.json -o a.csv", "not a genejury model"),
     ],
 )

@@ -133,7 +133,7 @@ def test_depth_alone_is_shown_and_the_verdict_does_not_rest_on_it(censored):
     assert found.comparisons.set_index("name").loc["depth", "auc"] > 0.99
     assert not (found.ranking["q_value"] <= 0.05).any()
     assert "depth" in found.summary()["worries"][0]
-    assert "not made alike" in unequal.summary()["worries"][0]
+    assert "not equalised" in unequal.summary()["worries"][0]
     np.testing.assert_array_equal(found.cohort.X, X)
     grid = gj.Grid("anova", sizes=[25], classifiers="logistic", ensembles="none")
     compared = [gj.compare(grid, X, Y, prepare=True, repeats=1, equalise=e) for e in (True, False)]

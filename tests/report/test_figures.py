@@ -14,9 +14,9 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import genejury as gj
-from genejury.report import prediction_figures as curves
 from genejury.report import views
-from genejury.report.captions import TITLES
+from genejury.report.classes import figures as curves
+from genejury.report.classes.report import ClassReport
 
 
 def svg_texts(plate):
@@ -112,8 +112,10 @@ def test_of_many_samples_a_subset_keeps_the_rare_class():
 
 def test_each_figure_is_a_public_matplotlib_function():
     result = cases.result("signal")
-    assert list(result.figures()) == list(TITLES)
-    assert all(isinstance(getattr(gj, f"plot_{name}")(result), Figure) for name in TITLES)
+    names = [name for name in gj.__all__ if name.startswith("plot_")]
+    plots = [name for name in names if "comparison" not in getattr(gj, name).__module__]
+    assert sorted(f"plot_{name}" for name in result.figures()) == sorted(plots)
+    assert all(isinstance(getattr(gj, name)(result), Figure) for name in plots)
 
 
 def test_a_figure_that_the_result_lacks_is_refused_with_the_reason():
@@ -123,6 +125,12 @@ def test_a_figure_that_the_result_lacks_is_refused_with_the_reason():
         gj.plot_permutation(cases.result("untested"))
     with pytest.raises(gj.InputError, match="no Tukey"):
         gj.plot_tukey(cases.result("compared_alone"))
+
+
+def test_a_figure_of_another_kind_of_outcome_is_refused(monkeypatch):
+    monkeypatch.setattr(ClassReport, "figures", lambda self: {})
+    with pytest.raises(gj.InputError, match="no roc figure: it is for another kind of outcome"):
+        gj.plot_roc(cases.result("signal"))
 
 
 def test_the_users_settings_neither_change_a_figure_nor_are_changed():

@@ -16,7 +16,7 @@ import genejury as gj
 from genejury.report.citations import WORKS
 from genejury.report.layout import count_grid
 from genejury.report.methods_paragraph import methods_paragraph
-from genejury.report.wording import warnings
+from genejury.report.warnings import about_all as warnings
 
 
 def words(markup):
@@ -81,14 +81,15 @@ def test_a_panel_shows_its_rival_its_test_and_its_reference_genes():
     assert f"It also reads {reference}," in words(cases.html("designed"))
 
 
-def test_a_poor_test_or_a_better_rival_is_a_worry():
+def test_a_poor_test_or_a_better_rival_is_a_warning():
     result = cases.result("designed")
-    poor = replace(result, external=replace(result.external, auc=0.2))
+    scores = replace(result.external.performance, score=0.2)
+    poor = replace(result, external=replace(result.external, performance=scores))
     beaten = replace(result, comparisons=result.comparisons.assign(high=-0.01))
     level = replace(result, comparisons=result.comparisons.assign(high=0.01))
-    assert any("test samples, 0.20, is below" in worry for worry in warnings(poor))
-    assert any("clearly better" in worry for worry in warnings(beaten))
-    assert not any("clearly better" in worry for worry in warnings(level))
+    assert any("test samples, 0.20, is below" in warning for warning in warnings(poor))
+    assert any("clearly better" in warning for warning in warnings(beaten))
+    assert not any("clearly better" in warning for warning in warnings(level))
 
 
 @pytest.mark.parametrize(
@@ -170,7 +171,7 @@ def test_a_comparison_leads_with_the_nested_score_or_says_that_it_has_none():
 @pytest.mark.parametrize("name", ["hostile", "confounded", "compared_on_several"])
 def test_a_notebook_gets_the_answers_with_no_script_or_style_sheet(name):
     view = cases.result(name)._repr_html_()
-    assert "What should worry me?" in view
+    assert "Warnings" in view
     assert not re.search("<script|<style|<img src=x", view)
 
 

@@ -165,32 +165,33 @@ def _loading_matplotlib(jobs: int | None) -> Iterator[None]:
 def _show(result: "Discovery") -> None:
     from genejury.report import wording
 
-    say(wording.headline(result), style="bold")
+    text = wording.findings(result)
+    say(text.headline, style="bold")
     for sentence in *result.undeclared.notes, wording.data_sentence(result):
         say(sentence)
     say()
-    for sentence in wording.prediction_sentences(result):
+    for sentence in text.prediction:
         say(sentence)
     if result.genes:
         say()
-        say(f"{wording.signature_sentence(result)} {wording.stability_sentence(result)}")
+        say(f"{text.signature} {wording.stability_sentence(result)}")
         table = result.signature.head(_GENES_SHOWN)
         named = table.iloc[:, : table.columns.tolist().index("rank")]
         named = named[["gene", *named.iloc[:, 1:].select_dtypes(exclude="number").columns[:1]]]
         show_table(
-            named.map(lambda text: str(text)[:48] if text == text else "").join(
+            named.map(lambda cell: str(cell)[:48] if cell == cell else "").join(
                 table[["direction", "effect", "q_value", "frequency"]]
             )
         )
     sections = {
-        "On the same folds": wording.comparison_sentences(result),
+        "On the same folds": text.comparisons,
         "Each batch, predicted from the others": wording.batch_sentences(result),
         "On the test samples": wording.external_sentences(result),
         "What was done to the data": [
             *result.cohort.notes[len(result.undeclared.notes) :],
             *wording.preparation_sentences(result),
         ],
-        "What should worry you": wording.warnings(result),
+        "Warnings": text.warnings,
     }
     for title, sentences in sections.items():
         if sentences:

@@ -62,7 +62,7 @@ class Validation(Scored):
         Returns
         -------
         dict
-            The content of the file that ``genejury predict --summary`` writes.
+            The content of the summary file that ``genejury predict`` writes.
         """
         names = "n_samples", "n_scored", "metric", "shifted"
         content = {name: getattr(self, name) for name in names}

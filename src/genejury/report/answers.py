@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from genejury.errors import counted
-from genejury.report import wording
+from genejury.report import unjudged, wording
 from genejury.report.tables import shortened
 
 if TYPE_CHECKING:
@@ -36,47 +36,44 @@ class Answer(NamedTuple):
     in_lines: bool = False
 
 
-def title(found: Discovery) -> str:
-    classes = found.study.levels.tolist()
-    if found.positive is None:
-        names = [shortened(name, 30) for name in classes]
-        return wording.in_words(names) if len(names) <= 5 else f"{len(names):,} classes"
-    case, control = (shortened(classes[n], 60) for n in (found.positive, 1 - found.positive))
-    return f"{case} versus {control}"
-
-
-def answers(found: Discovery) -> list[Answer]:
-    """All but what should worry the reader, which is `concerns`."""
+def first_screen(found: Discovery) -> tuple[list[Answer], list[str]]:
+    """Four answers, and the warnings together with the limits of any such study."""
+    text = wording.findings(found)
     short = _VERDICTS[found.verdict] + " (borderline)" * found.is_borderline
-    signal = Answer("Is there a signal?", short, [wording.headline(found), *found.undeclared.notes])
+    signal = Answer("Is there a signal?", short, [text.headline, *found.undeclared.notes])
     if found.confounded:
         return [
             signal,
-            Answer("How good is the prediction?", "Unknown", wording.prediction_sentences(found)),
-            Answer("Which genes?", "None", [wording.signature_sentence(found)]),
+            Answer("How good is the prediction?", "Unknown", text.prediction),
+            Answer("Which genes?", "None", [text.signature]),
             Answer("How stable?", "Not judged", ["There is no gene list to judge."]),
-        ]
-    return [signal._replace(section="signal"), _prediction(found), _genes(found), _stability(found)]
+        ], [unjudged.explain(found).remedy, *text.warnings]
+    return [
+        signal._replace(section="signal"),
+        _prediction(found, text.prediction[:2]),
+        _genes(found, [text.signature]),
+        _stability(found),
+    ], _with_limits(found, text.warnings)
 
 
-def _prediction(found: Discovery) -> Answer:
-    sentences = wording.prediction_sentences(found)[:2]
-    sentences.insert(1, "An AUC of 0.5 is chance, and 1 is perfect.")
-    short = f"AUC {found.auc:.2f}"
-    if found.auc >= 0.995:
-        short = f"AUC {found.auc:.3f}"
-    is_level = found.verdict == "untested" and found.auc_interval[0] <= 0.5
-    if is_level or found.verdict in ("no_signal", "too_few"):
+def _prediction(found: Discovery, sentences: list[str]) -> Answer:
+    metric, chance = found.study.outcome.words["metric"], found.study.outcome.chance
+    sentences.insert(1, f"For the {metric}, {chance:g} is chance and 1 is perfect.")
+    short = f"{metric} {found.score:.{3 if found.score >= 0.995 else 2}f}"
+    may_be_chance = found.verdict == "untested" and found.score_interval[0] <= chance
+    if may_be_chance or found.verdict in ("no_signal", "too_few"):
         short, sentences = "Not shown to beat chance", sentences[:2]
-    for auc in found.comparisons.loc[found.comparisons["name"] == "whole_profile", "auc"]:
-        sentences.append(f"That is for the panel; with the whole profile the AUC is {auc:.3f}.")
+    for score in found.comparisons.loc[found.comparisons["name"] == "whole_profile", found.metric]:
+        sentences.append(
+            f"That is for the panel; with the whole profile the {metric} is {score:.3f}."
+        )
     if found.external is not None:
         sentences.append(f"On the test samples: {wording.external_sentences(found)[0]}")
     return Answer("How good is the prediction?", short, sentences, "prediction")
 
 
-def _genes(found: Discovery) -> Answer:
-    short, sentences = counted(len(found.genes), "gene"), [wording.signature_sentence(found)]
+def _genes(found: Discovery, sentences: list[str]) -> Answer:
+    short = counted(len(found.genes), "gene")
     if found.verdict in ("no_signal", "too_few"):
         return Answer("Which genes?", "None to rely on", sentences, "genes")
     if found.verdict == "untested":
@@ -99,17 +96,15 @@ def _stability(found: Discovery) -> Answer:
     return Answer("How stable?", f"{found.stability:.2f} of 1", sentences, "stability")
 
 
-def concerns(found: Discovery) -> list[str]:
-    """The worries, and the limits of any such study."""
-    said = wording.warnings(found)
-    if found.lone_class is not None:
-        return ["No analysis can mend this: measure several individuals of each class.", *said]
-    if found.confounded:
-        return ["No analysis can mend this: measure each class in the same batches.", *said]
+def _with_limits(found: Discovery, warnings: list[str]) -> list[str]:
     if found.verdict == "untested":
-        said.insert(0, "Run the permutation test before you rely on any of this.")
+        warnings.insert(0, "Run the permutation test before you rely on any of this.")
     if found.verdict in ("no_signal", "too_few"):
-        said.insert(0, "Do not publish these genes as a signature, however good their plots look.")
+        warnings.insert(
+            0, "Do not publish these genes as a signature, however good the plots look."
+        )
     elif found.external is None:
-        said.append("All of this comes from one cohort. Expect less in another, and test it there.")
-    return said or ["None of the checks raised a doubt."]
+        warnings.append(
+            "These results come from one cohort. Test them in another, and expect less."
+        )
+    return warnings or ["None of the checks raised a warning."]

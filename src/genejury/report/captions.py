@@ -2,45 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import genejury
-from genejury.errors import InputError, check_choice, check_type
-from genejury.report import views
-from genejury.report.tables import shortened
-from genejury.report.wording import batch_handling
+from genejury.errors import InputError, check_type
+from genejury.rankers.names import RANKERS
+from genejury.report import unjudged, views
+from genejury.report.kinds import report_of
+from genejury.report.outcome import Caption
 
 if TYPE_CHECKING:
     from genejury.workflows.discover.result import Discovery
 
-HEAT_MAP_GENES, VALUE_GENES, FREQUENCY_GENES, CURVE_CLASSES = 50, 25, 25, 20
-
-TITLES = {
-    "permutation": "Against shuffled labels",
-    "baselines": "Against simpler models",
-    "roc": "ROC curve",
-    "confusion": "Calls by class",
-    "calibration": "Calibration",
-    "decision_curve": "Decision curve",
-    "heat_map": "Heat map",
-    "gene_values": "Each gene by class",
-    "size_curve": "AUC against size",
-    "frequencies": "Selection frequency",
-    "ranker_agreement": "Agreement between rankers",
-    "pca": "Principal components",
-}
-
-
-class Caption(NamedTuple):
-    title: str
-    guide: str
+HEAT_MAP_GENES, VALUE_GENES, FREQUENCY_GENES = 50, 25, 25
 
 
 def _lacking(found: Discovery, name: str) -> str:
-    """Why there is no such figure; empty if there is one."""
+    """Why a figure that suits the outcome cannot be drawn; empty if it can."""
     if found.confounded and name != "pca":
-        cause = "batch" if found.lone_class is None else "individual"
-        return f"{cause} and class are confounded, so no genes and no AUC are put forward"
+        return unjudged.explain(found).no_figure
     if name == "permutation" and found.permutation is None:
         return "the permutation test was left out"
     if name == "size_curve" and len(found.size_curve) < 2:
@@ -54,54 +34,38 @@ def _lacking(found: Discovery, name: str) -> str:
 
 def require(found: Discovery, name: str) -> None:
     check_type(found, genejury.Discovery, "the result of genejury.discover")
-    if reason := _lacking(found, check_choice("figure", name, TITLES)):
+    if name not in captions(found):
+        reason = _lacking(found, name) or "it is for another kind of outcome"
         raise InputError(f"This result has no {name} figure: {reason}.")
 
 
 def captions(found: Discovery) -> dict[str, Caption]:
     """For each figure that `found` has, by the name of its file."""
-    guides = _prediction_guides(found) | _gene_guides(found)
-    return {
-        name: Caption(title, guides[name])
-        for name, title in TITLES.items()
-        if not _lacking(found, name)
-    }
+    every = _of_genes(found)
+    if not found.confounded:
+        every = _of_signal(found) | report_of(found).figures() | every
+    return {name: caption for name, caption in every.items() if not _lacking(found, name)}
 
 
-def _prediction_guides(found: Discovery) -> dict[str, str]:
-    case = "each class against the rest"
-    if len(found.study.levels) > CURVE_CLASSES:
-        case = f"each of the first {CURVE_CLASSES} classes against the rest"
-    if found.positive is not None:
-        case = f"{shortened(found.study.levels[found.positive], 60)} as the positive class"
-    has_batches, handling = found.study.batch is not None, batch_handling(found)
-    within, pooled = (", within batches", " Batches are pooled.") if has_batches else ("", "")
+def _of_signal(found: Discovery) -> dict[str, Caption]:
     stopped = found.permutation is not None and found.permutation.stopped_early
-    counts = ", with the mean count in a repeat" if len(found.study.levels) <= 4 else ""
     return {
-        "permutation": "A signal puts the line to the right of nearly all shuffles."
-        + (" Shuffling stopped early, as so many did as well." if stopped else ""),
-        "baselines": "Further right is better; random genes that do as well mean that these "
-        "genes are not special.",
-        "roc": f"Nearer the top left is better; {case}{within}, with a band for the middle 80% "
-        "of folds.",
-        "confusion": f"Each row shows how a class was called{counts}; the diagonal is right."
-        + handling,
-        "calibration": "Points on the diagonal mean that the probabilities can be taken at face "
-        f"value; bars are 95% intervals.{pooled}",
-        "decision_curve": "The model helps where it lies above acting on all and on none; "
-        f"{case}, at this study's class shares.{handling}",
-        "size_curve": "Where the curve flattens, more genes add little. Picking the best size "
-        "from it would flatter that size."
-        + " These models are normalised on the whole profile, not a panel." * found.settings.panel
-        + " They have no forced genes." * (found.settings.force_genes is not None),
+        "permutation": Caption(
+            "Against shuffled labels",
+            "A signal puts the line to the right of nearly all shuffles."
+            + " Shuffling stopped early, because many shuffles did as well." * stopped,
+        ),
+        "baselines": Caption(
+            "Against simpler models",
+            "Further right is better. If random genes do as well, these genes are not special.",
+        ),
     }
 
 
-def _gene_guides(found: Discovery) -> dict[str, str]:
+def _of_genes(found: Discovery) -> dict[str, Caption]:
     study, n_rows = found.study, len(views.shown_samples(found.study))
     n_samples, n_genes = study.matrix.values.shape
-    some = f" Uses {n_rows:,} of the {n_samples:,} samples." if n_rows < n_samples else ""
+    some = f" Uses {n_rows:,} of the {n_samples:,} samples." * (n_rows < n_samples)
 
     def best(most: int) -> str:
         return f" Shows the best {most} of {len(found.genes):,} genes." * (len(found.genes) > most)
@@ -109,16 +73,40 @@ def _gene_guides(found: Discovery) -> dict[str, str]:
     ranked = f" Compared on this method's best {views.MOST_RANKED:,} genes."
     ranked *= n_genes > views.MOST_RANKED
     varying = min(views.PCA_GENES, int(found.preparation.usable.sum()))
-    batches = ", by class (left) and batch (right), before batch correction"
+    key = report_of(found).key_title.lower()
+    batches = f", by {key} (left) and batch (right), before batch correction"
     return {
-        "heat_map": "Red is high and blue low. The genes were picked for these samples, so such "
-        f"a map looks convincing even on pure noise.{best(HEAT_MAP_GENES)}{some}",
-        "gene_values": "A dot is a sample, and a bar the median. These genes were "
-        f"picked for differing, so expect less of it in new samples.{best(VALUE_GENES)}{some}",
-        "frequencies": "A gene near 1 was chosen whichever samples were held out; the "
-        f"{FREQUENCY_GENES} most frequent are shown, at most.",
-        "ranker_agreement": "Low numbers mean that the list depends on the method. High ones are "
-        f"no proof: rankers agree on noise too, and F breaks their ties.{ranked}{some}",
-        "pca": f"Close samples are alike in the {varying:,} most variable genes, chosen without "
-        f"labels{'' if study.batch is None else batches}.{some}",
+        "heat_map": Caption(
+            "Heat map",
+            "Red is high and blue low. The genes were picked on these samples, so such a map "
+            f"looks convincing even on pure noise.{best(HEAT_MAP_GENES)}{some}",
+        ),
+        "gene_values": Caption(
+            f"Each gene by {key}",
+            "A dot is a sample, and a bar the median. These genes were picked because they differ "
+            f"here, so expect smaller differences in new samples.{best(VALUE_GENES)}{some}",
+        ),
+        "size_curve": Caption(
+            f"{study.outcome.words['metric']} against size",
+            "Where the curve flattens, more genes add little. The score of the best size is "
+            "optimistic, if you choose the size from this curve."
+            + " These models are normalised on the whole profile." * found.settings.panel
+            + " They have no forced genes." * (found.settings.force_genes is not None),
+        ),
+        "frequencies": Caption(
+            "Selection frequency",
+            "A gene near 1 was chosen whichever samples were held out. At most the "
+            f"{FREQUENCY_GENES} most frequent are shown.",
+        ),
+        "ranker_agreement": Caption(
+            "Agreement between rankers",
+            "Low numbers mean that the list depends on the method. High ones are no proof: rankers "
+            f"agree on noise too, and all break ties by {RANKERS[study.outcome.ranker].summary}."
+            f"{ranked}{some}",
+        ),
+        "pca": Caption(
+            "Principal components",
+            f"Samples that lie close are similar in the {varying:,} most variable genes, chosen "
+            f"without the outcome{batches * (study.batch is not None)}.{some}",
+        ),
     }

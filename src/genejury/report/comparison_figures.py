@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from genejury.comparison.tables import METRIC_NAMES
 from genejury.errors import InputError
-from genejury.report.captions import Caption
 from genejury.report.layout import FULL, plain_axes, row_axes, scale, segments
+from genejury.report.outcome import Caption
 from genejury.report.style import BLUE, GREEN, GREY, INK, MUTED, ORANGE, dash, plot_of
 
 if TYPE_CHECKING:

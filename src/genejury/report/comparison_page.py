@@ -13,9 +13,9 @@ from genejury.errors import counted, listed
 from genejury.metrics.confidence import LEVEL
 from genejury.report.answers import Answer
 from genejury.report.citations import cited_in
+from genejury.report.phrases import in_words
 from genejury.report.result_tables import fold_table
 from genejury.report.tables import Table, make_table, shortened
-from genejury.report.wording import in_words
 from genejury.resampling.study import Study
 
 if TYPE_CHECKING:

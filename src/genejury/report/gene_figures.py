@@ -14,6 +14,7 @@ from matplotlib.image import PcolorImage
 from genejury.arrays import Floats, Ints, Labels
 from genejury.report import layout, views
 from genejury.report.captions import FREQUENCY_GENES, HEAT_MAP_GENES, VALUE_GENES
+from genejury.report.kinds import report_of
 from genejury.report.layout import EM, FULL, HALF, Key, add_axes, new_plate, scale, segments, write
 from genejury.report.style import BLUE, GREY, INK, MUTED, colour, marker, plot_of
 from genejury.report.wording import unit_words
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 _LIMIT = 2.5  # standard deviations at the ends of the colour scale
 _BATCH_SHADES = ("#3b4654", "#b9c0ca")
-_SHORT_RANKERS = ("this", "F", "S/N", "ROC", "gain")
 
 
 def _class_key(classes: Labels, **look: Any) -> Key:
@@ -45,8 +45,9 @@ def _paint(axes: Axes, colours: Floats) -> None:
 
 @plot_of("Discovery")
 def plot_heat_map(result: Discovery) -> Figure:
-    """The signature's genes in standard deviations, under bars for class and batch."""
-    study, (rows, values) = result.study, views.signature_values(result, HEAT_MAP_GENES)
+    """The signature's genes in standard deviations, under bars for outcome and batch."""
+    study = result.study.in_classes()
+    rows, values = views.signature_values(result, HEAT_MAP_GENES)
     scores = views.centred(values)
     scores /= np.maximum(scores.std(axis=0), 1e-12)
     classes = range(len(study.levels))
@@ -77,9 +78,9 @@ def plot_heat_map(result: Discovery) -> Figure:
 
 
 def _name_bars(axes: Axes, found: Discovery, rows: Ints, width: float) -> None:
-    """A bar for class and one for batch, with each run of samples named where that fits."""
-    study = found.study
-    bars = {"Class": (study.labels[rows], study.levels)}
+    """A bar for the outcome and one for batch, with each run of samples named where that fits."""
+    study = found.study.in_classes()
+    bars = {report_of(found).key_title: (study.labels[rows], study.levels)}
     if study.batch is not None and study.batch_names is not None:
         bars["Batch"] = study.batch[rows], study.batch_names
     axes.set(xlim=(0, len(rows)), ylim=(len(bars) - 0.5, -0.5))
@@ -102,8 +103,9 @@ def _name_bars(axes: Axes, found: Discovery, rows: Ints, width: float) -> None:
 
 @plot_of("Discovery")
 def plot_gene_values(result: Discovery) -> Figure:
-    """Each gene's normalised values by class, with their medians."""
-    study, (rows, values) = result.study, views.signature_values(result, VALUE_GENES)
+    """Each gene's normalised values by outcome, with their medians."""
+    study = result.study.in_classes()
+    rows, values = views.signature_values(result, VALUE_GENES)
     labels, n_classes, n_genes = study.labels[rows], len(study.levels), values.shape[1]
     columns = min(5, max(n_genes, 2))
     lines = -(-n_genes // columns)
@@ -168,21 +170,22 @@ def plot_frequencies(result: Discovery, ax: Axes | None = None) -> Figure:
 
 @plot_of("Discovery")
 def plot_ranker_agreement(result: Discovery, ax: Axes | None = None) -> Figure:
-    """How many of their top genes the method and four plain rankers share."""
+    """How many of their top genes the method and some plain rankers share."""
     (names, shared), size = views.ranker_overlap(result), views.list_length(result)
     texts = [[str(count) for count in row] for row in shared]
-    figure, axes = layout.count_grid(ax, shared / size, texts, names, _SHORT_RANKERS)
+    short = ["this", *report_of(result).rankers.values()]
+    figure, axes = layout.count_grid(ax, shared / size, texts, names, short)
     axes.set_xlabel(f"Genes shared among the top {size}")
     return figure
 
 
 @plot_of("Discovery")
 def plot_pca(result: Discovery, ax: Axes | None = None) -> Figure:
-    """The samples on their first two principal components, by class and by batch.
+    """The samples on their first two principal components, by outcome and by batch.
 
-    With batches there are two panels; only the one by class is drawn on a given `ax`.
+    With batches there are two panels; only the one by outcome is drawn on a given `ax`.
     """
-    study, found = result.study, views.principal_components(result)
+    study, found = result.study.in_classes(), views.principal_components(result)
     panels = [(study.labels[found.rows], _class_key(study.levels))]
     if ax is None and study.batch is not None and study.batch_names is not None:
         # Open symbols, in other colours than the classes' first few.

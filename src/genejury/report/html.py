@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from genejury import __version__
-from genejury.report.captions import Caption
 from genejury.report.layout import HALF
+from genejury.report.outcome import Caption
 from genejury.report.tables import shortened
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import genejury
-from genejury.report import answers, result_tables, wording
-from genejury.report.captions import TITLES, captions
+from genejury.report import answers, result_tables, unjudged, wording
+from genejury.report.captions import captions
 from genejury.report.citations import cited_in
 from genejury.report.html import Picture, pictures, render
-from genejury.report.methods_paragraph import methods_paragraph
+from genejury.report.kinds import report_of
+from genejury.report.methods_paragraph import methods_paragraph, opening
 
 if TYPE_CHECKING:
     from genejury.workflows.discover.result import Discovery
@@ -22,11 +23,16 @@ _NOTEBOOK_GENES = 25
 
 def page(found: Discovery, folder: Path | None = None) -> str:
     """The report. With a `folder`, its figures are saved there too."""
-    methods = methods_paragraph(found)
+    template, methods = (
+        ("unjudged.html", f"{opening(found)} {unjudged.explain(found).methods}")
+        if found.confounded
+        else ("discovery.html", methods_paragraph(found))
+    )
     return render(
-        "discovery.html",
+        template,
         **_first_screen(found),
-        pictures=_pictures(found, TITLES, folder),
+        pictures=_pictures(found, captions(found), folder),
+        own=report_of(found),
         say=wording,
         tables=result_tables,
         formula=_formula(found),
@@ -41,22 +47,24 @@ def page(found: Discovery, folder: Path | None = None) -> str:
 
 def notebook_view(found: Discovery) -> str:
     genes = min(len(found.genes), _NOTEBOOK_GENES)
+    shown = [] if found.confounded else ["permutation", *[*report_of(found).figures()][:1]]
     return render(
         "notebook.html",
         **_first_screen(found),
-        pictures=_pictures(found, ("permutation", "roc")),
+        pictures=_pictures(found, shown),
         table=result_tables.gene_table(found, genes) if genes else None,
-        remark="The genes were picked for these samples, so their effects are optimistic.",
+        remark="The genes were picked on these samples, so their effects are optimistic.",
     )
 
 
 def _first_screen(found: Discovery) -> dict[str, Any]:
+    four, concerns = answers.first_screen(found)
     return {
         "found": found,
-        "title": answers.title(found),
+        "title": report_of(found).title(),
         "subtitle": wording.data_sentence(found),
-        "answers": answers.answers(found),
-        "concerns": answers.concerns(found),
+        "answers": four,
+        "concerns": concerns,
     }
 
 

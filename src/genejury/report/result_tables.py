@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 
 from genejury.arrays import Split
 from genejury.design.folds import fold_assignments
+from genejury.report.kinds import report_of
 from genejury.report.tables import MOST_ROWS, Table, make_table
 from genejury.resampling.study import Study
 
@@ -17,22 +17,6 @@ if TYPE_CHECKING:
     from genejury.workflows.discover.result import Discovery
 
 _MOST_NOTES, _STAND_INS = 2, 2
-_EVIDENCE = {
-    "direction": "Direction",
-    "effect": "Effect",
-    "standardised_effect": "In SDs",
-    "q_value": "q",
-    "frequency": "Folds",
-}
-_GENE_FORMATS = {"Effect": "+.2f", "In SDs": "+.2f", "q": ".2g", "Folds": ".0%"}
-
-
-def _genes(table: pd.DataFrame) -> pd.DataFrame:
-    """Rank, gene, the first columns of annotation, and the evidence."""
-    notes = table.iloc[:, 1 : table.columns.tolist().index("rank")].iloc[:, :_MOST_NOTES]
-    first = table[["rank", "gene"]].set_axis(["Rank", "Gene"], axis=1)
-    evidence = table[list(_EVIDENCE)].rename(columns=_EVIDENCE)
-    return pd.concat([first, notes.astype(object), evidence], axis=1)
 
 
 def gene_table(found: Discovery, most: int = MOST_ROWS) -> Table:
@@ -40,68 +24,66 @@ def gene_table(found: Discovery, most: int = MOST_ROWS) -> Table:
     ranking, signature = found.ranking, found.signature
     table = pd.concat([ranking[ranking["in_signature"]][:most], ranking[:most]])
     table = table[~table.index.duplicated()][:most].reset_index(drop=True)
-    shares = signature[[f"detected_{name}" for name in found.study.levels]].to_numpy()[:most]
-    stand_ins = [
-        re.split(r" \(r=-?[\d.]+\)(?:; )?", text) for text in signature["stand_ins"][:most]
-    ]
-    closest = [", ".join(filter(None, names[:_STAND_INS])) for names in stand_ins]
+    notes = table.iloc[:, 1 : table.columns.tolist().index("rank")].iloc[:, :_MOST_NOTES]
+    evidence = {
+        "direction": ("Direction", ""),
+        **report_of(found).effects,
+        "q_value": ("q", ".2g"),
+        "frequency": ("Folds", ".0%"),
+    }
+    subgroups = found.study.outcome.subgroups(found.study.labels)
+    shares = signature[[f"detected_{name}" for name in subgroups]].to_numpy()[:most]
+    closest = [", ".join(names[:_STAND_INS]) for names in found.stand_ins[:most]]
     details: dict[str, Any] = {"Stand-ins": pd.Series(closest)} if any(closest) else {}
     if (shares < 1).any():
         detected = pd.Series([" / ".join(f"{share:.0%}" for share in row) for row in shares])
         details = {"Detected": detected, **details}
-    shown = pd.concat([_genes(table), pd.DataFrame(details).astype(object)], axis=1)
-    marked = table["in_signature"]
-    return make_table(shown, _GENE_FORMATS, "ranking.csv", most, marked, len(ranking))
+    formats = dict(evidence.values())
+    parts = [
+        table[["rank", "gene"]].set_axis(["Rank", "Gene"], axis=1),
+        notes.astype(object),
+        table[list(evidence)].set_axis(list(formats), axis=1),
+        pd.DataFrame(details).astype(object),
+    ]
+    shown = pd.concat(parts, axis=1)
+    return make_table(shown, formats, "ranking.csv", most, table["in_signature"], len(ranking))
 
 
 def comparison_table(found: Discovery) -> Table:
-    rivals = found.comparisons.dropna(subset="auc")
+    rivals = found.comparisons.dropna(subset=found.metric)
     table = pd.DataFrame(
         {
             "Model": ["The signature", *rivals["model"]],
             "Genes": [found.evaluation.folds["n_genes"].mean(), *rivals["n_genes"]],
-            "AUC": [found.auc, *rivals["auc"]],
-            "Lead": [np.nan, *rivals["difference"]],
+            found.study.outcome.words["metric"]: [found.score, *rivals[found.metric]],
+            "Difference": [np.nan, *rivals["difference"]],
             "95% interval": ["", *map(_span, rivals["low"], rivals["high"])],
             "p": [np.nan, *rivals["p"]],
         }
     )
-    return make_table(table, {"Genes": ".0f", "Lead": "+.3f", "p": ".2g"})
+    return make_table(table, {"Genes": ".0f", "Difference": "+.3f", "p": ".2g"})
 
 
 def _span(low: float, high: float) -> str:
     return "" if np.isnan(low) else f"{low:+.3f} to {high:+.3f}"
 
 
-def batch_table(found: Discovery) -> Table | None:
+def batch_table(found: Discovery, scores: bool = True) -> Table | None:
     if found.batches is None:
         return None
-    headings = ["Batch", *map(str, found.study.levels), "AUC", "Note"]
-    table = found.batches.set_axis(headings, axis=1)
-    unwanted = 2 if found.confounded else 0 if any(found.batches["note"]) else 1
-    return make_table(table.iloc[:, : len(headings) - unwanted], None, "summary.json", 100)
+    outcome = found.study.outcome
+    headings = ["Batch", *map(str, outcome.subgroups(found.study.labels))]
+    if scores:
+        headings += [outcome.words["metric"], *["Note"] * any(found.batches["note"])]
+    table = found.batches.iloc[:, : len(headings)].set_axis(headings, axis=1)
+    return make_table(table, None, "summary.json", 100)
 
 
-def doubt_table(found: Discovery) -> Table | None:
+def flag_table(found: Discovery) -> Table | None:
     if found.flagged.empty:
         return None
-    table = found.flagged[["sample", "label", "reason"]].astype(str)
-    return make_table(
-        table.set_axis(["Sample", "Class", "Doubt"], axis=1), None, "summary.json", 100
-    )
-
-
-def external_table(found: Discovery) -> Table | None:
-    if found.external is None:
-        return None
-    rows = [
-        (str(name), rate.n, rate.right, rate.value, "{:.0%} to {:.0%}".format(*rate.interval))
-        for name, rate in found.external.recall.items()
-    ]
-    table = pd.DataFrame(
-        rows, columns=["Class", "Samples", "Called right", "Share", "95% interval"]
-    )
-    return make_table(table, {"Share": ".0%"}, "summary.json", 100)
+    table = found.flagged.drop(columns="doubt").astype(str).rename(columns=str.capitalize)
+    return make_table(table, None, "summary.json", 100)
 
 
 def fold_table(study: Study, splits: list[Split], whole: str, most: int = 300) -> Table:
@@ -110,5 +92,6 @@ def fold_table(study: Study, splits: list[Split], whole: str, most: int = 300) -
     folds = np.full((long["repeat"].max() + 1, len(study.labels)), np.nan)
     folds[long["repeat"], long.index] = long["fold"]
     repeats = {f"Repeat {repeat}": row for repeat, row in enumerate(folds)}
-    names = {"Sample": study.samples.astype(str), "Class": study.levels[study.labels].astype(str)}
+    observed = {"sample": study.samples, **study.outcome.columns(study.labels)}
+    names = {name.capitalize(): values.astype(str) for name, values in observed.items()}
     return make_table(pd.DataFrame(names | repeats), dict.fromkeys(repeats, ".0f"), whole, most)

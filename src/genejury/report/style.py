@@ -26,6 +26,8 @@ from genejury.report.captions import require
 INK, MUTED, GREY, RULE, WASH = "#1d2733", "#566170", "#98a1ad", "#d5dae1", "#f2f4f7"
 BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#009e73"
 PNG_DPI = 150
+GUIDE: dict[str, Any] = {"color": GREY, "lw": 1, "ls": (0, (4, 1.5))}
+BAND: dict[str, Any] = {"color": BLUE, "lw": 7, "alpha": 0.15}
 
 # Okabe and Ito's colours, then Tol's. Shape, dash or order always repeats the colour.
 _COLOURS = (

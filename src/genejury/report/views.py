@@ -15,6 +15,7 @@ from genejury.parallel.threads import thread_limit
 from genejury.rankers.names import RANKERS
 from genejury.rankers.ranking import Ranking
 from genejury.rankers.resolve import resolve_ranker
+from genejury.report.kinds import report_of
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import Study
@@ -25,11 +26,11 @@ if TYPE_CHECKING:
 MOST_SAMPLES = 500
 MOST_RANKED = 25_000
 PCA_GENES = 2000
-_OTHER_RANKERS = ("anova", "signal_to_noise", "roc", "info_gain")
 
 
 def shown_samples(study: Study) -> Ints:
     """Rows by class, then batch. Many are subsampled by class, keeping small classes whole."""
+    study = study.in_classes()
     order = np.lexsort((study.labels if study.batch is None else study.batch, study.labels))
     share, least = MOST_SAMPLES / len(order), MOST_SAMPLES // (5 * len(study.levels)) + 2
     classes = np.split(order, np.cumsum(np.bincount(study.labels))[:-1])
@@ -86,12 +87,13 @@ def list_length(found: Discovery) -> int:
 def ranker_overlap(found: Discovery) -> tuple[list[str], Ints]:
     """The rankers' names, this run's method first, and how many top genes each two share."""
     study, size, rows = found.study, list_length(found), shown_samples(found.study)
+    others = report_of(found).rankers
     ours = study.genes.get_indexer(found.ranking["gene"].iloc[:MOST_RANKED])
     values = found.training.resamples.matrix.values[np.ix_(rows, ours)]
     matrix = GeneMatrix.of(values, study.genes.to_numpy()[ours])
     one = Resamples(matrix, [np.arange(len(rows))], study.labels[rows], study.outcome)
     with thread_limit(1):
-        tops = [Ranking().top_genes(resolve_ranker(name), one, size)[0] for name in _OTHER_RANKERS]
+        tops = [Ranking().top_genes(resolve_ranker(name), one, size)[0] for name in others]
     tops = [np.arange(size), *tops]
     shared = np.array([[len(np.intersect1d(a, b)) for a in tops] for b in tops])
-    return ["this method", *(RANKERS[name].summary for name in _OTHER_RANKERS)], shared
+    return ["this method", *(RANKERS[name].summary for name in others)], shared

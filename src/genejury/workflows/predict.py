@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from genejury.errors import InputError, counted, listed
+from genejury.errors import InputError, listed
 from genejury.evaluation.validation import Validation, score_predictions
 from genejury.io.cohort import Cohort
 from genejury.io.read import read
@@ -15,13 +15,7 @@ from genejury.model.gene_map import GeneMap, as_gene_map, translate
 from genejury.model.matching import as_cohort
 from genejury.model.model import Model, Predictions, cohort_for, load_model
 from genejury.outcomes.classes.names import find_labels
-from genejury.outcomes.classes.validation import Rate
-
-_INTERVALS = {
-    "delong": "DeLong",
-    "delong_and_score": "DeLong, widened for a small class",
-    "hoeffding": "Hoeffding",
-}
+from genejury.report.kinds import REPORTS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,18 +36,18 @@ class PredictResult:
 
     def describe(self) -> list[str]:
         """The result in a few lines."""
-        model, calls = self.predictions.model, self.table["prediction"].value_counts()
-        counts = ", ".join(f"{calls.get(label, 0):,} {label}" for label in model.classes_.tolist())
-        lines = [f"Predicted {counted(calls.sum(), 'sample')}: {counts}."]
-        if model.cutoff is not None:
-            lines.append(f"A sample is called {model.positive} from p = {model.cutoff:.3g} up.")
+        model = self.predictions.model
+        report = REPORTS[model.readout.kind]
+        lines = report.new_sample_sentences(self.predictions)
         if model.adapted_to:
             lines.append(
                 f"Adapted: the genes were re-standardised on {model.adapted_to:,} new samples, "
-                "without their labels. Each prediction therefore depends on the other samples, "
-                "and assumes that they mix the classes roughly as in training."
+                "without their outcomes. Each prediction therefore depends on the other samples, "
+                "and assumes that their outcomes are distributed roughly as in training."
             )
-        return lines + ([] if self.validation is None else _describe(self.validation))
+        if self.validation is not None and (scores := report.validation_sentences(self.validation)):
+            lines += ["", "External validation", *(f"- {sentence}" for sentence in scores)]
+        return lines
 
     def __repr__(self) -> str:
         return "\n".join([*self.describe(), *(f"Note: {note}" for note in self.notes)])
@@ -134,39 +128,3 @@ def _read(model: Model, path: str, known: list[str], options: dict[str, Any]) ->
     # Some formats bring labels of their own, which must not stand in the way of predicting.
     note = f"Not scored: the model knows none of the file's labels, {listed(cohort.y.unique())}."
     return replace(cohort, y=None, notes=[*cohort.notes, note])
-
-
-def _describe(result: Validation) -> list[str]:
-    sizes = ", ".join(f"{count:,} {label}" for label, count in result.classes.items())
-    lines = ["", f"External validation on {counted(result.n_scored, 'labelled sample')} ({sizes})"]
-    if result.auc is not None and result.auc_interval is not None:
-        method = _INTERVALS[str(result.auc_method)]
-        within = "" if result.auc_within_batches is None else " within batches"
-        lines.append(f"  AUC{within} {_with_interval(result.auc, result.auc_interval)}, {method}")
-    if result.auc_within_batches is not None:
-        lines.append(f"  Pooled over batches, which may flatter it: {result.pooled_auc:.3f}")
-    if result.brier is None:
-        return lines
-    if result.rates_adjusted_for_batch:
-        lines.append("  The rates are adjusted for batch:")
-    rates: dict[str, Rate | None] = {
-        f"Sensitivity for {result.positive}": result.sensitivity,
-        "Specificity": result.specificity,
-    }
-    if len(result.classes) > 2:
-        rates |= {f"Recall of {label}": rate for label, rate in result.recall.items()}
-    lines += [
-        f"  {name} {_with_interval(rate.value, rate.interval)}, {rate.right:,} of {rate.n:,}"
-        for name, rate in rates.items()
-        if rate is not None
-    ]
-    subject = "the predicted class" if result.positive is None else result.positive
-    lines += [f"  Brier score {result.brier:.3f}", f"  Calibration for {subject}:"]
-    for row in result.calibration.itertuples():
-        observed = _with_interval(row.observed, (row.low, row.high))
-        lines.append(f"    predicted {row.predicted:.3f}, observed {observed}, n = {row.n:,}")
-    return lines
-
-
-def _with_interval(value: float, interval: tuple[float, float]) -> str:
-    return f"{value:.3f} (95% interval {interval[0]:.3f} to {interval[1]:.3f})"

@@ -38,8 +38,8 @@ def gene_tables(
     evaluation: Evaluation,
     training: PreparedFold,
     features: pd.DataFrame,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The signature and the whole ranking."""
+) -> tuple[pd.DataFrame, pd.DataFrame, list[list[str]]]:
+    """The signature, the whole ranking, and the names of each chosen gene's stand-ins."""
     study = training.study
     order = in_rank_order(ranks, study.matrix.genes)
     is_chosen = np.isin(order, chosen)
@@ -52,11 +52,14 @@ def gene_tables(
         f"detected_{name}": detected[members].mean(axis=0)
         for name, members in study.outcome.subgroups(study.labels).items()
     }
-    signature = signature.join(pd.DataFrame({**details, "stand_ins": _stand_ins(training, chosen)}))
-    return annotated(signature, features, chosen), annotated(ranking, features, order)
+    closest = _stand_ins(training, chosen)
+    texts = ["; ".join(f"{name} (r={r:.2f})" for r, name in pairs) for pairs in closest]
+    signature = signature.join(pd.DataFrame({**details, "stand_ins": texts}))
+    names = [[name for _, name in pairs] for pairs in closest]
+    return annotated(signature, features, chosen), annotated(ranking, features, order), names
 
 
-def _stand_ins(training: PreparedFold, chosen: Ints) -> list[str]:
+def _stand_ins(training: PreparedFold, chosen: Ints) -> list[list[tuple[float, str]]]:
     """For each chosen gene, the other genes that correlate most with it."""
     values, names = training.resamples.matrix.values, training.study.genes
 
@@ -73,7 +76,7 @@ def _stand_ins(training: PreparedFold, chosen: Ints) -> list[str]:
             close = np.flatnonzero(np.abs(row) >= STAND_IN_CORRELATION)
             best += zip(row[close].round(6), map(str, names[close + genes.start]), strict=True)
             best[:] = sorted(best, key=lambda pair: (-abs(pair[0]), pair[1]))[:_STAND_INS]
-    return ["; ".join(f"{name} (r={r:.2f})" for r, name in best) for best in found]
+    return found
 
 
 def count_perfect(training: PreparedFold) -> int:

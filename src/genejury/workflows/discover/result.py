@@ -113,6 +113,7 @@ class Discovery(Scored):
     depth: Depth | None
     paired: bool  # whether the genes' effects come from differences within patients
     pooled_null: bool  # whether their p-values were checked against permutations
+    stand_ins: list[list[str]]  # for each gene of the signature, the most correlated others
     n_perfect: int  # the genes that alone separate a class from the rest
 
     @property
@@ -177,12 +178,13 @@ class Discovery(Scored):
             "comparisons": _records(self.comparisons),
             "size_curve": _records(self.size_curve),
         }
+        text = wording.findings(self)
         groups = self.cohort.groups if study.groups is None else study.groups
         return plain(
             {
                 "verdict": self.verdict,
                 "borderline": self.is_borderline,
-                "headline": wording.headline(self),
+                "headline": text.headline,
                 "outcome": study.outcome.kind,
                 "metric": metric,
                 "n_samples": len(study.labels),
@@ -205,7 +207,7 @@ class Discovery(Scored):
                 "external": None if self.external is None else self.external.to_dict(),
                 "copies": self.copies,
                 "doubtful_samples": _records(self.flagged),
-                "worries": wording.warnings(self),
+                "worries": text.warnings,
                 "notes": self.cohort.notes,
                 "preprocessing": wording.preparation_sentences(self),
                 "settings": self.settings.described(),
@@ -269,9 +271,8 @@ class Discovery(Scored):
         return notebook_view(self)
 
     def __repr__(self) -> str:
-        first = [wording.headline(self), *self.undeclared.notes]
-        last = [*wording.prediction_sentences(self), wording.signature_sentence(self)]
-        return "\n".join([*first, *last])
+        text = wording.findings(self)
+        return "\n".join([text.headline, *self.undeclared.notes, *text.prediction, text.signature])
 
 
 @contextmanager

@@ -180,7 +180,7 @@ def _run(plan: Plan, cluster: Any, advance: _Progress, command: str | None) -> D
     effects = gene_effects(grouped, training.preparation)
     ranks = estimator.gene_ranks(training.resamples, fitted, own_seed)
     chosen = fitted.genes[: 0 if plan.confounded else None]
-    signature, ranking = gene_tables(
+    signature, ranking, stand_ins = gene_tables(
         ranks, chosen, effects, evaluation, training, plan.cohort.features
     )
     verdict = plan.verdict(test)
@@ -213,6 +213,7 @@ def _run(plan: Plan, cluster: Any, advance: _Progress, command: str | None) -> D
         depth=plan.depth,
         paired=effects.paired,
         pooled_null=effects.pooled_null,
+        stand_ins=stand_ins,
         n_perfect=count_perfect(training),
     )
 

@@ -1,0 +1,265 @@
+"""The report's sentences, captions and tables for classes."""
+
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from genejury.errors import counted, listed, option, option_of
+from genejury.metrics.adjustment import batch_by_class
+from genejury.outcomes.classes.performance import ClassPerformance
+from genejury.outcomes.classes.validation import ClassValidation
+from genejury.preprocess.outliers import suspect_classes
+from genejury.report.classes import new_samples
+from genejury.report.outcome import Caption, Methods, OutcomeReport
+from genejury.report.phrases import in_words
+from genejury.report.tables import Table, make_table, shortened
+
+CURVE_CLASSES = 20
+_SMALL_CLASS = _MANY_PERFECT = 10
+_FEWEST_PER_CLASS, _GOOD_RECALL = 2, 0.9
+_TEST_INTERVALS = {
+    "delong": ", with the AUC's interval from its placement values (DeLong et al. 1988)",
+    "delong_and_score": ", with an interval for the AUC that covers both DeLong's (DeLong et "
+    "al. 1988) and the score interval",
+    "hoeffding": ", with the AUC's interval from Hoeffding's bound",
+}
+
+
+def _label(name: object) -> str:
+    """A class's name, with a colon if it would run into the number after it."""
+    return f"{name}:" if str(name)[-1:].isdigit() else str(name)
+
+
+class ClassReport(OutcomeReport):
+    key_title, lowest_score, useful_score = "Class", 0.0, 0.75
+    rankers: ClassVar = {"anova": "F", "signal_to_noise": "S/N", "roc": "ROC", "info_gain": "gain"}
+    learners: ClassVar = {
+        "knn": "a {neighbours}-nearest-neighbour classifier",
+        "logistic": "a logistic regression (ridge {ridge:g})",
+        "svm": "a support vector machine (radial kernel, C = {C:g})",
+    }
+    effects: ClassVar = {"effect": ("Effect", "+.2f"), "standardised_effect": ("In SDs", "+.2f")}
+    flags: ClassVar = {
+        "misclassified": "Misclassified in nearly every repeat: {}. Check their labels, but do not "
+        "drop a sample for this alone: that flatters the result."
+    }
+
+    new_sample_sentences = staticmethod(new_samples.new_sample_sentences)
+    validation_sentences = staticmethod(new_samples.validation_sentences)
+
+    @property
+    def _performance(self) -> ClassPerformance:
+        assert isinstance(self.found.performance, ClassPerformance)
+        return self.found.performance
+
+    @property
+    def _test(self) -> ClassValidation | None:
+        test = self.found.external and self.found.external.performance
+        return test if isinstance(test, ClassValidation) else None
+
+    @property
+    def _pair(self) -> list[str]:
+        """The positive class and the other one; empty with more than two classes."""
+        case, levels = self._performance.positive, self.found.study.levels
+        return [] if case is None else [shortened(levels[n], 60) for n in (case, 1 - case)]
+
+    @property
+    def _batch_note(self) -> str:
+        """How the rates treat batches."""
+        if self.found.study.batch is None:
+            return ""
+        is_adjusted = self._performance.is_adjusted
+        return " These are adjusted for batch." if is_adjusted else " Batches are pooled."
+
+    def title(self) -> str:
+        names = [shortened(name, 30) for name in self._performance.class_sizes]
+        several = in_words(names) if len(names) <= 5 else f"{len(names):,} classes"
+        return " versus ".join(self._pair) or several
+
+    def sample_counts(self) -> str:
+        sizes = self._performance.class_sizes
+        return ", ".join(f"{_label(name)} {size:,}" for name, size in sizes.items())
+
+    def other_scores(self) -> str:
+        return f"MCC {self._performance.mcc:.2f}, Brier score {self._performance.brier:.3f}"
+
+    def prediction_sentences(self) -> list[str]:
+        own = self._performance
+        if not self._pair:
+            recalls = ", ".join(f"{_label(name)} {rate:.0%}" for name, rate in own.recalls.items())
+            return [f"Recall by class: {recalls}.{self._batch_note}"]
+        case, rates = self._pair[0], own.rates
+        ppv, npv = (
+            "undefined" if np.isnan(rates[k]) else f"{rates[k]:.0%}" for k in ("ppv", "npv")
+        )
+        whose = "a" if own.outcome.prevalence else "this study's"
+        guess = f"guessed, so check {option('positive')}; " * own.outcome.positive_guessed
+        return [
+            f"With {case} as the positive class ({guess}cut-off {own.cutoff:.3g}): sensitivity "
+            f"{rates['sensitivity']:.0%}, specificity {rates['specificity']:.0%}."
+            + self._batch_note,
+            f"At {whose} prevalence of {100 * rates['prevalence']:.3g}% {case}: positive "
+            f"predictive value {ppv}, negative {npv}.",
+        ]
+
+    def design_warnings(self) -> list[str]:
+        from genejury.design.confounding import classes_apart  # loads SciPy
+
+        study, sizes, warnings = self.found.study, self._performance.class_sizes, []
+        classes = option_of("read", "classes")
+        if self.found.batches is not None and len(sizes) > 2 and len(apart := classes_apart(study)):
+            warnings.append(
+                f"No batch holds {listed(apart)} together with the other classes. To compare the "
+                f"classes that do share batches, choose them with {classes}."
+            )
+        name, size = min(sizes.items(), key=lambda item: item[1])
+        if size < _SMALL_CLASS:
+            warnings.append(
+                f"Class {name} has only {counted(size, 'sample')}, so its rates are imprecise."
+            )
+        if suspects := suspect_classes(study.levels):
+            warnings.append(
+                f"The samples of {listed(suspects)} look like quality controls, blanks or pools, "
+                f"which are easy to tell apart and flatter the result. Leave such a class out "
+                f"with {classes}."
+            )
+        return warnings
+
+    def model_warnings(self) -> list[str]:
+        found, study, warnings = self.found, self.found.study, []
+        if study.batch is not None and study.batch_names is not None:
+            has_one_class = (batch_by_class(study.labels, study.batch) > 0).sum(axis=1) == 1
+            if len(names := study.batch_names[has_one_class]):
+                warnings.append(f"A batch of one class only gets no AUC: {listed(names)}.")
+        perfect, size = found.n_perfect, len(found.genes)
+        if perfect >= max(_MANY_PERFECT, size / 2) or perfect > size:
+            warnings.append(
+                f"{counted(perfect, 'gene')} each separate a class perfectly, so the choice among "
+                "them is largely arbitrary. Check that the classes were not processed separately."
+            )
+        n_classes, budget = len(study.levels), found.settings.max_genes
+        if (
+            found.verdict in ("signal", "untested")
+            and n_classes > 2
+            and budget is not None
+            and budget < _FEWEST_PER_CLASS * n_classes
+            and np.mean(list(self._performance.recalls.values())) < _GOOD_RECALL
+        ):
+            warnings.append(
+                f"{counted(budget, 'gene')} may be too few to tell {n_classes} classes apart. Try "
+                f"a larger {option('max_genes')} before you suspect the labels."
+            )
+        return warnings
+
+    def figures(self) -> dict[str, Caption]:
+        study = self.found.study
+        case = "each class against the rest"
+        if len(study.levels) > CURVE_CLASSES:
+            case = f"each of the first {CURVE_CLASSES} classes against the rest"
+        if self._pair:
+            case = f"{self._pair[0]} as the positive class"
+        has_batches = study.batch is not None
+        counts = ", with the mean count in a repeat" * (len(study.levels) <= 4)
+        return {
+            "roc": Caption(
+                "ROC curve",
+                f"Nearer the top left is better; {case}{', within batches' * has_batches}, with a "
+                "band for the middle 80% of folds.",
+            ),
+            "confusion": Caption(
+                "Calls by class",
+                f"Each row shows how a class was called{counts}; correct calls lie on the "
+                f"diagonal.{self._batch_note}",
+            ),
+            "calibration": Caption(
+                "Calibration",
+                "Points on the diagonal mean that the probabilities can be taken at face value; "
+                f"bars are 95% intervals.{' Batches are pooled.' * has_batches}",
+            ),
+            "decision_curve": Caption(
+                "Decision curve",
+                "The model helps where its curve lies above those of acting on all samples and on "
+                f"none; {case}, at this study's class shares.{self._batch_note}",
+            ),
+        }
+
+    def tables(self) -> dict[str, Table]:
+        if self._test is None or not self._test.recall:
+            return {}
+        rows = [
+            (str(name), rate.n, rate.right, rate.value, "{:.0%} to {:.0%}".format(*rate.interval))
+            for name, rate in self._test.recall.items()
+        ]
+        table = pd.DataFrame(rows, columns=["Class", "Samples", "Correct", "Share", "95% interval"])
+        return {"Test samples by class": make_table(table, {"Share": ".0%"}, "summary.json", 100)}
+
+    def effect_note(self, unit: str) -> str:
+        contrast = " minus ".join(self._pair or ["the named class", "the rest"])
+        within = ", within groups" * self.found.paired
+        return f"Effect: {contrast}{within}, {unit}, and in standard deviations."
+
+    def model_note(self) -> str:
+        if (cutoff := self._performance.cutoff) is not None:
+            return new_samples.cutoff_sentence(self._pair[0], cutoff)
+        return (
+            "A sample is called the class whose probability is highest relative to its share of "
+            "the training samples."
+        )
+
+    def methods(self) -> Methods:
+        from genejury.ensembles.boosting import SelectBoostingClassifier
+        from genejury.ensembles.select import SelectBaggingClassifier, SelectClassifier
+        from genejury.signature.estimators import SignatureClassifier
+        from genejury.signature.fitting import INNER_FOLDS
+
+        found, is_several = self.found, not self._pair
+        within = " within batches" * (found.study.batch is not None)
+        within = " within groups" if found.paired else within
+        within += ", after averaging replicates" * (found.study.groups is not None)
+        best = ", for the class that differed most from the rest (Bonferroni-adjusted)" * is_several
+        return Methods(
+            estimators={
+                "signature": SignatureClassifier,
+                "select-bagging": SelectBaggingClassifier,
+                "select-boosting": SelectBoostingClassifier,
+                "select": SelectClassifier,
+            },
+            weighing="a ridge-penalised linear discriminant, whose probabilities were calibrated "
+            f"on up to {INNER_FOLDS} inner folds",
+            scoring=self._scoring(),
+            baseline_test="F-test" if is_several else "t-test",
+            gene_test=f"a moderated t-test (Smyth 2004){within}{best}, whose p-value was raised "
+            "to allow for skew"
+            + " and to no less than its rate under permuted labels"
+            * found.pooled_null,
+            test_interval=_TEST_INTERVALS.get(str(self._test and self._test.auc_method), ""),
+        )
+
+    def _scoring(self) -> str:
+        own, has_batches = self._performance, self.found.study.batch is not None
+        area = "The area under the ROC curve (AUC)"
+        area += ", the mean of each class against the rest," * (not self._pair)
+        area += " counted only pairs of samples from one batch and" * has_batches
+        rule = "that class's share of the training samples"
+        for rate in ("sensitivity", "specificity"):
+            if (wanted := getattr(own.outcome, rate)) is not None:
+                rule = f"chosen on inner folds for a {rate} of {100 * wanted:g}%"
+        calls = "Each sample was given the class whose probability was highest for its share."
+        if self._pair:
+            calls = (
+                f"The positive class was {self._pair[0]}, and the cut-off was {rule} "
+                f"({own.cutoff:.3g} in the final model)."
+            )
+        batches = (
+            " The other scores were computed with batches pooled, and after removing each batch's "
+            "effect on the predictions by least squares on class and batch within each fold; we "
+            f"report the worse of each pair, and the {'adjusted' if own.is_adjusted else 'pooled'} "
+            "rates, which had the lower balanced accuracy."
+        )
+        return (
+            f"{area} was averaged over folds. Its 95% interval is a score interval (Newcombe 2006) "
+            f"widened for the fact that each sample both trains and tests. {calls}"
+            f"{batches * has_batches} Net benefit was read from decision curves (Vickers and Elkin "
+            "2006)."
+        )

@@ -1,0 +1,17 @@
+"""The report's parts for each `Outcome.kind`."""
+
+from typing import TYPE_CHECKING
+
+from genejury.report.classes.report import ClassReport
+from genejury.report.outcome import OutcomeReport
+
+if TYPE_CHECKING:
+    from genejury.workflows.discover.result import Discovery
+
+REPORTS: dict[str, type[OutcomeReport]] = {
+    "classes": ClassReport,
+}
+
+
+def report_of(found: "Discovery") -> OutcomeReport:
+    return REPORTS[found.study.outcome.kind](found)
