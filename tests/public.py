@@ -4,13 +4,15 @@ import inspect
 
 import genejury as gj
 from genejury.estimators.contract import FitsResamples, SelectsResamples
+from genejury.options import Options
 
-CONTRACT = {*vars(FitsResamples), *vars(SelectsResamples)}  # between our packages, not for users
+# Our own packages and scikit-learn call these methods; users do not.
+CONTRACT = {*vars(FitsResamples), *vars(SelectsResamples), *vars(Options)}
 
 
 def _methods(cls):
     for name in dir(cls):
-        is_internal = name.startswith("_") or name in CONTRACT
+        is_internal = name.startswith("_") or (name in CONTRACT)
         method = None if is_internal else getattr(cls, name, None)
         if inspect.isroutine(method) and (method.__module__ or "").startswith("genejury"):
             yield method

@@ -11,7 +11,13 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause, the place and the remedy."""
+    """Bad input. The message names the cause, the place and the remedy.
+
+    Examples
+    --------
+    >>> isinstance(InputError("The file is empty."), ValueError)
+    True
+    """
 
 
 class Interface:

@@ -1,3 +1,4 @@
+import ast
 import re
 
 import numpy as np
@@ -15,7 +16,7 @@ LABELS = np.arange(24) % 2
 
 def refusal(names):
     study = as_study(PLAIN[: len(names)], LABELS[: len(names)], names)
-    with pytest.raises(InputError, match="leave out --group") as error:
+    with pytest.raises(InputError, match="leave out groups=") as error:
         settle_design(study, group_values=names)
     return str(error.value)
 
@@ -61,7 +62,7 @@ def test_the_suggested_pattern_gives_the_patients(form):
     patients = np.arange(23) // 2
     names = [form.format(10 + row // 2, "AB"[row % 2], row % 2) for row in range(23)]
     message = refusal(names)
-    pattern = re.search(r"--group-pattern '(.+?)' ", message)[1]
+    pattern = ast.literal_eval(re.search(r"group_pattern=('.+?')\),", message)[1])
     assert sets_of(np.array([re.search(pattern, name)[1] for name in names])) == sets_of(patients)
     assert "12 groups of the 23 samples" in message
 
@@ -71,7 +72,7 @@ def test_the_suggested_pattern_gives_the_patients(form):
     [[f"GSM{100 + row}" for row in range(24)], [f"{'AB'[row % 2]}_{row}" for row in range(8)]],
 )
 def test_no_pattern_is_made_up_for_plain_sample_names(names):
-    assert "--group-pattern '" not in refusal(names)
+    assert "group_pattern='" not in refusal(names)
 
 
 def test_undeclared_replicates_do_not_flatter_evaluate():

@@ -35,7 +35,7 @@ def moved(seed=1):
 @pytest.mark.parametrize("factor", [np.log(2), np.log10(2), 1 / np.log(2)])
 def test_another_base_is_refused_for_one_sample_or_many(factor, normalise):
     for new in logs(1) * factor, logs(1).iloc[0] * factor:
-        with pytest.raises(gj.InputError, match=r"another base.*--adapt"):
+        with pytest.raises(gj.InputError, match=r"another base.*adapt=True"):
             model(normalise).predict(new)
     assert (
         np.mean(gj.predict(model(normalise), logs(1) * factor, adapt=True).table["prediction"] == Y)
@@ -49,7 +49,7 @@ def test_a_brighter_cohort_is_corrected():
 
 def test_a_moved_cohort_gets_its_auc_and_no_calls():
     for call in model().predict, model().predict_proba, lambda X: gj.predict(model(), X):
-        with pytest.raises(gj.InputError, match=r"no mix of classes.*--adapt"):
+        with pytest.raises(gj.InputError, match=r"no mix of classes.*adapt=True"):
             call(moved())
     found = gj.validate(model(), moved(), Y)
     assert found.auc > 0.9

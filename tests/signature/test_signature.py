@@ -10,6 +10,7 @@ from sklearn.metrics import balanced_accuracy_score, log_loss, roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from genejury import InputError, SignatureClassifier
+from genejury.estimators.base import fit_prepared
 from genejury.estimators.fold import prepare_fold
 from genejury.rankers.ranking import Ranking
 from genejury.resampling.study import as_study
@@ -162,7 +163,8 @@ def test_the_ranking_opens_with_the_signature_and_ends_with_constant_genes():
     X[:, 7] = 1
     model = fitted(X, y)
     training = prepare_fold(model.preparer(), as_study(X, y), np.arange(len(y)))
-    order = np.argsort(model.gene_ranks(training.resamples, 0))
+    fit = fit_prepared(model, training, 0)
+    order = np.argsort(model.gene_ranks(training.resamples, fit, 0))
     assert_array_equal(np.sort(order[: len(model.genes_)]), model.get_support(indices=True))
     assert order[-1] == 7
 

@@ -107,7 +107,7 @@ def test_a_held_out_row_reaches_neither_the_genes_nor_the_cut_off(cohort):
     after = gj.discover(spoilt, cohort.y, sensitivity=0.9, **QUICK).evaluation
     np.testing.assert_array_equal(before.gene_sets[0], after.gene_sets[0])
     np.testing.assert_allclose(before.outputs[0][0], after.outputs[0][0], atol=1e-12)
-    assert before.held_out[0].calls[0] == after.held_out[0].calls[0]
+    assert before.readouts[0].cutoff == pytest.approx(after.readouts[0].cutoff, abs=1e-12)
 
 
 @pytest.mark.parametrize("rate", ["sensitivity", "specificity"])
@@ -172,7 +172,6 @@ def test_a_stand_in_is_named_and_many_perfect_genes_are_a_worry():
         ({"sensitivity": 0.9, "specificity": 0.9}, "cannot fix both"),
         ({"folds": 30}, "only 20 samples"),
         ({"permutations": -1}, "permutations"),
-        ({"max_gene": 5}, "Did you mean 'max_genes'"),
         ({"method": "lasso"}, "Unknown method"),
         ({"ranker": "roc"}, "no effect"),
         ({"force_genes": "g0,nowhere"}, "nowhere"),

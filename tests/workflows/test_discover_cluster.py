@@ -53,7 +53,7 @@ def test_a_worker_killed_midway_changes_nothing(running):
     victim, shares = running.processes[1], []
 
     def kill_once_results_arrive(step, share):
-        if step == "Shuffling the labels":
+        if step == "Permuting the outcome":
             shares.append(share)
             if len(shares) == 2:
                 running.kill(victim.pid)

@@ -93,7 +93,7 @@ def test_one_donor_against_one_is_too_few(tmp_path):
     assert (summary["auc"], summary["pooled_auc"], summary["genes"]) == (None, None, [])
     assert pd.read_csv(tmp_path / "out" / "ranking.csv")["q_value"].isna().all()
     assert not {"model.json", "folds.csv"} & {path.name for path in (tmp_path / "out").iterdir()}
-    with pytest.raises(gj.InputError, match=r"too few.*--group none"):
+    with pytest.raises(gj.InputError, match=r"too few.*groups='none'"):
         gj.compare(GRID, cohort)
 
 
@@ -119,8 +119,37 @@ def test_a_batch_is_taken_only_where_it_goes_with_the_class():
 
 def test_a_patient_on_both_sides_of_a_split_is_refused():
     cohort = patients(patient=PATIENT, donor=PATIENT, split=np.where(ROWS % 3, "train", "test"))
-    with pytest.raises(gj.InputError, match=r"both the training and the test.*--group none"):
+    with pytest.raises(gj.InputError, match=r"both the training and the test.*groups='none'"):
         gj.discover(cohort, split="split", **QUICK)
+
+
+def test_a_patient_with_one_sample_on_each_side_of_a_split_is_refused():
+    cohort = patients(patient=ROWS // 2, donor=ROWS // 2, split=np.where(ROWS % 2, "train", "test"))
+    with pytest.raises(gj.InputError, match="both the training and the test"):
+        gj.discover(cohort, split="split", **QUICK)
+
+
+def test_the_test_rows_of_a_split_do_not_shape_the_model():
+    is_test, plate = ROWS >= 36, ROWS // 2 % 2
+    cohort = patients(patient=ROWS, split=np.where(is_test, "test", "train"))
+    models = []
+    # The plate follows the class in the test rows of the second study, and nowhere else.
+    for plates in plate, np.where(is_test, 2 + ROWS % 2, plate):
+        study = replace(cohort, samples=cohort.samples.assign(plate=plates))
+        models.append(gj.discover(study, split="split", **QUICK).model.to_json())
+    assert study_with_undeclared(study, None, None, None)[1].batch.column == "plate"
+    assert models[0] == models[1]
+
+
+def test_two_crossed_batch_columns_are_carried_to_a_test_set():
+    rng = np.random.default_rng(0)
+    site, plate = (np.where(rng.random(400) < 0.25, 1, 0) ^ np.arange(400) % 2 for _ in range(2))
+    cohort = planted(400)
+    cohort = replace(cohort, samples=pd.DataFrame({"site": site, "plate": plate}, cohort.X.index))
+    found = study_with_undeclared(cohort, None, None, None)[1]
+    assert sorted(found.batch.column.split(" + ")) == ["plate", "site"]
+    other = replace(cohort, samples=cohort.samples[::-1].set_axis(cohort.X.index))
+    assert found.applied(other).batch.tolist() == found.batch.batches.tolist()[::-1]
 
 
 def test_the_command_says_so_first_and_can_decline(tmp_path):
