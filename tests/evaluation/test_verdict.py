@@ -236,5 +236,5 @@ def test_many_classes_get_a_larger_budget_and_their_labels_no_blame():
     assert grown.summary()["settings"]["max_genes"] == 60
     assert grown.evaluation.balanced_accuracy > small.evaluation.balanced_accuracy + 0.3
     worries = " ".join(small.summary()["worries"])
-    assert "--max-genes" in worries
+    assert "max_genes=" in worries
     assert "Check their labels" not in worries

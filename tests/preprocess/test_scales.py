@@ -138,7 +138,7 @@ def test_depth_alone_is_shown_and_the_verdict_does_not_rest_on_it(censored):
     grid = gj.Grid("anova", sizes=[25], classifiers="logistic", ensembles="none")
     compared = [gj.compare(grid, X, Y, prepare=True, repeats=1, equalise=e) for e in (True, False)]
     assert compared[0].summary["auc"][0] < 0.7 < compared[1].summary["auc"][0]
-    assert "--no-equalise" in compared[0].headline[-1]
+    assert "equalise=False" in compared[0].headline[-1]
 
 
 def test_failed_libraries_do_not_thin_the_others_away():

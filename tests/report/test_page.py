@@ -178,3 +178,17 @@ def test_a_notebook_gets_the_answers_with_no_script_or_style_sheet(name):
 def test_the_manual_names_every_key_of_the_summary():
     manual = (Path(__file__).parents[2] / "docs/report.md").read_text("utf-8")
     assert [key for key in cases.result("designed").summary() if f"`{key}`" not in manual] == []
+
+
+def test_a_class_from_one_individual_gets_no_score_and_no_folds():
+    data = cases.cohort()
+    donors = pd.DataFrame({"donor": np.where(data.y == "case", "D1", "D2")}, data.X.index)
+    text = words(gj.discover(replace(data, samples=donors), repeats=1).to_html())
+    assert "come from one individual" in text
+    assert not re.search(r"\bG\d+\b|AUC \d|Fold assignments", text)
+
+
+def test_only_a_batch_of_one_class_is_named_as_such():
+    batch = ["May"] * 18 + ["June"] * 14 + ["May", "July"] * 4
+    result = gj.discover(cases.cohort(), batch=batch, repeats=1, permutations=0)
+    assert "A batch of one class only gets no AUC: 'July'." in warnings(result)

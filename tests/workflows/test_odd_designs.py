@@ -63,7 +63,7 @@ def test_no_signature_is_claimed_where_batches_keep_a_class_apart(y, batch):
     assert (found.verdict, found.genes, found.model) == ("confounded", [], None)
     summary = found.summary()
     assert (summary["mcc"], summary["recall"]) == (None, None)
-    assert any("--classes" in worry for worry in summary["worries"]) == (y.max() == 2)
+    assert any("read(classes=" in worry for worry in summary["worries"]) == (y.max() == 2)
 
 
 def test_a_model_that_has_learnt_the_batches_is_a_worry():
@@ -76,7 +76,7 @@ def test_a_model_that_has_learnt_the_batches_is_a_worry():
 
 def test_a_signal_whose_interval_includes_chance_is_a_worry():
     found = gj.discover(planted(effect=0), repeats=1, permutations=19)
-    lucky = replace(found, permutation=replace(found.permutation, p=0.05))
+    lucky = replace(found, verdict="signal")
     assert "interval of the AUC includes 0.5" in lucky.summary()["worries"][0]
 
 

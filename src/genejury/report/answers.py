@@ -105,6 +105,6 @@ def _with_limits(found: Discovery, warnings: list[str]) -> list[str]:
         )
     elif found.external is None:
         warnings.append(
-            "These results come from one cohort. Test them in another, and expect less."
+            "These results are from one cohort. Test in another, and expect lower scores."
         )
     return warnings or ["None of the checks raised a warning."]

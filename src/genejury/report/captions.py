@@ -74,7 +74,7 @@ def _of_genes(found: Discovery) -> dict[str, Caption]:
     ranked *= n_genes > views.MOST_RANKED
     varying = min(views.PCA_GENES, int(found.preparation.usable.sum()))
     key = report_of(found).key_title.lower()
-    batches = f", by {key} (left) and batch (right), before batch correction"
+    batches = f" Coloured by {key} (left) and batch (right), before batch correction."
     return {
         "heat_map": Caption(
             "Heat map",
@@ -107,6 +107,6 @@ def _of_genes(found: Discovery) -> dict[str, Caption]:
         "pca": Caption(
             "Principal components",
             f"Samples that lie close are similar in the {varying:,} most variable genes, chosen "
-            f"without the outcome{batches * (study.batch is not None)}.{some}",
+            f"without the outcome.{batches * (study.batch is not None)}{some}",
         ),
     }

@@ -94,7 +94,7 @@ class ClassReport(OutcomeReport):
             "undefined" if np.isnan(rates[k]) else f"{rates[k]:.0%}" for k in ("ppv", "npv")
         )
         whose = "a" if own.outcome.prevalence else "this study's"
-        guess = f"guessed, so check {option('positive')}; " * own.outcome.positive_guessed
+        guess = f"a guess, which {option('positive')} overrides; " * own.outcome.positive_guessed
         return [
             f"With {case} as the positive class ({guess}cut-off {own.cutoff:.3g}): sensitivity "
             f"{rates['sensitivity']:.0%}, specificity {rates['specificity']:.0%}."
