@@ -1,16 +1,17 @@
 """Apply a saved model to a new cohort: read, translate, adapt, predict and validate."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from genejury.errors import InputError, counted, listed
+from genejury.errors import InputError, counted, listed, option
 from genejury.evaluation.validation import Validation, score_predictions
 from genejury.io.cohort import Cohort
 from genejury.io.read import read
+from genejury.io.samples.outcomes import OutcomeOptions
 from genejury.model.gene_map import GeneMap, as_gene_map, translate
 from genejury.model.matching import as_cohort
 from genejury.model.model import Model, Predictions, cohort_for, load_model
@@ -21,6 +22,11 @@ _INTERVALS = {
     "delong": "DeLong",
     "delong_and_score": "DeLong, widened for a small class",
     "hoeffding": "Hoeffding",
+}
+_OUTCOMES = {
+    "classes": ("classes", ["label"]),
+    "continuous": ("a continuous outcome", ["outcome"]),
+    "survival": ("survival", ["time", "event"]),
 }
 
 
@@ -127,8 +133,18 @@ def predict(
 
 
 def _read(model: Model, path: str, known: list[str], options: dict[str, Any]) -> Cohort:
+    kind = model.readout.kind
+    named = {field.name: options.get(field.name) for field in fields(OutcomeOptions)}
+    asked = any(value is not None for value in named.values())
+    if asked and (given := OutcomeOptions(**named).kind) != kind:
+        what, keywords = _OUTCOMES[kind]
+        raise InputError(
+            f"The model predicts {what}, but the options give {_OUTCOMES[given][0]}. To validate "
+            f"it, give {' and '.join(map(option, keywords))} instead; to predict only, give none."
+        )
+    if not asked and kind != "classes":  # any labels that the format declares are of no use
+        options = {**options, "label": "none"}
     cohort = read(path, **{**options, "known_genes": known, "keep_unlabelled": True})
-    asked = any(options.get(name) is not None for name in ("label", "label_pattern", "classes"))
     if asked or cohort.y is None or (find_labels(cohort.y, model.classes_) >= 0).any():
         return cohort
     # Some formats bring labels of their own, which must not stand in the way of predicting.
