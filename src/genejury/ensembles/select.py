@@ -1,4 +1,4 @@
-"""Select genes and fit a classifier: once, or on each of several bootstrap samples."""
+"""Select genes and fit a model: once, or on each of several bootstrap samples."""
 
 from numbers import Integral
 from typing import Any
@@ -6,11 +6,12 @@ from typing import Any
 from genejury.arrays import Floats, Ints
 from genejury.consensus.size import SizeRule, resolve_size
 from genejury.errors import InputError, check_integer
-from genejury.estimators.base import BatchSelector
+from genejury.estimators.base import BatchModel, BatchSelector
 from genejury.estimators.interfaces import BatchClassifier
 from genejury.learners.learner import fit_members
 from genejury.learners.resolve import resolve_learner
 from genejury.model.ensemble import Ensemble, Member
+from genejury.outcomes.kinds import OUTCOMES
 from genejury.parallel.blocks import blocks
 from genejury.rankers.moments import inverse_fisher
 from genejury.rankers.ranking import Ranking, in_rank_order
@@ -19,7 +20,69 @@ from genejury.resampling.draws import RandomState, as_seed, bootstrap, seeded_cl
 from genejury.resampling.resamples import Resamples
 
 
-class SelectClassifier(BatchClassifier):
+class SelectModel(BatchModel):
+    """`SelectClassifier` for any kind of outcome. Make one with `select_model`."""
+
+    def __init__(
+        self,
+        outcome_kind: str,
+        ranker: Any,
+        estimator: Any,
+        size: Any = 25,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.outcome_kind = outcome_kind
+        self.ranker = ranker
+        self.size = size
+        self.estimator = estimator
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def predict(self, X: Any, batch: Any = None) -> Any:
+        """Each sample's predicted value, or its risk."""
+        return self._outputs(X, batch)[:, 0]
+
+    def _fit_members(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Member]:
+        learner = resolve_learner(self.estimator, seed)
+        gene_sets = choose_genes(self.ranker, self.size, resamples, ranking, seed)
+        return fit_members(learner, resamples, gene_sets)
+
+    def fit_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ensemble]:
+        members = self._fit_members(resamples, ranking, seed)
+        return [Ensemble.equal([member], resamples.outcome.n_outputs) for member in members]
+
+    def gene_ranks(self, resamples: Resamples, fitted: Ensemble, seed: int) -> Floats:
+        needed = int(self.size) if isinstance(self.size, Integral) else 0
+        return Ranking().ranks([resolve_ranker(self.ranker, seed)], resamples, needed)[0, 0]
+
+
+class SelectBaggingModel(SelectModel):
+    """`SelectBaggingClassifier` for any kind of outcome: the members' outputs are averaged."""
+
+    def __init__(
+        self,
+        outcome_kind: str,
+        ranker: Any,
+        estimator: Any,
+        size: Any = 25,
+        n_estimators: int = 10,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(outcome_kind, ranker, estimator, size, random_state, n_jobs)
+        self.n_estimators = n_estimators
+
+    def fit_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ensemble]:
+        n_members = check_integer("n_estimators", self.n_estimators, 1)
+        members = self._fit_members(bootstrap(resamples, n_members, seed), ranking, seed)
+        return [
+            Ensemble.equal(members[bag], resamples.outcome.n_outputs)
+            for bag in blocks(len(members), n_members)
+        ]
+
+
+class SelectClassifier(BatchClassifier, SelectModel):
     """Rank the genes, keep the top, and fit one classifier: "No-Ensemble" in Dittman et al. (2015).
 
     Parameters
@@ -58,21 +121,8 @@ class SelectClassifier(BatchClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _fit_members(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Member]:
-        learner = resolve_learner(self.estimator, seed)
-        gene_sets = choose_genes(self.ranker, self.size, resamples, ranking, seed)
-        return fit_members(learner, resamples, gene_sets)
 
-    def fit_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ensemble]:
-        members = self._fit_members(resamples, ranking, seed)
-        return [Ensemble.equal([member], resamples.n_classes) for member in members]
-
-    def gene_ranks(self, resamples: Resamples, fitted: Ensemble, seed: int) -> Floats:
-        needed = int(self.size) if isinstance(self.size, Integral) else 0
-        return Ranking().ranks([resolve_ranker(self.ranker, seed)], resamples, needed)[0, 0]
-
-
-class SelectBaggingClassifier(SelectClassifier):
+class SelectBaggingClassifier(SelectClassifier, SelectBaggingModel):
     """Select-Bagging: each member selects genes and fits on its own bootstrap sample.
 
     The members' probabilities are averaged, so the model needs the union of their genes.
@@ -112,13 +162,16 @@ class SelectBaggingClassifier(SelectClassifier):
         super().__init__(ranker, size, estimator, random_state, n_jobs)
         self.n_estimators = n_estimators
 
-    def fit_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ensemble]:
-        n_members = check_integer("n_estimators", self.n_estimators, 1)
-        members = self._fit_members(bootstrap(resamples, n_members, seed), ranking, seed)
-        return [
-            Ensemble.equal(members[bag], resamples.n_classes)
-            for bag in blocks(len(members), n_members)
-        ]
+
+def select_model(kind: str, *, bagging: bool = False, **parameters: Any) -> SelectModel:
+    """The unfitted select or select-bagging model for a `kind` of outcome.
+
+    `parameters` are those of the classifiers. The default ranker and estimator suit the `kind`.
+    """
+    if kind == SelectClassifier.outcome_kind:
+        return (SelectBaggingClassifier if bagging else SelectClassifier)(**parameters)
+    defaults = {"ranker": OUTCOMES[kind].ranker, "estimator": OUTCOMES[kind].learner}
+    return (SelectBaggingModel if bagging else SelectModel)(kind, **(defaults | parameters))
 
 
 def choose_genes(

@@ -46,7 +46,7 @@ def _with_option(parameter: str, holder: Any, option: str, value: Any) -> Any:
 class BatchEstimator(BaseEstimator):
     """An estimator that can fit many resamples of one matrix at once."""
 
-    outcome_kind: ClassVar[str | None] = None  # where None, `y` shows it
+    outcome_kind: str | None = None  # where None, `y` shows it
     random_state: RandomState
     n_jobs: int | None
 
