@@ -220,6 +220,11 @@ def test_copies_of_the_outcome_are_left_out_but_not_genes_that_follow_it():
     assert "QA1" in read(SURVIVAL | {"include_columns": "QA1"}, amid(**copies)).X
 
 
+def test_among_counts_a_copy_of_the_event_is_left_out_but_not_a_gene_that_separates_it():
+    table = amid(QA1=EVENT * 1, QB1=EVENT * 100 + np.arange(N)).round()
+    assert set(read(matrix=table).X) == {*GENES, "QB1"}
+
+
 @pytest.mark.parametrize("turned", [False, True])
 def test_the_outcome_may_stand_in_the_matrix_file(turned, write):
     table = amid(t=TIME, fate=EVENT.astype(int))

@@ -153,7 +153,7 @@ def is_follow_up(name: str) -> bool:
         plain = squeezed(name)
         is_sure = len(plain) > 4 or plain in CLINICAL or name in ("OS", "DSS")
         is_word = plain in _AWAITED | TIME_UNITS
-        return plain in ("time", "status", "surv", "cnsr") or (is_word and is_sure)
+        return plain in ("time", "status", "surv", "cnsr", "died") or (is_word and is_sure)
     return bool(words & _AWAITED) and words <= _AWAITED | _NOTED | _BETWEEN | _LETTERS
 
 

@@ -16,7 +16,7 @@ from genejury.io.names import find_names
 from genejury.io.request import Request
 from genejury.io.vocabulary import are_follow_up
 
-_FEW_VALUES = 10  # a real gene may well put so few groups of samples in order
+_FEW_VALUES = 10  # a real gene may put so few groups in order, but it varies within them
 _CHANCE = 0.01  # that any gene follows the outcome's order by luck
 
 
@@ -47,20 +47,22 @@ def set_aside_copies(matrix: Matrix, request: Request, outcome: Floats, title: s
     known = ~np.isnan(outcome)
     distinct, codes = np.unique(outcome[known], return_inverse=True)
     rows, genes = matrix.sample_at[known], matrix.gene_at
-    if len(distinct) <= _FEW_VALUES and len(rows) >= 2 * len(distinct):
-        set_aside_coded_labels(matrix, request, known, codes, f"value of {title!r}")
-        return
+    is_grouped = len(distinct) <= _FEW_VALUES and len(rows) >= 2 * len(distinct)
     copies = np.zeros(len(genes), bool)
     least = math.log(2 * len(genes) / _CHANCE)
     for j in np.union1d(*(_rising(matrix.values, rows, genes, c) for c in (codes, -codes))):
         cells = matrix.values[rows, genes[j]]
         present = ~np.isnan(cells)
+        if is_grouped and len(np.unique(cells[present])) > len(distinct):
+            continue
         unlikely = min(_log_orders(cells[present]), _log_orders(codes[present])) > least
-        copies[j] = unlikely or np.allclose(cells, outcome[known], atol=0)
+        copies[j] = unlikely or (not is_grouped and np.allclose(cells, outcome[known], atol=0))
     if copies.any():
         copies &= ~request.sure_genes(matrix.features.index.tolist())
         why = f"in the very order of {title!r}, unless in {option('include_columns')}"
         matrix.set_aside(copies, "numeric variable", why)
+    if is_grouped:  # what could be chance is judged by its name and place, as for a label
+        set_aside_coded_labels(matrix, request, known, codes, f"value of {title!r}")
 
 
 def _rising(values: Floats, rows: Ints, genes: Ints, codes: Ints) -> Ints:

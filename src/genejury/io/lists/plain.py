@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+import pandas as pd
+
 from genejury.io.tables.cells import is_number
 from genejury.io.tables.lines import Lines
 from genejury.io.tables.source import container, existing, read_text
@@ -18,7 +20,7 @@ def read_names(source: str | Path | Iterable[str]) -> list[str]:
     taken, or else its first column that is not just numbers. A heading such as "gene" is no name.
     """
     if isinstance(source, Path) or (isinstance(source, str) and os.path.isfile(source)):
-        source = _names_in_file(existing(source))
+        source = names_in_table(table_of_names(source))
     elif isinstance(source, str):
         if source.lower().endswith((".txt", ".csv", ".tsv", ".xlsx")) and "," not in source:
             existing(source)
@@ -26,14 +28,17 @@ def read_names(source: str | Path | Iterable[str]) -> list[str]:
     return [name for name in (str(name).strip() for name in source) if name]
 
 
-def _names_in_file(path: Path) -> list[str]:
-    if container(path):
-        table = read_text_table(path, header=False)
-    else:
-        lines = Lines.of(path.name, read_text(path))
-        if lines.separator in " |":  # both occur within names
-            lines.separator = "\t"
-        table = text_table(lines, header=False)
+def table_of_names(source: str | Path) -> pd.DataFrame:
+    """Every cell as text, with any heading as the first row."""
+    if container(path := existing(source)):
+        return read_text_table(path, header=False)
+    lines = Lines.of(path.name, read_text(path))
+    if lines.separator in " |":  # both occur within names
+        lines.separator = "\t"
+    return text_table(lines, header=False)
+
+
+def names_in_table(table: pd.DataFrame, has_heading: bool = False) -> list[str]:
     if len(table) == 1 and table.shape[1] > 1:
         return table.iloc[0].tolist()
     columns = [cells.tolist() for _, cells in table.items()]
@@ -42,4 +47,5 @@ def _names_in_file(path: Path) -> list[str]:
     names = (headed or worded or columns)[0]
     over_numbers = any(c[0] and not is_number(c[0]) for c in columns if c not in worded and c[1:])
     # R heads a written vector with "x".
-    return names[1:] if names_ids(names[0]) or names[0] == "x" or over_numbers else names
+    has_heading |= names_ids(names[0]) or names[0] == "x" or over_numbers
+    return names[has_heading:]
