@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError, listed, option
@@ -123,7 +124,7 @@ def predict(
         predictions.checked()
     else:
         groups, batch = (c if c is None else c.to_numpy() for c in (cohort.groups, cohort.batch))
-        validation = score_predictions(predictions, cohort.y.to_numpy(), groups, batch)
+        validation = score_predictions(predictions, np.asarray(cohort.y), groups, batch)
     return PredictResult(predictions, validation, cohort.notes)
 
 
@@ -143,5 +144,5 @@ def _read(model: Model, path: str, known: list[str], options: dict[str, Any]) ->
     if asked or cohort.y is None or (find_labels(cohort.y, model.classes_) >= 0).any():
         return cohort
     # Some formats bring labels of their own, which must not stand in the way of predicting.
-    note = f"Not scored: the model knows none of the file's labels, {listed(cohort.y.unique())}."
+    note = f"Not scored: the model knows none of the file's labels, {listed(pd.unique(cohort.y))}."
     return replace(cohort, y=None, notes=[*cohort.notes, note])
