@@ -36,6 +36,8 @@ from .report.classes.figures import plot_roc as plot_roc
 from .report.comparison_figures import plot_model_scores as plot_model_scores
 from .report.comparison_figures import plot_model_sizes as plot_model_sizes
 from .report.comparison_figures import plot_tukey as plot_tukey
+from .report.continuous.figures import plot_predicted as plot_predicted
+from .report.continuous.figures import plot_residuals as plot_residuals
 from .report.gene_figures import plot_frequencies as plot_frequencies
 from .report.gene_figures import plot_gene_values as plot_gene_values
 from .report.gene_figures import plot_heat_map as plot_heat_map

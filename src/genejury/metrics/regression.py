@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from genejury.arrays import Flags, Floats, Ints
+from genejury.arrays import Flags, Floats, Ints, mean_of_defined
+from genejury.metrics.confidence import LEVEL
+
+_WIDEST = 10.0  # on the log scale; such an interval says nothing
 
 
 def counted_ranks(values: Floats | Ints, counts: Ints | Flags) -> Floats:
@@ -39,16 +42,31 @@ def centred(values: Floats, batch: Ints | None) -> Floats:
     return values - (values @ members / members.sum(axis=0))[..., batch]
 
 
+def errors_within(errors: Floats, batch: Ints | None) -> Floats:
+    """Errors without their batch's mean, scaled up for the degree of freedom that this costs.
+
+    A sample that is alone in its batch gets NaN.
+    """
+    if batch is None:
+        return errors
+    sizes = np.bincount(batch)[batch]
+    return centred(errors, batch) * np.sqrt(sizes / np.where(sizes > 1, sizes - 1, np.nan))
+
+
+def typical_errors(errors: Floats) -> tuple[float, float]:
+    """The root mean square and the mean size of the errors that are not NaN."""
+    return mean_of_defined(errors**2) ** 0.5, mean_of_defined(np.abs(errors))
+
+
 def squared_errors(
     observed: Floats, predicted: Floats, mean: Floats | float, batch: Ints | None
-) -> tuple[Floats, Floats]:
-    """The sums of squared errors of the predictions, and of predicting the training `mean`.
+) -> Floats:
+    """(2, ..., samples) squared errors: of the predictions, and of predicting the training `mean`.
 
     With `batch`, both leave out each batch's mean error, so knowing the batch earns nothing.
     """
-    errors = observed - predicted, observed - mean
-    left, total = ((own if batch is None else centred(own, batch)) ** 2 for own in errors)
-    return left.sum(axis=-1), total.sum(axis=-1)
+    errors = np.array([observed - predicted, observed - mean])
+    return (errors if batch is None else centred(errors, batch)) ** 2
 
 
 def correlations(a: Floats, b: Floats, batch: Ints | None) -> tuple[Floats, Floats]:
@@ -66,3 +84,28 @@ def rank_correlations(a: Floats | Ints, b: Floats, batch: Ints | None) -> tuple[
     """Spearman's form of `correlations`."""
     everyone = np.ones(a.shape, dtype=bool)
     return correlations(counted_ranks(a, everyone), counted_ranks(b, everyone), batch)
+
+
+def log_ratio_error(squares: Floats, units: Ints) -> tuple[float, int]:
+    """The jackknife standard error of log(1 - R squared), and the number of units behind it.
+
+    `squares` are `squared_errors`, and the samples of a unit are left out together. The error is
+    infinite where a single unit holds all that there is to explain.
+    """
+    sums = np.array([np.bincount(units, own) for own in squares])
+    sums = sums[:, sums.any(axis=0)]
+    left, total = np.maximum(sums.sum(axis=1, keepdims=True) - sums, 0)
+    if len(total) < 2 or not total.all():
+        return np.inf, len(total)
+    ratios = np.log(np.maximum(left / total, 1e-300))
+    return float(ratios.std() * np.sqrt(len(total) - 1)), len(total)
+
+
+def r2_limits(r2: float, error: float, n_units: int) -> tuple[float, float]:
+    """95% limits for R squared from the `error` of log(1 - R squared), by Student's t."""
+    from scipy.special import stdtrit
+
+    reach = stdtrit(max(n_units - 1, 1), 1 - LEVEL / 2) * error
+    if reach > _WIDEST:
+        return -np.inf, 1.0
+    return float(1 - (1 - r2) * np.exp(reach)), float(1 - (1 - r2) * np.exp(-reach))

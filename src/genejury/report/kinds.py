@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from genejury.report.classes.report import ClassReport
+from genejury.report.continuous.report import ContinuousReport
 from genejury.report.outcome import OutcomeReport
 
 if TYPE_CHECKING:
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
 
 REPORTS: dict[str, type[OutcomeReport]] = {
     "classes": ClassReport,
+    "continuous": ContinuousReport,
 }
 
 

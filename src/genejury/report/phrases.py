@@ -12,3 +12,8 @@ def p_text(p: float) -> str:
 
 def with_interval(value: float, interval: tuple[float, float], digits: int = 3) -> str:
     return f"{value:.3f} (95% interval {interval[0]:.{digits}f} to {interval[1]:.{digits}f})"
+
+
+def amount(value: float) -> str:
+    """A number in the user's own units, to three digits or else whole."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"

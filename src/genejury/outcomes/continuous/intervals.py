@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from genejury.arrays import Floats, Ints, Labels
+from genejury.outcomes.continuous.validation import validate_numbers
 from genejury.outcomes.outcome import Readout, TestPerformance, TestSamples
 
 COVERAGE = 0.9
@@ -36,6 +37,13 @@ class PredictionIntervals(Readout):
         limits = {"low": prediction - self.below, "high": prediction + self.above}
         return {"prediction": prediction, **limits}
 
+    def covers(self, outputs: Floats, observed: Floats) -> Floats:
+        """1 where the interval holds the observed value, else 0; NaN if there are no intervals."""
+        columns = self.columns(outputs)
+        if "low" not in columns:
+            return np.full(len(observed), np.nan)
+        return 1.0 * ((columns["low"] <= observed) & (observed <= columns["high"]))
+
     def call(self, outputs: Floats) -> Ints:
         return np.where(np.isnan(outputs[:, 0]), -1, outputs[:, 0] > self.mean)
 
@@ -49,4 +57,4 @@ class PredictionIntervals(Readout):
         )
 
     def validate(self, y: Labels, test: TestSamples) -> TestPerformance:
-        raise NotImplementedError
+        return validate_numbers(self, y, test)

@@ -5,23 +5,22 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Flags, Floats, Ints, Labels, Split
-from genejury.errors import InputError, counted, listed
+from genejury.errors import InputError, counted
 from genejury.metrics.regression import normal_scores, rank_correlations, squared_errors
 from genejury.outcomes.classes.outcome import named_classes
 from genejury.outcomes.continuous.intervals import PredictionIntervals
 from genejury.outcomes.continuous.performance import ContinuousPerformance
-from genejury.outcomes.outcome import Outcome, Readout, units_of
+from genejury.outcomes.continuous.values import as_numbers
+from genejury.outcomes.outcome import Metric, Outcome, Readout, units_of
 
 if TYPE_CHECKING:
     from genejury.evaluation.result import Evaluation
 
 _MOST_STRATA = 10
 _FEWEST_IN_FOLD = 2
-_LARGEST_VALUE = 1e100  # sums of squares must not overflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +35,12 @@ class Continuous(Outcome):
         "statistic": "rank correlation",
         "test": "correlation",
         "regression": "ridge regression",
+    }
+    metrics: ClassVar = {
+        metric: Metric(words["metric"], chance=chance, limits=(-np.inf, 1)),
+        "r": Metric("Pearson's r", chance=0, limits=(-1, 1)),
+        "rmse": Metric("RMSE", -1, limits=(0, np.inf)),
+        "mae": Metric("MAE", -1, limits=(0, np.inf)),
     }
 
     @classmethod
@@ -83,6 +88,13 @@ class Continuous(Outcome):
     def null_scores(self, labels: Ints) -> tuple[Ints, Floats]:
         return np.zeros(1, dtype=int), self.levels[labels].mean(keepdims=True)
 
+    def outputs_of_score(self, score: Floats, training_score: Floats, labels: Ints) -> Floats:
+        """R squared needs the outcome's scale, so fit an intercept and a slope of 0 or more."""
+        values, centre = self.levels[labels], training_score.mean()
+        deviations = training_score - centre
+        slope = max(deviations @ values, 0) / max(deviations @ deviations, 1e-100)
+        return (values.mean() + slope * (score - centre))[:, None]
+
     def plain_readout(self) -> PredictionIntervals:
         return PredictionIntervals()
 
@@ -99,7 +111,7 @@ class Continuous(Outcome):
         batch = None if batch is None else batch[split.test]
         left, total = squared_errors(
             self.levels[labels[:, split.test]], outputs[..., 0], mean, batch
-        )
+        ).sum(axis=-1)
         return 1 - left / np.where(total > 0, total, np.nan), total
 
     def test_statistics(
@@ -117,19 +129,3 @@ class Continuous(Outcome):
     def performance(self, evaluation: "Evaluation", final: Readout) -> ContinuousPerformance:
         assert isinstance(final, PredictionIntervals)
         return ContinuousPerformance(evaluation, final)
-
-
-def as_numbers(y: Labels, samples: Any = None) -> Floats:
-    """A continuous outcome as float64, with NaN where it is missing."""
-    if y.dtype.names:
-        raise InputError("y holds events and times. Use a survival model, or give one number each.")
-    numbers = pd.to_numeric(pd.Series(y), errors="coerce").to_numpy(float, na_value=np.nan)
-    is_bad = (np.isnan(numbers) & ~pd.isna(y)) | (np.abs(numbers) > _LARGEST_VALUE)
-    if is_bad.any() or y.dtype.kind in "mMc":
-        row = int(is_bad.argmax())
-        raise InputError(
-            f"A continuous outcome must be finite numbers, but sample "
-            f"{listed([row if samples is None else samples[row]])} has {str(y[row])!r}. Mend it, "
-            "or treat the outcome as classes."
-        )
-    return numbers

@@ -1,0 +1,162 @@
+"""The report's sentences and captions for a continuous outcome."""
+
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from genejury.errors import listed, option_of
+from genejury.outcomes.continuous.performance import ContinuousPerformance
+from genejury.report.continuous import new_samples
+from genejury.report.continuous.new_samples import INTERVAL
+from genejury.report.outcome import Caption, Methods, OutcomeReport
+from genejury.report.phrases import amount
+from genejury.report.tables import Table, shortened
+
+_FEW_SAMPLES = 30
+_LOW_COVERAGE = 0.8
+_MOST_GRADES = 12
+
+
+class ContinuousReport(OutcomeReport):
+    key_title, lowest_score, useful_score = "Outcome", -np.inf, 0.25
+    rankers: ClassVar = {"correlation": "Pearson", "spearman": "Spearman"}
+    learners: ClassVar = {"ridge": "a ridge regression (penalty {ridge:g})"}
+    effects: ClassVar = {"effect": ("Slope", "+.3g"), "standardised_effect": ("r", "+.2f")}
+    flags: ClassVar = {
+        "large error": "Predicted far from the observed value in nearly every repeat: {}. Check "
+        "these values, but do not drop a sample for this alone: that flatters the result."
+    }
+
+    new_sample_sentences = staticmethod(new_samples.new_sample_sentences)
+    validation_sentences = staticmethod(new_samples.validation_sentences)
+
+    @property
+    def performance(self) -> ContinuousPerformance:
+        assert isinstance(self.found.performance, ContinuousPerformance)
+        return self.found.performance
+
+    @property
+    def name(self) -> str:
+        """The outcome's column, if it has one."""
+        name = getattr(self.found.cohort.y, "name", None)
+        return shortened(name, 40) if isinstance(name, str) and name else "outcome"
+
+    @property
+    def _grades(self) -> str:
+        """Which number stands for which grade, if the outcome's column holds grades."""
+        cohort = self.found.cohort
+        if not cohort.outcome_columns:
+            return ""
+        words, values = cohort.samples[cohort.outcome_columns[0]], self.performance.values
+        is_grade = len(np.unique(values)) <= _MOST_GRADES and not np.any(values % 1)
+        if not is_grade or np.allclose(pd.to_numeric(words, errors="coerce"), values):
+            return ""
+        grades = words.astype(str).groupby(values).unique()
+        return ", ".join(f"{'+'.join(names)} = {number:g}" for number, names in grades.items())
+
+    @property
+    def _within(self) -> str:
+        return " within batches" * (self.found.study.batch is not None)
+
+    def title(self) -> str:
+        return f"Predicting {'the outcome' if self.name == 'outcome' else self.name}"
+
+    def sample_counts(self) -> str:
+        if grades := self._grades:
+            return f"{self.name} as evenly spaced numbers: {grades}"
+        low, median, high = map(amount, np.quantile(self.performance.values, [0, 0.5, 1]))
+        return f"{self.name} from {low} to {high}, median {median}"
+
+    def other_scores(self) -> str:
+        r = self.performance.r
+        return "r undefined" if np.isnan(r) else f"correlation r {r:.2f}"
+
+    def prediction_sentences(self) -> list[str]:
+        own = self.performance
+        pooled = f"With batches pooled, the RMSE is {amount(own.pooled_rmse)}."
+        return [
+            new_samples.error_sentence(own.rmse, own.baseline_rmse, own.mae, self._within),
+            *[pooled] * bool(self._within),
+            "R² is the share of the training mean's squared error that the model removes; below "
+            "0, it predicts worse than that mean.",
+            new_samples.coverage_sentence(own.coverage, "held-out values"),
+        ]
+
+    def design_warnings(self) -> list[str]:
+        (rows, share), values = self.performance.dominant, self.performance.values
+        if not len(rows):
+            return []
+        remedy = "Check these values"
+        if (values[rows] > np.median(values)).all() and values.min() >= 0:
+            remedy += f"; if they are right, predict log({self.name}{' + 1' * (values.min() == 0)})"
+        return [
+            f"Just {len(rows):,} of the {len(values):,} samples ({listed(self.found.study.samples[rows])}) "
+            f"{'holds' if len(rows) == 1 else 'hold'} {share:.0%} of the outcome's variance, so R² "
+            f"mostly reflects {'it' if len(rows) == 1 else 'them'}. {remedy}."
+        ]
+
+    def model_warnings(self) -> list[str]:
+        if not (coverage := self.performance.coverage) < _LOW_COVERAGE:
+            return []
+        return [
+            f"The {INTERVAL}s are too narrow: they contained {coverage:.0%} of held-out values."
+        ]
+
+    def figures(self) -> dict[str, Caption]:
+        which = "Each sample is shown once, as held out in the first repeat"
+        which += ", with every batch moved to the overall mean" * bool(self._within)
+        return {
+            "predicted": Caption(
+                "Predicted against observed",
+                f"Nearer the diagonal is better; a flat cloud predicts nothing. {which}.",
+            ),
+            "residuals": Caption(
+                "Residuals",
+                "For the same predictions. A curve means that the model misses a pattern; a fan, "
+                "that the prediction intervals are too narrow at one end.",
+            ),
+        }
+
+    def tables(self) -> dict[str, Table]:
+        return {}
+
+    def effect_note(self, unit: str) -> str:
+        within = " within groups" if self.found.paired else self._within
+        return (
+            f"Slope: the change in the outcome for one unit of the gene alone, {unit}{within and ','}{within}. "
+            "r: their correlation. Direction and q rest on the outcome's ranks."
+        )
+
+    def model_note(self) -> str:
+        return " ".join(new_samples.interval_sentences(self.performance.final))
+
+    def methods(self) -> Methods:
+        from genejury.ensembles.select import SelectBaggingModel, SelectModel
+        from genejury.signature.estimators import Signature
+        from genejury.signature.fitting import INNER_FOLDS
+
+        found = self.found
+        within = " within groups" if found.paired else self._within
+        within += ", after averaging replicates" * (found.study.groups is not None)
+        units = "samples" if found.study.groups is None else "groups"
+        batches = " Each batch's mean error within a fold was removed from both." * bool(
+            self._within
+        )
+        return Methods(
+            estimators={
+                "signature": Signature,
+                "select-bagging": SelectBaggingModel,
+                "select": SelectModel,
+            },
+            weighing=f"ridge regression, calibrated on up to {INNER_FOLDS} inner folds",
+            scoring="R² was 1 minus the squared error of the held-out predictions over that of "
+            f"predicting each fold's training mean, both summed over all folds.{batches} Its 95% "
+            f"interval is a jackknife interval over {units} for log(1 \N{MINUS SIGN} R²), widened "
+            "for the fact that each sample both trains and tests. Pearson's r was averaged over "
+            f"folds. The {INTERVAL}s are quantiles of the errors in an inner cross-validation.",
+            baseline_test="correlation",
+            gene_test="a moderated t-test (Smyth 2004) of its slope on the normal scores of the "
+            f"outcome's ranks{within}",
+            test_interval=", with a jackknife interval for R²",
+        )
