@@ -42,14 +42,14 @@ INTERVALS = [
 
 
 def judge(study, **options):
-    """The headline AUC and the p-value, by the steps that `discover` takes for them."""
+    """The headline score and the p-value, by the steps that `discover` takes for them."""
     return judge_plan(make_plan(study, Settings(**options)))
 
 
 def judge_plan(plan):
     held_out = predict_held_out(plan.model, plan.study, plan.splits, plan.seed)
     found = Evaluation(plan.study, plan.splits, held_out)
-    return found.auc, permutation_test(plan.model, found, plan.settings.permutations, plan.seed).p
+    return found.score, permutation_test(plan.model, found, plan.settings.permutations, plan.seed).p
 
 
 def q_values(study):

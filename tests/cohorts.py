@@ -1,5 +1,7 @@
 """Made-up cohorts in which the truth is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -22,3 +24,15 @@ def planted(n=40, genes=120, effect=2.0, seed=0):
         samples=pd.DataFrame({"age": rng.normal(60, 10, n)}, samples),
         features=pd.DataFrame({"symbol": [f"SYM{column}" for column in range(genes)]}, names),
     )
+
+
+def with_outcome(kind, n=60, genes=80, effect=1.0, seed=0):
+    """A survival or continuous outcome that rises with g0 and g2, and falls with g1 and g3."""
+    cohort, rng = planted(n, genes, 0.0, seed), np.random.default_rng([seed, n, 1])
+    latent = effect * cohort.X.to_numpy()[:, :4] @ [1, -1, 1, -1]
+    if kind == "continuous":
+        y = pd.Series(latent + rng.normal(size=n), cohort.X.index, name="level")
+    else:
+        time, end = rng.exponential(np.exp(-latent)), rng.exponential(4, n)
+        y = np.asarray(np.rec.fromarrays([time <= end, np.minimum(time, end)], names="event,time"))
+    return replace(cohort, y=y, outcome=kind)

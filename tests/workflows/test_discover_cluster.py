@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from cohorts import planted
+from cohorts import planted, with_outcome
 from loopback import loopback_cluster, wait_until
 from typer.testing import CliRunner
 
@@ -47,6 +47,15 @@ def test_a_test_on_noise_stops_at_the_same_shuffle(running):
     assert remote.permutation.stopped_early
     assert_same(remote, gj.discover(noise, cohort.y))
     wait_until(lambda: not any(running.client.has_what().values()))
+
+
+@pytest.mark.parametrize("kind", ["survival", "continuous"])
+def test_the_other_outcomes_run_there_too(running, kind):
+    options = {"repeats": 1, "permutations": 19}
+    before = sum(tasks_run(running).values())
+    remote = gj.discover(with_outcome(kind), cluster=running.address, **options)
+    assert sum(tasks_run(running).values()) > before
+    assert_same(remote, gj.discover(with_outcome(kind), **options))
 
 
 def test_a_worker_killed_midway_changes_nothing(running):

@@ -1,6 +1,7 @@
 """`genejury discover` and `genejury demo`."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -81,6 +82,8 @@ def discover(
     **options: Any,
 ) -> None:
     """Find a gene signature, judge it honestly, and save a model and a report."""
+    if lists := options["signature"]:  # in a list, a bare word would stand for one gene
+        options["signature"] = lists[0] if len(lists) == 1 else list(map(_file_or_names, lists))
     Settings(**options)  # refuses a bad option before a large file is read
     test_set = options["test_set"] and Path(options["test_set"])
     if test_set is None and (test_samples or test_label):
@@ -97,6 +100,12 @@ def discover(
 
     options |= {"random_state": seed, "n_jobs": jobs, "cluster": scheduler}
     _run(read, options, output, force)
+
+
+def _file_or_names(text: str) -> str | list[str]:
+    from genejury.io.lists.plain import read_names
+
+    return text if os.path.isfile(text) else read_names(text)
 
 
 def demo(

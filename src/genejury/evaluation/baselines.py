@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genejury.arrays import Flags, Floats, Ints
+from genejury.arrays import Flags, Floats, Ints, Split
 from genejury.errors import InputError, listed, option
 from genejury.estimators.fold import PreparedFold
 from genejury.evaluation.held_out import HeldOut
-from genejury.learners.learner import fit_members
+from genejury.learners.learner import fit_members, reciprocal
 from genejury.learners.resolve import LEARNERS
 from genejury.model.ensemble import Ensemble
 from genejury.rankers.ranking import Ranking
@@ -42,6 +42,15 @@ def fit_gene_sets(training: PreparedFold, gene_sets: Sequence[Ints], test: Ints)
     """A ridge regression of the outcome on each set of genes."""
     outputs = training.predict(_fit_ridge(training.resamples, gene_sets, _RIDGE_FOR_GENES), test)
     return [HeldOut(own, genes) for own, genes in zip(outputs, gene_sets, strict=True)]
+
+
+def fixed_score(training: PreparedFold, genes: Ints, weights: Floats, split: Split) -> HeldOut:
+    """A published score: its `weights` times the normalised log values, with nothing refitted."""
+    assert training.preparation is not None
+    weights = weights * reciprocal(training.preparation.scale[genes])  # undoes any standardising
+    sides = training.resamples.matrix.values[:, genes], training.prepared(split.test)[:, genes]
+    own, new = (np.einsum("sg,g->s", values, weights, dtype=np.float64) for values in sides)
+    return HeldOut(training.study.outcome.outputs_of_score(new, own, training.labels), genes)
 
 
 def top_genes(training: PreparedFold, size: int) -> Ints:

@@ -242,13 +242,18 @@ class Model:
         ndarray of shape (samples, classes)
             In the order of `classes_`; NaN for a sample with too few values.
         """
+        if self.readout.n_outputs == 1:
+            raise InputError(
+                f"A model of the kind {self.readout.kind!r} has no class probabilities. Use "
+                "predict, or predictions(X).table for all of its columns."
+            )
         found = self.predictions(X, batch, fill_absent=fill_absent, allow_shift=allow_shift)
         return found.checked().proba
 
     def predict(
         self, X: Any, batch: Any = None, *, fill_absent: bool = False, allow_shift: bool = False
     ) -> Labels:
-        """Give each sample's prediction: for classes, the call at the frozen cut-off.
+        """Give each sample's prediction: its class at the frozen cut-off, its value or its risk.
 
         Parameters
         ----------
@@ -262,7 +267,7 @@ class Model:
         Returns
         -------
         ndarray of shape (samples,)
-            None for a sample with too few values.
+            None or NaN for a sample with too few values.
         """
         found = self.predictions(X, batch, fill_absent=fill_absent, allow_shift=allow_shift)
         return found.checked().labels

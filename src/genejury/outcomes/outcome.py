@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,15 @@ from genejury.errors import InputError
 
 if TYPE_CHECKING:
     from genejury.evaluation.result import Evaluation
+
+
+class Metric(NamedTuple):
+    """A score that can rank any models. `sign` is 1 where higher is better, and else -1."""
+
+    words: str
+    sign: int = 1
+    chance: float | None = None
+    limits: tuple[float, float] = (0, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +35,7 @@ class Outcome(ABC):
     ----------
     kind, metric : the names in summary.json of this kind and of its main score.
     chance : that score for a model that knows nothing.
+    metrics : that score, and those of `Performance.by_fold` that `compare` can rank models by.
     ranker, learner : the names of the plain methods that baselines use.
     words : what messages call the outcome, its metric, and those two methods.
     options : the settings of `discover` that only this kind takes. Each is a field.
@@ -36,6 +46,7 @@ class Outcome(ABC):
     kind: ClassVar[str]
     metric: ClassVar[str]
     chance: ClassVar[float]
+    metrics: ClassVar[dict[str, Metric]]
     ranker: ClassVar[str]
     learner: ClassVar[str]
     words: ClassVar[dict[str, str]]
@@ -98,6 +109,10 @@ class Outcome(ABC):
     def linear_scores(self, outputs: Floats) -> Floats:
         """A model's outputs on the scale on which they can join a regression as covariates."""
         return outputs
+
+    def outputs_of_score(self, score: Floats, training_score: Floats, labels: Ints) -> Floats:
+        """Outputs in the order of an outside `score`. `labels` go with `training_score`."""
+        return score[:, None]
 
     @abstractmethod
     def plain_readout(self) -> "Readout":

@@ -157,7 +157,7 @@ def _permutation(found: Discovery) -> str:
     return (
         "Significance was tested by rerunning the procedure under "
         f"{f'all {len(test.null):,} other arrangements' if test.exact else shuffles} of the labels"
-        f"{how}, with the mean {found.study.outcome.words['metric']} over "
+        f"{how}, with the mean {found.study.outcome.words['statistic']} over "
         f"{counted(test.repeats, 'repeat')} of cross-validation as the statistic"
         + "; a sequential rule stopped the permutations (Besag and Clifford 1991)"
         * test.stopped_early
@@ -170,13 +170,15 @@ def _baselines(found: Discovery, test: str) -> str:
     lists = [
         f"as many top genes by {test}",
         f"{len(found.random_scores)} random gene sets of that size",
-        *["a given gene list"] * ("published" in names),
+        *["each given gene list"] * ("published" in names),
     ]
     text = (
-        f"On the same folds, ridge {words['regression']} was fitted to {in_words(lists)}; "
+        f"On the same folds, ridge {words['regression'].removeprefix('ridge ')} was fitted to {in_words(lists)}; "
         f"differences in {words['metric']} were judged by the corrected resampled t-test (Nadeau "
         "and Bengio 2003)."
     )
+    if "as_published" in names:
+        text += " Published coefficients were also applied unchanged to the normalised log values."
     if "depth" in names:
         text += " Depth and the number of detected genes were modelled alone."
     if "clinical" in names:

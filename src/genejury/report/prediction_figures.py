@@ -22,7 +22,8 @@ _RIVALS = {
     "t_test": "Top genes by {test}",
     "random": "Random genes",
     "depth": "Depth alone",
-    "published": "The given list",
+    "published": "{list}, refitted",
+    "as_published": "{list}, as published",
     "clinical": "Covariates alone",
     "clinical_and_genes": "Covariates and genes",
 }
@@ -37,7 +38,8 @@ def plot_permutation(result: Discovery, ax: Axes | None = None) -> Figure:
         (counted(len(test.null), "shuffle"), {"color": GREY, "lw": 7}),
         (f"Real labels, p = {p_text(test.p)}", {"color": ORANGE}),
     ]
-    label = f"Mean {result.study.outcome.words['metric']} over {counted(test.repeats, 'repeat')}"
+    statistic = result.study.outcome.words["statistic"]
+    label = f"Mean {statistic} over {counted(test.repeats, 'repeat')}"
     figure, axes = plain_axes(ax, label, "Shuffles", key)
     lowest = np.nanmin([0, test.observed, *test.null])
     counts, edges = np.histogram(test.null[~np.isnan(test.null)], 40, (lowest, 1))
@@ -53,7 +55,10 @@ def plot_permutation(result: Discovery, ax: Axes | None = None) -> Figure:
 def plot_baselines(result: Discovery, ax: Axes | None = None) -> Figure:
     """The signature's score beside that of other models on the same folds."""
     rivals, outcome = result.comparisons.dropna(subset=result.metric), result.study.outcome
-    names = ["Signature", *(_RIVALS[name].format_map(outcome.words) for name in rivals["name"])]
+    names = ["Signature"] + [
+        _RIVALS[row.name].format(**outcome.words, list=row.gene_list or "The given list")
+        for row in rivals.itertuples()
+    ]
     scores, (low, high) = [result.score, *rivals[result.metric]], result.score_interval
     interval: dict[str, Any] = {"color": BLUE, "alpha": 0.35, "lw": 3}
     each: dict[str, Any] = {"color": GREY, "marker": "|", "ls": "", "ms": 11}

@@ -12,8 +12,8 @@ from genejury.errors import InputError, counted, listed, option, option_of
 from genejury.metrics import scores
 from genejury.outcomes.classes.calls import ClassCalls, cutoff_for_rate
 from genejury.outcomes.classes.names import find_positive
-from genejury.outcomes.classes.performance import ClassPerformance
-from genejury.outcomes.outcome import Outcome, Readout, units_of
+from genejury.outcomes.classes.performance import SIGNS, ClassPerformance
+from genejury.outcomes.outcome import Metric, Outcome, Readout, units_of
 
 if TYPE_CHECKING:
     from genejury.evaluation.result import Evaluation
@@ -43,6 +43,12 @@ class Classes(Outcome):
         "statistic": "AUC",
         "test": "t-test",
         "regression": "logistic regression",
+    }
+    metrics: ClassVar = {
+        metric: Metric(words["metric"], chance=chance),
+        "balanced_accuracy": Metric("balanced accuracy", SIGNS["balanced_accuracy"]),
+        "mcc": Metric("MCC", SIGNS["mcc"], chance=0, limits=(-1, 1)),
+        "error_rate": Metric("error rate", SIGNS["error_rate"]),
     }
     options = ("positive", "sensitivity", "specificity", "prevalence")
     levels_are_names = True
@@ -114,6 +120,10 @@ class Classes(Outcome):
     def linear_scores(self, outputs: Floats) -> Floats:
         logs = np.log(np.clip(outputs, 1e-6, None))
         return logs[:, 1:] - logs[:, :1]
+
+    def outputs_of_score(self, score: Floats, training_score: Floats, labels: Ints) -> Floats:
+        """A higher score stands for the positive class."""
+        return score[:, None] * np.where(np.arange(2) == self.positive, 1, -1)
 
     def plain_readout(self) -> ClassCalls:
         return ClassCalls(self.levels)

@@ -29,12 +29,18 @@ def _loose(name: Any) -> str:
 
 
 def find_genes(cohort: Cohort, source: Any, asker: str) -> tuple[Ints, list[str]]:
-    """The columns that a list names, and the names that match none. `asker` is its option.
+    """The columns that a list names, and the names that match none. `asker` is its option."""
+    names = list(dict.fromkeys(read_names(source)))
+    found = match_names(cohort, names, asker)
+    return np.unique(np.concatenate(list(found.values()))), [n for n in names if n not in found]
+
+
+def match_names(cohort: Cohort, names: list[str], asker: str) -> dict[str, list[int]]:
+    """The columns of each name that has any.
 
     A name matches an id; failing that, an id in another case or Ensembl version; failing that,
     every gene with that symbol in its annotation.
     """
-    names = list(dict.fromkeys(read_names(source)))
     exact = {str(gene): column for column, gene in enumerate(cohort.X.columns)}
     found = {name: [exact[name]] for name in names if name in exact}
     naming = [cohort.features[c] for c in cohort.features if _NAMING_COLUMN.search(str(c))]
@@ -52,7 +58,7 @@ def find_genes(cohort: Cohort, source: Any, asker: str) -> tuple[Ints, list[str]
             f"the matrix has ids such as {listed(cohort.X.columns[:3])}. Use those ids, or give "
             f"their symbols with {option_of('read', 'annotation')}."
         )
-    return np.unique(np.concatenate(list(found.values()))), [n for n in names if n not in found]
+    return found
 
 
 def normalisation_of_list(all_genes: Cohort, listed_genes: Study, preparer: Preparer) -> str:

@@ -22,6 +22,7 @@ from genejury.preprocess.learn import Preparer
 from genejury.resampling.study import Study
 from genejury.workflows.discover.methods import sized_models
 from genejury.workflows.discover.plan import Plan
+from genejury.workflows.discover.published import Published
 
 Key = tuple[str, int]
 Task = Callable[[PreparedFold, Split], dict[Key, HeldOut]]
@@ -32,7 +33,8 @@ _BASELINES = {
     "t_test": "Top genes by {test}, {regression}",
     "random": "Random genes, {regression}",
     "depth": "Depth and detected genes alone",
-    "published": "The given gene list, {regression}",
+    "published": "{list}, {regression}",
+    "as_published": "{list}, with its published coefficients",
     "clinical": "Covariates alone",
     "clinical_and_genes": "Covariates and the signature",
 }
@@ -43,6 +45,7 @@ class FoldResults:
     """Evaluations on the same splits, by name and number."""
 
     evaluations: dict[Key, Evaluation]
+    published: list[Published]
 
     @property
     def signature(self) -> Evaluation:
@@ -57,14 +60,21 @@ class FoldResults:
     def comparisons(self) -> pd.DataFrame:
         ours, rows = self.signature, []
         for name, description in _BASELINES.items():
-            if rivals := list(self.named(name).values()):
+            named = self.named(name)
+            # Random sets are averaged into one row.
+            sets = {0: [*named.values()]} if name == "random" else {n: [named[n]] for n in named}
+            for number, rivals in sets.items():
                 scores = np.mean([rival.fold_scores for rival in rivals], axis=0)
                 lead = ours.fold_scores - scores
                 if name == "clinical_and_genes":
                     lead = scores - self.evaluations["clinical", 0].fold_scores
+                given = self.published[number] if name.endswith("published") else None
                 row = {
                     "name": name,
-                    "model": description.format_map(ours.study.outcome.words),
+                    "model": description.format(
+                        **ours.study.outcome.words, list=given and given.title
+                    ),
+                    "gene_list": given.name if given else "",
                     ours.metric: mean_of_defined(scores, ours.fold_weights),
                     "n_genes": np.mean([len(genes) for genes in rivals[0].gene_sets]),
                 }
@@ -72,7 +82,10 @@ class FoldResults:
         return pd.DataFrame(rows)
 
     def _paired(self, differences: Floats) -> dict[str, Any]:
-        differences = differences[~np.isnan(differences)]
+        """Folds are weighted as in the score, so that the mean difference is that of the scores."""
+        defined, weights = ~np.isnan(differences), self.signature.fold_weights
+        differences = differences * weights / mean_of_defined(weights[defined])
+        differences = differences[defined]
         # Folds that all agree, as at an AUC of 1, do not make the difference certain.
         if len(differences) < 2 or np.ptp(differences) < 1e-12:
             unknown = dict.fromkeys(("low", "high", "p"), np.nan)
@@ -92,7 +105,7 @@ def cross_validate(plan: Plan, on_fold: Callable[[], None]) -> FoldResults:
         by_fold = map_folds(partial(_run_tasks, tasks, on_fold), preparer, study, plan.splits)
         for key in by_fold[0]:
             evaluations[key] = Evaluation(study, plan.splits, [fold[key] for fold in by_fold])
-    return FoldResults(evaluations)
+    return FoldResults(evaluations, plan.published)
 
 
 def count_folds(plan: Plan) -> int:
@@ -124,9 +137,9 @@ def _passes(plan: Plan) -> dict[tuple[Preparer | None, Study], list[Task]]:
     for size, sized in sized_models(model, plan.settings.max_genes, study.matrix.n_genes).items():
         others["size", size] = sized
     passes.setdefault((whole.preparer(), study), []).append(partial(_models, others, seed))
-    if plan.published is not None:
-        all_genes, columns = plan.published
-        passes.setdefault((whole.preparer(), all_genes), []).append(partial(_published, columns))
+    if plan.published:
+        task = partial(_published, plan.published)
+        passes.setdefault((whole.preparer(), plan.all_genes), []).append(task)
     return passes
 
 
@@ -170,5 +183,10 @@ def _depth(measures: Floats, training: PreparedFold, split: Split) -> dict[Key, 
     return {("depth", 0): HeldOut(outputs, np.empty(0, dtype=int))}
 
 
-def _published(genes: Ints, training: PreparedFold, split: Split) -> dict[Key, HeldOut]:
-    return {("published", 0): baselines.fit_gene_sets(training, [genes], split.test)[0]}
+def _published(lists: list[Published], training: PreparedFold, split: Split) -> dict[Key, HeldOut]:
+    refitted = baselines.fit_gene_sets(training, [own.columns for own in lists], split.test)
+    found = {("published", number): fold for number, fold in enumerate(refitted)}
+    for number, (_, columns, weights) in enumerate(lists):
+        if weights is not None:
+            found["as_published", number] = baselines.fixed_score(training, columns, weights, split)
+    return found

@@ -14,7 +14,7 @@ from genejury.design.depth import Depth, equalise_depth
 from genejury.design.folds import plan_folds
 from genejury.design.search import with_design
 from genejury.design.undeclared import Undeclared
-from genejury.errors import InputError, listed, option
+from genejury.errors import InputError, option
 from genejury.estimators.base import BatchModel
 from genejury.evaluation.baselines import encode_covariates
 from genejury.evaluation.permutation import PermutationTest
@@ -26,8 +26,9 @@ from genejury.outcomes.kinds import OUTCOMES
 from genejury.outcomes.outcome import Outcome
 from genejury.resampling.draws import as_seed
 from genejury.resampling.study import Study, as_matrix, as_study
-from genejury.workflows.discover.candidates import find_genes, limit_genes, normalisation_of_list
+from genejury.workflows.discover.candidates import limit_genes, normalisation_of_list
 from genejury.workflows.discover.methods import as_used, build_model
+from genejury.workflows.discover.published import Published, find_published
 from genejury.workflows.discover.set_aside import per_sample, set_aside
 from genejury.workflows.discover.settings import Settings
 
@@ -41,7 +42,8 @@ class Plan:
     values : the cohort's matrix as it was read; that of `study` may be equalised for `depth`.
     lone_class : a class whose samples all come from one individual, found without being declared.
         No fold can then hold a group out, so `study` has no groups, and is `confounded`.
-    published : a study of all genes, candidates or not, and the columns of the given list.
+    published, all_genes : the given gene lists, and the study whose columns they name. It also
+        holds the genes that are no candidates.
     """
 
     cohort: Cohort
@@ -57,7 +59,8 @@ class Plan:
     confounded: bool
     model: BatchModel
     covariates: Floats | None
-    published: tuple[Study, Ints] | None
+    published: list[Published]
+    all_genes: Study
     test: Cohort | None
 
     @property
@@ -144,12 +147,10 @@ def _plan(
         if is_limited and settings.signature is not None:
             everything = equalise_depth(everything, preparer, allowed=allowed)[0]
 
-    published = None
+    published: list[Published] = []
     if settings.signature is not None:
-        columns, absent = find_genes(all_genes, settings.signature, option("signature"))
-        published = everything if is_limited else study, columns
-        if absent:
-            notes.append(f"Genes of the given list that the matrix lacks: {listed(absent, 20)}.")
+        published, remarks = find_published(all_genes, settings.signature, outcome)
+        notes += remarks
     return Plan(
         cohort=replace(cohort, notes=[*cohort.notes, *notes]),
         settings=replace(as_used(settings, model, outcome), folds=folds),
@@ -165,6 +166,7 @@ def _plan(
         model=model,
         covariates=covariates,
         published=published,
+        all_genes=everything if is_limited else study,
         test=test,
     )
 
@@ -192,8 +194,17 @@ def _covariate_table(cohort: Cohort, covariates: Any) -> pd.DataFrame | None:
         raise InputError(
             f"No covariate is named. Give names, as in {option('covariates', 'age,stage')}."
         )
-    pairs = zip(names, columns, strict=True)
-    return pd.DataFrame({name: per_sample(cohort, column, "covariates") for name, column in pairs})
+    table = {
+        name: per_sample(cohort, column, "covariates")
+        for name, column in zip(names, columns, strict=True)
+    }
+    for column in table.values():
+        if column.name in cohort.outcome_columns:
+            raise InputError(
+                f"The column {column.name!r} holds the outcome, so it cannot predict it. Leave it "
+                f"out of {option('covariates')}."
+            )
+    return pd.DataFrame(table)
 
 
 def _refuse_folds_without_pairs(study: Study, one_repeat: list[Split]) -> None:

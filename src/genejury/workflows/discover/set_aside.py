@@ -15,6 +15,7 @@ from genejury.design.undeclared import Undeclared
 from genejury.errors import InputError, counted, listed, option
 from genejury.io.cohort import Cohort
 from genejury.io.samples.columns import sample_column
+from genejury.outcomes.kinds import OUTCOMES
 from genejury.workflows.discover.settings import Settings
 
 
@@ -49,7 +50,12 @@ def set_aside(
     if test is None:
         return is_training, training, None, found
     if not isinstance(test, Cohort) or test.y is None:
-        raise InputError("test_set must be a Cohort with labels: read it with genejury.read.")
+        raise InputError("test_set must be a Cohort with an outcome: read it with genejury.read.")
+    if test.outcome != training.outcome:
+        raise InputError(
+            f"The training outcome is of the kind {training.outcome!r}, but the test set's is "
+            f"{test.outcome!r}. Read both with the same options."
+        )
     test = found.applied(test)
     if settings.split is not None:
         # A patient with one sample on each side shows only in all samples together.
@@ -91,7 +97,8 @@ def _find_duplicates(training: Cohort, test: Cohort) -> tuple[Flags, Cohort]:
     if not len(genes):
         return np.zeros(len(test.X), dtype=bool), test
     values = np.concatenate([checks.as_values(side.X[genes]) for side in (training, test)])
-    labels = _codes(training.y, test.y)
+    # Samples that make up a whole class are not duplicates for being alike.
+    labels = _codes(training.y, test.y) if OUTCOMES[training.outcome].levels_are_names else None
     duplicates = duplicates_in_design(
         values, training.kind, labels, None, _codes(training.batch, test.batch)
     )
@@ -100,9 +107,8 @@ def _find_duplicates(training: Cohort, test: Cohort) -> tuple[Flags, Cohort]:
         tied[n_training:] = n_training + pd.factorize(test.groups, use_na_sentinel=False)[0]
     if duplicates:
         tied = join_duplicates(tied, duplicates, len(values))
-    if any(
-        (rows >= n_training).sum() > 1 for rows in duplicates
-    ):  # they count once in the intervals
+    # Duplicates within the test set count once in its intervals.
+    if any((rows >= n_training).sum() > 1 for rows in duplicates):
         test = replace(test, groups=pd.Series(tied[n_training:], test.X.index))
     return np.isin(tied[n_training:], tied[:n_training]), test
 

@@ -24,6 +24,7 @@ VALUE_TYPES: dict[str | None, tuple[type, str]] = {
     "NAMES": (str, "list, str or path"),
     "COLUMN": (str, "str or array-like"),
     "COLUMNS": (str, "list of str, or DataFrame"),
+    "LIST": (list[str], "list, path, Series or dict of them"),
     "TIMES": (str, "float or list of float"),
     "MATRIX": (str, "Cohort"),
 }
@@ -49,7 +50,9 @@ class Settings:
     )
     method: Any = _model("signature", "METHOD", f"One of {', '.join(METHODS)}.")
     ranker: Any = _model(None, "METHOD", f"For the papers' methods: {', '.join(RANKERS)}.")
-    estimator: Any = _model(None, "METHOD", "For the papers' methods: knn, logistic or svm.")
+    estimator: Any = _model(
+        None, "METHOD", "For the papers' methods: knn, logistic or svm for classes; ridge; or cox."
+    )
     aggregator: str | None = _model(None, "NAME", "For the ensemble method; geomean by default.")
     panel: bool = _model(False, None, "Make a model that reads only its own listed genes.")
     features: Any = _model(None, "NAMES", "Use only these genes: names with commas, or a file.")
@@ -74,7 +77,12 @@ class Settings:
         199, "N", "Permutations of the outcome, and more if the result is close; 0 for no test."
     )
     covariates: Any = _further(None, "COLUMNS", "Test whether the genes add to these: age,stage.")
-    signature: Any = _further(None, "NAMES", "A published gene list to run on the same folds.")
+    signature: Any = _further(
+        None,
+        "LIST",
+        "A published gene list to run on the same folds; several may be given. One with a column "
+        "of coefficients is also scored as published.",
+    )
     split: Any = _further(None, "COLUMN", "The sample column that says train or test.")
     test_set: Any = _further(None, "MATRIX", "A second cohort to test on, once.")
     random_state: Any = 0
