@@ -4,11 +4,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
 
 from genejury import checks
 from genejury.arrays import Floats, Labels
 from genejury.errors import InputError, listed
 from genejury.estimators.base import BatchModel
+from genejury.estimators.step_function import StepFunction
+from genejury.outcomes.continuous.intervals import PredictionIntervals
+from genejury.outcomes.continuous.values import as_numbers
+from genejury.outcomes.survival.curves import RiskCurves
+from genejury.outcomes.survival.outcome import Survival
 
 
 class BatchClassifier(ClassifierMixin, BatchModel):
@@ -72,7 +78,7 @@ class BatchClassifier(ClassifierMixin, BatchModel):
             The share of samples that are called right.
         """
         predicted = self.predict(X, batch)
-        labels = checks.as_column(y, X if hasattr(X, "columns") else predicted, "y")
+        labels = _outcomes(y, X, predicted)
         if not np.isin(checks.encode(labels, "The label y")[0], self.classes_).any():
             raise InputError(
                 f"y holds none of the model's classes, {listed(self.classes_)}. "
@@ -85,6 +91,7 @@ class BatchRegressor(RegressorMixin, BatchModel):
     """scikit-learn's interface to a model of a continuous outcome."""
 
     outcome_kind = "continuous"
+    readout_: PredictionIntervals
 
     def predict(self, X: Any, batch: Any = None) -> Floats:
         """Predict each sample's outcome.
@@ -103,11 +110,56 @@ class BatchRegressor(RegressorMixin, BatchModel):
         """
         return self._outputs(X, batch)[:, 0]
 
+    def predict_interval(self, X: Any, batch: Any = None) -> Floats:
+        """Give limits that hold the outcome of 90% of samples like those of the training set.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, genes)
+            With the columns that `fit` saw.
+        batch : array-like, default=None
+            Each sample's batch. A sample of an unnamed or unseen batch is left uncorrected.
+
+        Returns
+        -------
+        ndarray of shape (samples, 2)
+            The lower and upper limit. They come from the errors in inner folds, and are equally
+            far apart for every sample.
+        """
+        outputs = self._outputs(X, batch)
+        columns = self.readout_.columns(outputs)
+        return np.column_stack([columns["low"], columns["high"]])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, batch: Any = None) -> float:
+        """Measure R squared as scikit-learn does, against the mean of `y`.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The samples and their true outcomes.
+        sample_weight, batch : array-like, default=None
+            Each sample's weight, and its batch as for `predict`.
+
+        Returns
+        -------
+        float
+            1 for exact predictions, and 0 or less for those no better than that mean.
+        """
+        predicted = self.predict(X, batch)
+        values = as_numbers(_outcomes(y, X, predicted))
+        checks.encode(values, "The outcome y")  # refuses a missing value
+        return float(r2_score(values, predicted, sample_weight=sample_weight))
+
 
 class BatchSurvival(BatchModel):
     """scikit-survival's interface to a model of survival."""
 
     outcome_kind = "survival"
+    readout_: RiskCurves
+
+    @property
+    def unique_times_(self) -> Floats:
+        return self.readout_.times
 
     def predict(self, X: Any, batch: Any = None) -> Floats:
         """Predict each sample's risk.
@@ -125,3 +177,76 @@ class BatchSurvival(BatchModel):
             The log hazard ratio against the average training sample; higher is riskier.
         """
         return self._outputs(X, batch)[:, 0]
+
+    def predict_survival_function(
+        self, X: Any, return_array: bool = False, batch: Any = None
+    ) -> Labels:
+        """Predict each sample's chance of being free of the event, over time.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, genes)
+            With the columns that `fit` saw.
+        return_array : bool, default=False
+            Give the values at `unique_times_` in place of functions.
+        batch : array-like, default=None
+            Each sample's batch. A sample of an unnamed or unseen batch is left uncorrected.
+
+        Returns
+        -------
+        ndarray of shape (samples,) or (samples, times)
+            Step functions of time, each with its times in `x` and its chances in `y`.
+        """
+        risk = self.predict(X, batch)
+        survival = self.readout_.survival(risk, self.unique_times_)
+        return survival if return_array else self._functions(survival, 1.0)
+
+    def predict_cumulative_hazard_function(
+        self, X: Any, return_array: bool = False, batch: Any = None
+    ) -> Labels:
+        """Predict each sample's cumulative hazard over time.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, genes)
+            With the columns that `fit` saw.
+        return_array : bool, default=False
+            Give the values at `unique_times_` in place of functions.
+        batch : array-like, default=None
+            Each sample's batch. A sample of an unnamed or unseen batch is left uncorrected.
+
+        Returns
+        -------
+        ndarray of shape (samples,) or (samples, times)
+            Step functions of time, each with its times in `x` and its hazards in `y`.
+        """
+        hazard = np.exp(self.predict(X, batch))[:, None] * self.readout_.hazard
+        return hazard if return_array else self._functions(hazard, 0.0)
+
+    def _functions(self, curves: Floats, start: float) -> Labels:
+        return np.array([StepFunction(self.unique_times_, curve, start) for curve in curves])
+
+    def score(self, X: Any, y: Any, batch: Any = None) -> float:
+        """Measure Harrell's C.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The samples, and their events and times.
+        batch : array-like, default=None
+            Each sample's batch, as for `predict`.
+
+        Returns
+        -------
+        float
+            Of all pairs whose order of events is known, the share that the risks put in order.
+        """
+        from genejury.metrics.concordance import concordance  # loads Numba
+
+        risk = self.predict(X, batch)
+        outcome, labels = Survival.encode(_outcomes(y, X, risk))
+        return concordance(outcome.time[labels], outcome.event[labels], risk).c
+
+
+def _outcomes(y: Any, X: Any, predicted: Labels) -> Labels:
+    return checks.as_column(y, X if hasattr(X, "columns") else predicted, "y")

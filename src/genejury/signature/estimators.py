@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
+from inspect import cleandoc
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,9 +25,42 @@ from genejury.resampling.draws import RandomState
 from genejury.resampling.matrix import GeneMatrix, GeneNames
 from genejury.resampling.resamples import Resamples
 from genejury.signature.factors import Background, study_background
-from genejury.signature.fitting import fit_signatures, score_uncalibrated
+from genejury.signature.fitting import Fit, fit_signatures, score_uncalibrated
 from genejury.signature.picking import Picker, Recipe
-from genejury.signature.weighing import CoxRegression, Discriminant, Regression, Weighing
+from genejury.signature.regression import CoxRegression, Regression
+from genejury.signature.weighing import Discriminant, Weighing
+
+_PARAMETERS_AND_ATTRIBUTES = """
+    Parameters
+    ----------
+    max_genes : int, default=None
+        The most genes to use; by default 25, or with classes 5 for each if that is more. Genes
+        that add next to nothing are left out.
+    normalise : {"auto", "quotient", "total", "median", "none"}, default="auto"
+        How each sample's size factor is found.
+    impute : {"auto", "mean", "low"}, default="auto"
+        How missing values are filled. "low" takes them to be below detection.
+    kind : {"counts", "intensities", "logs", "ct"}, default=None
+        What the values are; by default this is judged from the training samples.
+    force_genes : list of str or int, default=None
+        Names or column numbers of genes to keep. They count toward `max_genes`.
+    panel : bool, default=False
+        Normalise on up to 5 reference genes, so that the model reads no others. They count toward
+        `max_genes`.
+    exact_size : bool, default=False
+        Use all of `max_genes`, as far as that many genes vary.
+    random_state : int, default=None
+        Draws the inner folds. It moves the calibration, never the genes.
+    n_jobs : int, default=None
+        The most threads to use; by default all cores.
+
+    Attributes
+    ----------
+    genes_ : ndarray
+        The names of the genes that the model weighs, in the order of the columns.
+    required_genes_ : ndarray
+        The names of all the genes that it reads, normalisation included.
+"""
 
 
 class Signature(TransformerMixin, BatchModel):
@@ -35,6 +69,12 @@ class Signature(TransformerMixin, BatchModel):
     _weighing: ClassVar[Weighing]
     _recipe: ClassVar[Recipe] = Recipe()
     __metadata_request__transform: ClassVar = {"batch": True}
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__doc__:
+            shared = cleandoc(_PARAMETERS_AND_ATTRIBUTES)
+            cls.__doc__ = cleandoc(cls.__doc__).replace("{parameters_and_attributes}", shared)
 
     def __init__(
         self,
@@ -165,17 +205,22 @@ class Signature(TransformerMixin, BatchModel):
 
     def _fit_alike(self, resamples: Resamples, seed: int) -> list[Member]:
         """For resamples that share their rows and the classes among them."""
+        outcome, labels = resamples.outcome, resamples.labels[0, resamples.rows[0]]
+        if not np.ptp(labels):
+            return [null_member(outcome, labels)] * len(resamples)
+        known = outcome.null_scores(labels)[0]
+        return [Member(fit.genes, known, fit.rule) for fit in self._fits(resamples, seed)]
+
+    def _fits(self, resamples: Resamples, seed: int) -> list[Fit]:
         rows = resamples.rows[0]
-        outcome, labels = resamples.outcome, resamples.labels[:, rows]
-        if not np.ptp(labels[0]):
-            return [null_member(outcome, labels[0])] * len(resamples)
         # A bag may lack a class, and its model then has no output for it.
-        present = np.unique(labels[0])
-        known = outcome.null_scores(labels[0])[0]
-        outcome = replace(outcome, levels=outcome.levels[present])
+        present = np.unique(resamples.labels[0, rows])
+        outcome = replace(resamples.outcome, levels=resamples.outcome.levels[present])
+        labels = np.searchsorted(present, resamples.labels[:, rows])
         groups = None if resamples.groups is None else resamples.groups[rows]
-        stack = self._picker(resamples), self._weighing, outcome, np.searchsorted(present, labels)
-        return [Member(genes, known, rule) for genes, rule in fit_signatures(*stack, groups, seed)]
+        return fit_signatures(
+            self._picker(resamples), self._weighing, outcome, labels, groups, seed
+        )
 
     def permuted_outputs(
         self, training: PreparedFold, labels: Ints, test: Ints, seed: int
@@ -202,35 +247,7 @@ class SignatureClassifier(Signature, BatchClassifier):
     evidence goes. Inner folds repeat the picking and weighing to calibrate the probabilities.
     With `transform`, it can also be the selection step of a pipeline.
 
-    Parameters
-    ----------
-    max_genes : int, default=None
-        The most genes to use; by default 25, or 5 for each class if that is more. Genes that add
-        next to nothing are left out.
-    normalise : {"auto", "quotient", "total", "median", "none"}, default="auto"
-        How each sample's size factor is found.
-    impute : {"auto", "mean", "low"}, default="auto"
-        How missing values are filled. "low" takes them to be below detection.
-    kind : {"counts", "intensities", "logs", "ct"}, default=None
-        What the values are; by default this is judged from the training samples.
-    force_genes : list of str or int, default=None
-        Names or column numbers of genes to keep. They count toward `max_genes`.
-    panel : bool, default=False
-        Normalise on up to 5 reference genes, so that the model reads no others. They count toward
-        `max_genes`.
-    exact_size : bool, default=False
-        Use all of `max_genes`, as far as that many genes vary.
-    random_state : int, default=None
-        Draws the inner folds. It moves the calibration, never the genes.
-    n_jobs : int, default=None
-        The most threads to use; by default all cores.
-
-    Attributes
-    ----------
-    genes_ : ndarray
-        The names of the genes that the model weighs, in the order of the columns.
-    required_genes_ : ndarray
-        The names of all the genes that it reads, normalisation included.
+    {parameters_and_attributes}
     classes_ : ndarray
         The sorted classes.
 
@@ -246,14 +263,56 @@ class SignatureClassifier(Signature, BatchClassifier):
     _weighing = Discriminant()
 
 
-class SignatureRegressor(Signature, BatchRegressor):
-    """A signature for a continuous outcome."""
+class _ScoreSignature(Signature):
+    """The recipe for an outcome that is predicted by one score."""
+
+    # Such outcomes often follow a shared factor, or many genes a little; see docs/recipe.md.
+    _recipe = Recipe(damping=16.0, relative_spread=0.25, redundancy=0.2, real_genes=100.0)
+
+    def inner_outputs(self, training: PreparedFold, seed: int) -> Floats:
+        """The recipe's own inner folds serve, so none are nested inside them."""
+        return self._fits(training.resamples, seed)[0].held_out
+
+
+class SignatureRegressor(_ScoreSignature, BatchRegressor):
+    """A small linear signature for a continuous outcome, with prediction intervals.
+
+    It picks genes as `SignatureClassifier` does and weighs them by ridge regression. Both steps
+    see only the ranks of the outcome, so neither skew nor a wild value decides the genes. Inner
+    folds repeat them to scale the score to the outcome, and to measure its errors.
+
+    {parameters_and_attributes}
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(100, 1000))
+    >>> y = X[:, 0] - X[:, 1] + rng.normal(0, 0.5, 100)
+    >>> SignatureRegressor(max_genes=2).fit(X, y).genes_.tolist()
+    ['x0', 'x1']
+    """
 
     _weighing = Regression()
 
 
-class SignatureSurvival(Signature, BatchSurvival):
-    """A signature for survival."""
+class SignatureSurvival(_ScoreSignature, BatchSurvival):
+    """A small linear signature for the time to an event, with survival curves.
+
+    It picks genes as `SignatureClassifier` does and weighs them by ridge Cox regression. Inner
+    folds repeat both steps to calibrate the risk and the baseline hazard. `y` is a structured array
+    of (event, time), as in scikit-survival, or a data frame with the columns event and time.
+
+    {parameters_and_attributes}
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(100, 1000))
+    >>> time = rng.exponential(np.exp(2 * X[:, 0] - 2 * X[:, 1]))
+    >>> y = pd.DataFrame({"event": time < 5, "time": time.clip(max=5)})
+    >>> SignatureSurvival(max_genes=2).fit(X, y).genes_.tolist()
+    ['x0', 'x1']
+    """
 
     _weighing = CoxRegression()
 

@@ -1,5 +1,7 @@
 """Fit the recipe under many label rows at once, each calibrated on inner folds of its own."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
@@ -9,11 +11,19 @@ from genejury.outcomes.outcome import Outcome
 from genejury.parallel.blocks import blocks
 from genejury.parallel.threads import map_threads
 from genejury.signature.picking import Picker
-from genejury.signature.weighing import Weighing
+from genejury.signature.weighing import HeldOut, Weighing
 
 INNER_FOLDS = 5
-_LEAST_SPREAD = 0.05  # of the training samples' log odds
+_LEAST_SPREAD = 0.05  # of the training samples' scores: in log odds, log hazard or outcome SDs
 _CELLS_PER_STACK = 1 << 20
+
+
+class Fit(NamedTuple):
+    """The genes, best first, their rule, and the calibrated scores of the inner fits."""
+
+    genes: Ints
+    rule: Linear
+    held_out: Floats
 
 
 def fit_signatures(
@@ -23,8 +33,8 @@ def fit_signatures(
     labels: Ints,
     groups: Ints | None,
     seed: int,
-) -> list[tuple[Ints, Linear]]:
-    """The genes, best first, and the rule for each row of `labels`, which all hold every class."""
+) -> list[Fit]:
+    """A fit for each row of `labels`, which all hold every class."""
     stacks = _stacks(picker, outcome, labels, INNER_FOLDS + 1)
     parts = map_threads(
         lambda some: _fit_stack(picker, weighing, outcome, labels[some], groups, seed), stacks
@@ -35,7 +45,7 @@ def fit_signatures(
 def score_uncalibrated(
     picker: Picker, weighing: Weighing, outcome: Outcome, labels: Ints, new: Floats
 ) -> Floats:
-    """(labellings, samples, classes) for the prepared samples `new`, at a sixth of the cost.
+    """(labellings, samples, outputs) for the prepared samples `new`, at a sixth of the cost.
 
     Calibration would not change their order, or with more than two classes hardly so. In its
     place, the scores of the training samples are given a standard deviation of 1.
@@ -71,7 +81,7 @@ def _fit_stack(
     labels: Ints,
     groups: Ints | None,
     seed: int,
-) -> list[tuple[Ints, Linear]]:
+) -> list[Fit]:
     # The final fits come first in the stack, then the inner fits of each in turn.
     inner = [
         _inner_training(outcome.strata(row, groups, INNER_FOLDS), groups, seed) for row in labels
@@ -87,8 +97,10 @@ def _fit_stack(
     held_out = np.zeros_like(scores[final])
     np.add.at(held_out, owner, scores * ~counted[:, :, None])
     independence = 1.0 if groups is None else len(np.unique(groups)) / len(groups)
+    folds = np.array([np.arange(len(own)) @ ~own for own in inner])
+    least = _LEAST_SPREAD * _unit_slopes(scores[final])
     slopes, offsets = weighing.calibrate(
-        held_out, outcome, labels, _LEAST_SPREAD * _unit_slopes(scores[final]), independence
+        HeldOut(held_out, folds, independence), outcome, labels, least
     )
 
     background, signatures = picker.background, []
@@ -99,7 +111,7 @@ def _fit_stack(
         rule = linear_rule(outcome.n_outputs)(
             background.centre[genes], per_unit, slope * intercepts[fit] + offset
         )
-        signatures.append((genes, rule))
+        signatures.append(Fit(genes, rule, slope * held_out[fit] + offset))
     return signatures
 
 

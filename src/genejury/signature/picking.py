@@ -27,7 +27,7 @@ class Recipe:
     relative_spread : the z-score, and the log odds of being real, that a gene gains by varying
         e times as much as the median gene.
     redundancy : how much a candidate is discounted for repeating the genes already picked.
-    real_genes : how many genes are expected to differ between classes.
+    real_genes : how many genes are expected to follow the outcome.
     negligible : a gene with less than this share of the best gene's expected signal is left out.
     """
 

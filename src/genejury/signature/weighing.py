@@ -1,12 +1,10 @@
-"""Weigh the picked genes and calibrate their score, for stacks of fits."""
+"""Weigh the picked genes and calibrate their score, for stacks of fits; here, for classes."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.learners.cox import fit_cox
-from genejury.metrics.regression import centred
 from genejury.model.rules import softmax
 from genejury.outcomes.outcome import Outcome
 from genejury.signature.picking import Picks
@@ -16,6 +14,14 @@ _MOST_STEPS = 50
 _CHANCE_GAIN = 2.0  # cross-validated scores of noise gain about twice a chi-squared of 1
 
 
+class HeldOut(NamedTuple):
+    """Each training sample's scores from the inner fit that left it out; 0 if there is none."""
+
+    scores: Floats  # (fits, samples, outputs)
+    folds: Ints  # (fits, samples)
+    independence: float  # groups per sample
+
+
 class Weighing(Protocol):
     def weigh(
         self, picks: Picks, outcome: Outcome, labels: Ints, counted: Flags
@@ -23,7 +29,7 @@ class Weighing(Protocol):
         """Weights (fits, outputs, genes) and intercepts (fits, outputs), on any scale."""
 
     def calibrate(
-        self, held_out: Floats, outcome: Outcome, labels: Ints, least: Floats, independence: float
+        self, held_out: HeldOut, outcome: Outcome, labels: Ints, least: Floats
     ) -> tuple[Floats, Floats]:
         """Slopes (fits,) of `least` or more, and offsets (fits, outputs), for held-out scores."""
 
@@ -36,44 +42,21 @@ class Discriminant(Weighing):
         return fit_discriminants(picks.values, members, counted, picks.trust)
 
     def calibrate(
-        self, held_out: Floats, outcome: Outcome, labels: Ints, least: Floats, independence: float
+        self, held_out: HeldOut, outcome: Outcome, labels: Ints, least: Floats
     ) -> tuple[Floats, Floats]:
         members = labels[:, None] == np.arange(outcome.n_outputs)[:, None]
-        return calibrate(held_out, members.mT, least, independence)
+        return calibrate(held_out.scores, members.mT, least, held_out.independence)
 
 
-class Regression(Weighing):
-    def weigh(
-        self, picks: Picks, outcome: Outcome, labels: Ints, counted: Flags
-    ) -> tuple[Floats, Floats]:
-        size = counted.sum(axis=1)[:, None, None]
-        means = picks.values @ counted[..., None] / size
-        values = (picks.values - means) * counted[:, None]
-        trust = picks.trust
-        typical = np.sqrt((trust**2).sum(axis=1) / np.maximum((trust > 0).sum(axis=1), 1))
-        prior = (trust / np.where(typical > 0, typical, 1)[:, None])[:, None]
-        covariance = values @ values.mT / size * prior * prior.mT
-        covariance += np.eye(trust.shape[1]) * np.minimum(1, _SAMPLES_WORTH / size)
-        with_outcome = outcome.contrasts(labels, counted) @ values.mT / size
-        weights = np.linalg.solve(covariance, (with_outcome * prior).mT).mT * prior
-        return weights, -(weights @ means)[..., 0]
-
-    def calibrate(
-        self, held_out: Floats, outcome: Outcome, labels: Ints, least: Floats, independence: float
-    ) -> tuple[Floats, Floats]:
-        values, scores = outcome.levels[labels], centred(held_out[..., 0], None)
-        slopes = (values * scores).sum(axis=1) / np.maximum((scores**2).sum(axis=1), 1e-100)
-        return np.maximum(slopes, least * values.std(axis=1)), values.mean(axis=1, keepdims=True)
+def prior_spreads(trust: Floats) -> Floats:
+    """(fits, 1, genes): the `trust`, scaled to a mean square of 1 over the genes that have any."""
+    typical = np.sqrt((trust**2).sum(axis=1) / np.maximum((trust > 0).sum(axis=1), 1))
+    return (trust / np.where(typical > 0, typical, 1)[:, None])[:, None]
 
 
-class CoxRegression(Regression):
-    def calibrate(
-        self, held_out: Floats, outcome: Outcome, labels: Ints, least: Floats, independence: float
-    ) -> tuple[Floats, Floats]:
-        records = outcome.levels[labels]
-        ridge = held_out.var(axis=1) + 1e-9
-        slopes = fit_cox(held_out.mT, records["time"], records["event"], None, ridge)[:, 0]
-        return np.maximum(slopes, least), np.zeros((len(slopes), 1))
+def beyond_chance(gain: Floats) -> Floats:
+    """The share of a slope to keep, from its chi-squared (van Houwelingen and le Cessie)."""
+    return 1 - _CHANCE_GAIN / np.maximum(gain, _CHANCE_GAIN)
 
 
 def fit_discriminants(
@@ -97,8 +80,7 @@ def fit_discriminants(
     overall = (sizes * means).sum(axis=1, keepdims=True) / n_samples
     offsets = (means - overall) * (sizes > 0)
 
-    typical = np.sqrt((trust**2).sum(axis=1) / np.maximum((trust > 0).sum(axis=1), 1))
-    prior = (trust / np.where(typical > 0, typical, 1)[:, None])[:, None]
+    prior = prior_spreads(trust)
     covariance = residuals @ residuals.mT / n_samples * prior * prior.mT
     covariance += np.eye(trust.shape[1]) * np.minimum(1, _SAMPLES_WORTH / n_samples)
     weights = np.linalg.solve(covariance, (offsets * prior).mT).mT * prior
@@ -110,9 +92,9 @@ def calibrate(
 ) -> tuple[Floats, Floats]:
     """Slopes (fits,) and offsets (fits, classes) for held-out `scores` (fits, samples, classes).
 
-    This is Platt's fit, shrunk toward the class shares by how little it beats them (van
-    Houwelingen and le Cessie's factor), so noise gives probabilities near those shares. A slope
-    never falls under `least_slope`: samples keep their order however weak the signal is.
+    This is Platt's fit, shrunk toward the class shares by how little it beats them, so noise
+    gives probabilities near those shares. A slope never falls under `least_slope`: samples keep
+    their order however weak the signal is.
 
     `members` marks each sample's class, and `independence` is the groups per sample.
     """
@@ -133,7 +115,7 @@ def calibrate(
     slope, offsets = _newton(centred, targets, plain)
     fitted = softmax(slope[:, None, None] * centred + offsets[:, None])
     gain = 2 * independence * (members * np.log((fitted + 1e-12) / shares)).sum(axis=(1, 2))
-    kept = (slope > 0) * (1 - _CHANCE_GAIN / np.maximum(gain, _CHANCE_GAIN))
+    kept = (slope > 0) * beyond_chance(gain)
     slope = np.maximum(kept * slope / spread, least_slope)
     return slope, plain + kept[:, None] * (offsets - plain) - slope[:, None] * mean[:, 0]
 
