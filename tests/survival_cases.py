@@ -27,3 +27,18 @@ def spoilt(time, event, counts, strata):
     """The same stack with nonsense in every uncounted row."""
     out = counts == 0
     return np.where(out, np.nan, time), event ^ out, counts, np.where(out, -7, strata)
+
+
+def records(event, time):
+    return np.asarray(np.rec.fromarrays([event, time], names="event,time"))
+
+
+def simulated(kind, n_samples, n_genes, seed=0):
+    """Normal genes, of which the first two drive a rounded outcome of this `kind`."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_samples, n_genes))
+    signal = X[:, 0] - X[:, 1]
+    if kind == "continuous":
+        return X, (5 + signal + rng.normal(size=n_samples)).round(1)
+    death, censoring = rng.exponential(10 * np.exp(-signal)), rng.exponential(25, n_samples)
+    return X, records(death <= censoring, np.ceil(np.minimum(death, censoring)))

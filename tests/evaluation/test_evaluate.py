@@ -29,8 +29,9 @@ from genejury.resampling.study import as_study
 
 KINDS = [gj.SelectClassifier, gj.SelectBaggingClassifier, gj.SelectBoostingClassifier]
 LEARNERS = ["knn", "logistic", "svm"]
+FOR_CLASSES = [name for name, entry in RANKERS.items() if "classes" in entry.kinds]
 MODELS = [
-    *(KINDS[i % 3](ranker, 5, LEARNERS[i // 3 % 3]) for i, ranker in enumerate(RANKERS)),
+    *(KINDS[i % 3](ranker, 5, LEARNERS[i // 3 % 3]) for i, ranker in enumerate(FOR_CLASSES)),
     gj.SelectBoostingClassifier(size=4, vote="hard", random_state=5),
     gj.SelectBaggingClassifier("roc", "fisher", n_estimators=3),
     gj.SelectClassifier(gj.EnsembleSelector(n_resamples=2), None, "logistic"),

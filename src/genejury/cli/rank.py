@@ -10,7 +10,7 @@ from genejury.cli.common import Force, Jobs, Seed, check_outputs, file_or_inside
 from genejury.cli.console import print_csv, progress_bar, say, show_table
 from genejury.cli.inputs import Inputs, Matrix, with_inputs
 from genejury.io.output.folder import write_whole
-from genejury.rankers.names import RANKERS
+from genejury.rankers.names import DEFAULT_JURY, RANKERS
 
 _GENES_SHOWN = 20
 
@@ -24,7 +24,9 @@ def rank(
         typer.Option(
             metavar="NAMES",
             help=f"One, or several to merge: {', '.join(RANKERS)}.",
-            show_default="chi2,info_gain,mrmr,relieff",
+            show_default="; ".join(
+                f"{kind}: {', '.join(jury)}" for kind, jury in DEFAULT_JURY.items()
+            ),
         ),
     ] = None,
     aggregator: Annotated[

@@ -25,10 +25,14 @@ from genejury.resampling.resamples import Resamples
 class _SubsetSelector(BatchSelector):
     """A subclass gives `_search`. Where no gene has a cut, the one with the best F is kept."""
 
+    outcome_kind = "classes"
+
     def _search(self, bins: Bins) -> list[int]:
         raise NotImplementedError
 
     def select_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ints]:
+        self.check_outcome(resamples.outcome.kind)
+
         def select(index: int) -> Ints:
             bins = Bins(resamples, index)
             if bins.relevance.any() and (subset := self._search(bins)):
@@ -179,6 +183,7 @@ class E2Classifier(BatchClassifier):
         self.n_jobs = n_jobs
 
     def fit_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ensemble]:
+        self.check_outcome(resamples.outcome.kind)
         learner = resolve_learner(self.estimator, seed)
         filters = [
             (CFSSelector(), None),

@@ -13,9 +13,9 @@ from genejury.learners.resolve import resolve_learner
 from genejury.model.ensemble import Ensemble, Member
 from genejury.outcomes.kinds import OUTCOMES
 from genejury.parallel.blocks import blocks
-from genejury.rankers.moments import inverse_fisher
-from genejury.rankers.ranking import Ranking, in_rank_order
-from genejury.rankers.resolve import ForeignRanker, resolve_ranker
+from genejury.rankers.names import DEFAULT_RANKER
+from genejury.rankers.ranking import EFFECT_SIZES, Ranking, in_rank_order
+from genejury.rankers.resolve import ForeignRanker, check_ranker, resolve_ranker
 from genejury.resampling.draws import RandomState, as_seed, bootstrap, seeded_clone
 from genejury.resampling.resamples import Resamples
 
@@ -43,7 +43,13 @@ class SelectModel(BatchModel):
         """Each sample's predicted value, or its risk."""
         return self._outputs(X, batch)[:, 0]
 
+    def check_outcome(self, kind: str) -> None:
+        super().check_outcome(kind)
+        check_ranker(self.ranker, kind)
+        resolve_learner(self.estimator, 0, kind)
+
     def _fit_members(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Member]:
+        self.check_outcome(resamples.outcome.kind)
         learner = resolve_learner(self.estimator, seed)
         gene_sets = choose_genes(self.ranker, self.size, resamples, ranking, seed)
         return fit_members(learner, resamples, gene_sets)
@@ -170,7 +176,7 @@ def select_model(kind: str, *, bagging: bool = False, **parameters: Any) -> Sele
     """
     if kind == SelectClassifier.outcome_kind:
         return (SelectBaggingClassifier if bagging else SelectClassifier)(**parameters)
-    defaults = {"ranker": OUTCOMES[kind].ranker, "estimator": OUTCOMES[kind].learner}
+    defaults = {"ranker": DEFAULT_RANKER[kind], "estimator": OUTCOMES[kind].learner}
     return (SelectBaggingModel if bagging else SelectModel)(kind, **(defaults | parameters))
 
 
@@ -195,7 +201,7 @@ def cut_ranks(ranks: Floats, size: int | SizeRule, resamples: Resamples) -> list
     orders = in_rank_order(ranks, resamples.matrix.genes)
     if isinstance(size, int):
         return [order[:size].copy() for order in orders]
-    pairs = zip(orders, inverse_fisher(resamples), strict=True)
+    pairs = zip(orders, EFFECT_SIZES[resamples.outcome.kind].inverse(resamples), strict=True)
     return [order[: size.choose(inverse[order])].copy() for order, inverse in pairs]
 
 

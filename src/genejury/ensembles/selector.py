@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints
+from genejury.arrays import Floats, Ints, Labels
 from genejury.consensus.aggregate import AGGREGATORS, consensus_keys, merged_ranks
 from genejury.consensus.size import resolve_size
 from genejury.ensembles.select import cut_ranks
@@ -14,9 +14,9 @@ from genejury.errors import InputError, check_choice, check_integer
 from genejury.estimators.base import BatchSelector
 from genejury.metrics.ranks import average_ranks
 from genejury.parallel.threads import map_threads
-from genejury.rankers.names import PAPERS_JURY
+from genejury.rankers.names import DEFAULT_JURY
 from genejury.rankers.ranking import Ranking
-from genejury.rankers.resolve import resolve_ranker
+from genejury.rankers.resolve import check_ranker, kind_for, resolve_ranker
 from genejury.resampling.draws import RandomState, bootstrap
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import Study
@@ -36,7 +36,7 @@ def _merge_parts(parts: Iterable[Floats], aggregator: str) -> Floats:
 
 
 def _useful_bags(one: Resamples, n_bags: int, seed: int) -> Resamples:
-    """Bootstrap samples, without those of one class, whose ranking would be arbitrary."""
+    """Bootstrap samples, without those of one outcome value, whose ranking would be arbitrary."""
     bags = bootstrap(one, n_bags, seed)
     mixed = [index for index, rows in enumerate(bags.rows) if np.ptp(one.labels[0, rows])]
     return bags.take(mixed) if mixed else one
@@ -47,8 +47,10 @@ class EnsembleSelector(BatchSelector):
 
     Parameters
     ----------
-    rankers : list, default=("chi2", "info_gain", "mrmr", "relieff")
-        Names, objects such as ``MRMR(depth=None)``, functions or selectors.
+    rankers : list, default=None
+        Names, objects such as ``MRMR(depth=None)``, functions or selectors. By default "chi2",
+        "info_gain", "mrmr" and "relieff" for classes; "correlation" and "spearman" for a continuous
+        outcome; and those two with "cox" for survival.
     aggregator : str, default="geomean"
         "min", "median", "mean", "geomean", "stuart", "rra" or "svm_rank".
     size : int, str or size rule, default="fisher"
@@ -77,7 +79,7 @@ class EnsembleSelector(BatchSelector):
 
     def __init__(
         self,
-        rankers: Any = PAPERS_JURY,
+        rankers: Any = None,
         aggregator: str = "geomean",
         size: Any = "fisher",
         n_resamples: int = 0,
@@ -91,14 +93,37 @@ class EnsembleSelector(BatchSelector):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def rankers_for(self, kind: str) -> list[Any]:
+        """List the rankers that are merged.
+
+        Parameters
+        ----------
+        kind : {"classes", "continuous", "survival"}
+            The kind of outcome, which decides the default.
+
+        Returns
+        -------
+        list
+            `rankers`, or that default.
+        """
+        rankers = DEFAULT_JURY[kind] if self.rankers is None else self.rankers
+        return list(rankers) if isinstance(rankers, list | tuple | np.ndarray) else [rankers]
+
+    def _kind_of(self, y: Labels) -> str:
+        return kind_for(y, self.rankers_for(super()._kind_of(y)))
+
+    def check_outcome(self, kind: str) -> None:
+        for ranker in self.rankers_for(kind):
+            check_ranker(ranker, kind)
+
     def _merged_ranks(
         self, resamples: Resamples, ranking: Ranking, seed: int, needed: int
     ) -> Iterator[tuple[Resamples, Floats]]:
         """A few resamples at a time, with their (resamples, genes) merged ranks."""
-        several = isinstance(self.rankers, list | tuple | np.ndarray)
-        rankers = [resolve_ranker(r, seed) for r in (self.rankers if several else [self.rankers])]
+        kind = resamples.outcome.kind
+        rankers = [resolve_ranker(ranker, seed, kind) for ranker in self.rankers_for(kind)]
         if not rankers:
-            raise InputError("rankers is empty. Give at least one, such as 'info_gain'.")
+            raise InputError("rankers is empty. Give at least one, or None for the default.")
         n_bags = check_integer("n_resamples", self.n_resamples, 0, 100_000)
         aggregator = check_choice("aggregator", self.aggregator, AGGREGATORS)
         if n_bags:

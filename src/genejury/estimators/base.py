@@ -21,7 +21,9 @@ from genejury.io.cohort import Cohort
 from genejury.learners.resolve import resolve_learner
 from genejury.model.ensemble import Ensemble
 from genejury.model.predictor import Predictor
+from genejury.outcomes.kinds import kind_of
 from genejury.outcomes.outcome import Outcome, Readout
+from genejury.outcomes.suitability import check_suits
 from genejury.parallel.threads import thread_limit
 from genejury.rankers.ranking import Formula, Ranking
 from genejury.rankers.resolve import resolve_ranker
@@ -109,7 +111,23 @@ class BatchEstimator(BaseEstimator):
         y = checks.as_labels(y)
         if y.shape[1:] == (1,) and not y.dtype.names:
             y = column_or_1d(y, warn=True)
-        return as_study(table, y, groups, batch, values=values, outcome=self.outcome_kind)
+        kind = self._kind_of(checks.as_column(y, table, "y"))
+        self.check_outcome(kind)
+        return as_study(table, y, groups, batch, values=values, outcome=kind)
+
+    def _kind_of(self, y: Labels) -> str:
+        # Any numbers suit a regressor, and a survival model explains the form of `y` that it needs.
+        return kind_of(y) if self.outcome_kind in (None, "classes") else str(self.outcome_kind)
+
+    def check_outcome(self, kind: str) -> None:
+        """Refuse a kind of outcome that this estimator, or a part of it, is not for.
+
+        Parameters
+        ----------
+        kind : {"classes", "continuous", "survival"}
+            The kind of outcome that is about to be fitted.
+        """
+        check_suits(type(self).__name__, [self.outcome_kind or kind], kind)
 
     def _gene_names(self, columns: Ints) -> Labels:
         if hasattr(self, "feature_names_in_"):

@@ -1,7 +1,8 @@
-"""Any of the package's classifiers, behind the automatic preprocessing."""
+"""Any of the package's models, behind the automatic preprocessing."""
 
 from genejury.arrays import Floats
-from genejury.estimators.interfaces import BatchClassifier
+from genejury.estimators.base import BatchModel
+from genejury.estimators.interfaces import BatchClassifier, BatchRegressor, BatchSurvival
 from genejury.model.ensemble import Ensemble
 from genejury.preprocess.learn import Preparer
 from genejury.rankers.ranking import Ranking
@@ -9,7 +10,7 @@ from genejury.resampling.draws import RandomState
 from genejury.resampling.resamples import Resamples
 
 
-class PreparedClassifier(BatchClassifier):
+class Prepared(BatchModel):
     """Normalises, transforms, fills and corrects as `SignatureClassifier` does, then fits `model`.
 
     `model` takes its seed and threads from here. The other parameters are those of
@@ -18,7 +19,7 @@ class PreparedClassifier(BatchClassifier):
 
     def __init__(
         self,
-        model: BatchClassifier,
+        model: BatchModel,
         normalise: str = "auto",
         impute: str = "auto",
         kind: str | None = None,
@@ -32,6 +33,9 @@ class PreparedClassifier(BatchClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def check_outcome(self, kind: str) -> None:
+        self.model.check_outcome(kind)
+
     def preparer(self) -> Preparer:
         return Preparer(self.kind, self.normalise, self.impute)
 
@@ -40,3 +44,20 @@ class PreparedClassifier(BatchClassifier):
 
     def gene_ranks(self, resamples: Resamples, fitted: Ensemble, seed: int) -> Floats:
         return self.model.gene_ranks(resamples, fitted, seed)
+
+
+class PreparedClassifier(Prepared, BatchClassifier):
+    """`Prepared`, for classes."""
+
+
+class PreparedRegressor(Prepared, BatchRegressor):
+    """`Prepared`, for a continuous outcome."""
+
+
+class PreparedSurvival(Prepared, BatchSurvival):
+    """`Prepared`, for survival."""
+
+
+PREPARED: dict[str | None, type[Prepared]] = {
+    own.outcome_kind: own for own in (PreparedClassifier, PreparedRegressor, PreparedSurvival)
+}

@@ -22,7 +22,7 @@ _CELLS_PER_STACK = 1 << 17
 
 @dataclass(frozen=True, eq=False)
 class TrainingBatch:
-    """A stack of training sets of one shape, each with at least one gene and two classes.
+    """A stack of training sets of one shape, each with at least one gene and two labels.
 
     Attributes
     ----------
@@ -96,8 +96,9 @@ def reciprocal(spread: Floats) -> Floats:
 
 
 class Learner:
-    """Fits a classifier on a few genes."""
+    """Fits a model on a few genes."""
 
+    outcome_kind: ClassVar[str] = "classes"
     is_thread_safe: ClassVar[bool] = True
 
     def fit(self, training: TrainingBatch) -> Sequence[Rule]:
@@ -106,12 +107,12 @@ class Learner:
         Parameters
         ----------
         training : TrainingBatch
-            The values and classes of each set.
+            The values and labels of each set.
 
         Returns
         -------
         sequence of Rule
-            One fitted classifier for each set.
+            One fitted rule for each set.
         """
         raise NotImplementedError
 

@@ -1,10 +1,10 @@
-"""From a name or a scikit-learn classifier to a `Learner`."""
+"""From a name or a scikit-learn model to a `Learner`."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
+from sklearn.base import is_regressor
 from sklearn.utils import get_tags
 
 from genejury.arrays import Floats
@@ -14,6 +14,7 @@ from genejury.learners.logistic import Logistic
 from genejury.learners.ridge import Ridge, RidgeCox
 from genejury.learners.svm import SVM
 from genejury.model.rules import sigmoid_proba
+from genejury.outcomes.suitability import check_suits
 from genejury.resampling.draws import seeded_clone
 from genejury.resampling.study import class_targets
 
@@ -26,24 +27,37 @@ LEARNERS: dict[str, type[Learner]] = {
 }
 
 
-def resolve_learner(estimator: Any, seed: int) -> Learner:
-    """`seed` goes to a classifier that has none of its own."""
+_KINDS = {name: [learner.outcome_kind] for name, learner in LEARNERS.items()}
+_FOREIGN_KINDS = {"classifier": "classes", "regressor": "continuous"}
+
+
+def resolve_learner(estimator: Any, seed: int, kind: str | None = None) -> Learner:
+    """`seed` goes to a model that has none of its own. The learner must suit any `kind` given."""
+    learner: Learner
     if isinstance(estimator, str):
-        return LEARNERS[check_choice("estimator", estimator, LEARNERS)]()
-    if isinstance(estimator, Learner):
-        return estimator
-    if is_sklearn_classifier(estimator):
-        return ForeignLearner(estimator, seed)
-    raise InputError(
-        f"{estimator!r} is not a classifier. Give a name ({', '.join(LEARNERS)}), an object such "
-        "as Logistic(ridge=1), or an instance of a scikit-learn classifier."
-    )
+        learner = LEARNERS[check_choice("estimator", estimator, LEARNERS)]()
+        own_kind = learner.outcome_kind
+    elif isinstance(estimator, Learner):
+        learner, own_kind = estimator, estimator.outcome_kind
+    elif own_kind := _FOREIGN_KINDS.get(_estimator_type(estimator), ""):
+        learner = ForeignLearner(estimator, seed)
+    else:
+        raise InputError(
+            f"{estimator!r} is not a classifier or regressor. Give a name ({', '.join(LEARNERS)}), "
+            "an object such as Logistic(ridge=1), or an instance of a scikit-learn model."
+        )
+    name = repr(estimator) if isinstance(estimator, str) else type(estimator).__name__
+    check_suits(f"The estimator {name}", [own_kind], kind, _KINDS)
+    return learner
+
+
+def _estimator_type(model: Any) -> Any:
+    has_tags = not isinstance(model, type) and hasattr(model, "__sklearn_tags__")
+    return get_tags(model).estimator_type if has_tags else None
 
 
 def is_sklearn_classifier(model: Any) -> bool:
-    return (
-        not isinstance(model, type) and hasattr(model, "__sklearn_tags__") and is_classifier(model)
-    )
+    return _estimator_type(model) == "classifier"
 
 
 def foreign_proba(fitted: Any, X: Any) -> Floats:
@@ -80,13 +94,16 @@ def _takes_missing(estimator: Any) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class ForeignRule:
-    """A fitted scikit-learn classifier. `fill` replaces missing values, or is NaN to keep them."""
+    """A fitted scikit-learn model. `fill` replaces missing values, or is NaN to keep them."""
 
     fitted: Any
     fill: Floats
 
     def outputs(self, values: Floats) -> Floats:
-        return foreign_proba(self.fitted, np.where(np.isnan(values), self.fill, values))
+        filled = np.where(np.isnan(values), self.fill, values)
+        if is_regressor(self.fitted):
+            return np.asarray(self.fitted.predict(filled), dtype=np.float64).reshape(-1, 1)
+        return foreign_proba(self.fitted, filled)
 
 
 @dataclass(frozen=True)

@@ -5,20 +5,30 @@ from dataclasses import dataclass
 import numpy as np
 
 from genejury.errors import check_number
-from genejury.learners.cox import fit_cox
 from genejury.learners.learner import Learner, TrainingBatch
+from genejury.metrics.cox import fit_cox
 from genejury.model.rules import LinearScore
 from genejury.options import Options
+
+RIDGE_PER_GENE = 4.0
+"""The default penalty grows with the genes, so that more genes do not make a bolder model."""
+
+
+def _penalty(ridge: float | None, training: TrainingBatch) -> float:
+    if ridge is None:
+        return RIDGE_PER_GENE * training.genes.shape[1]
+    return check_number("ridge", ridge, 0, strict=True)
 
 
 @dataclass(unsafe_hash=True)
 class Ridge(Options, Learner):
     """Least squares, with `ridge` times the squared slopes added: scikit-learn's ``alpha``."""
 
-    ridge: float = 10.0
+    ridge: float | None = None
+    outcome_kind = "continuous"
 
     def fit(self, training: TrainingBatch) -> list[LinearScore]:
-        ridge = check_number("ridge", self.ridge, 0, strict=True)
+        ridge = _penalty(self.ridge, training)
         design, scales = training.standardised()
         values, counts = training.resamples.outcome.levels[training.labels], training.counts
         means = (values * counts).sum(axis=1, keepdims=True) / counts.sum(axis=1, keepdims=True)
@@ -32,10 +42,11 @@ class Ridge(Options, Learner):
 class RidgeCox(Options, Learner):
     """Cox regression by Efron's rule, with `ridge` times half the squared slopes as a penalty."""
 
-    ridge: float = 10.0
+    ridge: float | None = None
+    outcome_kind = "survival"
 
     def fit(self, training: TrainingBatch) -> list[LinearScore]:
-        ridge = check_number("ridge", self.ridge, 0, strict=True)
+        ridge = _penalty(self.ridge, training)
         design, scales = training.standardised()
         records = training.resamples.outcome.levels[training.labels]
         counts = training.counts.astype(np.int32)

@@ -29,7 +29,10 @@ def check_suits(
         return
     instead = [name for name, its_kinds in (others or {}).items() if kind in its_kinds]
     *first, last = instead or [_SIGNATURES[kind], "EnsembleSelector"]
+    may_be_codes = kind in CONTINUOUS and "classes" in kinds
     raise InputError(
         f"{method} is for {' or '.join(_IN_WORDS[own] for own in kinds)}, not for "
         f"{_IN_WORDS[kind]}. Use {', '.join(first)}{' or ' * bool(first)}{last} instead."
+        + " If the numbers stand for classes, give them as text."
+        * may_be_codes
     )

@@ -42,6 +42,12 @@ def explained_ratio(resamples: Resamples) -> Floats:
     return explained / np.maximum(1 - explained, NEGLIGIBLE)
 
 
+def unexplained_ratio(resamples: Resamples) -> Floats:
+    """1 / `explained_ratio`, which stands in for 1 / Fisher's ratio; infinite for a constant."""
+    with np.errstate(divide="ignore"):
+        return 1 / resamples.shared(explained_ratio)
+
+
 def _pearson(resamples: Resamples, targets: Floats) -> Floats:
     values, counts = resamples.matrix.values, resamples.counts
     scores, targets = np.empty((len(counts), values.shape[1])), np.ascontiguousarray(targets)

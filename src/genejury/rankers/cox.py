@@ -21,6 +21,7 @@ _GENES_PER_BLOCK = 512
 
 
 def cox(resamples: Resamples) -> Floats:
+    """The absolute z of the score test, with Efron's rule for tied deaths."""
     records = resamples.outcome.levels[resamples.labels]
     values = resamples.matrix.values
     return np.abs(cox_scores(values, records["time"], records["event"], resamples.counts))

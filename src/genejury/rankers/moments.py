@@ -223,11 +223,6 @@ def anova(resamples: Resamples) -> Floats:
     return map_moments(resamples, _f_ratio, fill_rare=True)[0]
 
 
-def total_squares(resamples: Resamples) -> Floats:
-    """The sum of squared deviations from the mean: exactly 0 for a constant or absent gene."""
-    return map_moments(resamples, lambda *moments: variance_parts(*moments)[:2].sum(axis=0))[0]
-
-
 @kernel
 def _two_class_signal_to_noise(size: Floats, mean: Floats, squares: Floats) -> Floats:
     scores = np.empty((size.shape[0], size.shape[2]))

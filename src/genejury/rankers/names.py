@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from genejury.outcomes.suitability import CLASSES, CONTINUOUS, SURVIVAL
+
 
 class RankerEntry(NamedTuple):
     """`target` is a function of `Resamples`, or a `Ranker` class, in that module of `rankers`."""
@@ -9,6 +11,7 @@ class RankerEntry(NamedTuple):
     module: str
     target: str
     summary: str
+    kinds: tuple[str, ...] = CLASSES
 
 
 RANKERS = {
@@ -22,10 +25,19 @@ RANKERS = {
     "moderated_t": RankerEntry("moderated", "moderated_t", "moderated t"),
     "relieff": RankerEntry("relieff", "ReliefF", "ReliefF"),
     "mrmr": RankerEntry("mrmr", "MRMR", "minimum redundancy, maximum relevance"),
-    "correlation": RankerEntry("correlation", "correlation", "Pearson's correlation"),
-    "cox": RankerEntry("cox", "cox", "the Cox score test"),
+    "correlation": RankerEntry(
+        "correlation", "correlation", "Pearson's correlation", CONTINUOUS + SURVIVAL
+    ),
+    "spearman": RankerEntry(
+        "correlation", "spearman", "Spearman's correlation", CONTINUOUS + SURVIVAL
+    ),
+    "cox": RankerEntry("cox", "cox", "the Cox score test", SURVIVAL),
 }
 
-
-PAPERS_JURY = ("chi2", "info_gain", "mrmr", "relieff")
-"""The rankers that Seijo-Pardo et al. (2016) merge."""
+DEFAULT_RANKER = {"classes": "info_gain", "continuous": "correlation", "survival": "cox"}
+DEFAULT_JURY = {
+    "classes": ("chi2", "info_gain", "mrmr", "relieff"),
+    "continuous": ("correlation", "spearman"),
+    "survival": ("cox", "correlation", "spearman"),
+}
+"""The rankers to merge for each kind of outcome. Those for classes are Seijo-Pardo et al.'s."""

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints
+from genejury.arrays import Flags, Floats, Ints
 from genejury.metrics.ranks import average_ranks
 from genejury.parallel.blocks import blocks
 from genejury.parallel.kernels import kernel
 from genejury.parallel.threads import map_threads
-from genejury.rankers.moments import anova, total_squares
+from genejury.rankers.correlation import explained_ratio, unexplained_ratio
+from genejury.rankers.moments import anova, inverse_fisher
 from genejury.resampling.matrix import GeneMatrix, GeneNames
 from genejury.resampling.resamples import Resamples
 
@@ -22,11 +23,25 @@ _SPLITTER = 2.0**16 + 1
 _SCORES_PER_CALL = 1 << 17
 
 
+class EffectSize(NamedTuple):
+    """How much of the outcome each gene explains: `ratio` breaks ties, `inverse` sets a size."""
+
+    ratio: Callable[[Resamples], Floats]
+    inverse: Callable[[Resamples], Floats]
+
+
+EFFECT_SIZES = {
+    "classes": EffectSize(anova, inverse_fisher),
+    "continuous": EffectSize(explained_ratio, unexplained_ratio),
+    "survival": EffectSize(explained_ratio, unexplained_ratio),
+}
+
+
 class Ranker:
     """Scores every gene in every resample; higher is better."""
 
     ties_by_effect: ClassVar[bool] = True
-    """Whether genes with equal scores are then ordered by their F statistic."""
+    """Whether genes with equal scores are then ordered by their `EffectSize`."""
 
     def score(self, resamples: Resamples, needed: int = 0) -> Floats:
         """Score the genes in each resample. Estimators and `score_genes` call this.
@@ -113,32 +128,34 @@ class Ranking:
 
 def sort_keys(ranker: Ranker, resamples: Resamples, score: Floats) -> tuple[Floats, Floats]:
     """What genes are ordered by, given the `ranker`'s `score`, and what parts their ties."""
-    if not ranker.ties_by_effect or resamples.outcome.n_outputs == 1:
+    if not ranker.ties_by_effect:
         return score, score
-    effect = resamples.shared(anova)
+    effect = resamples.shared(EFFECT_SIZES[resamples.outcome.kind].ratio)
     # The formulas give a constant gene their lowest score. ReliefF and a user's ranker need not.
     if not isinstance(ranker, Formula) and not effect.all():
-        score = np.where(total_squares(resamples) > 0, score, np.minimum(score, CONSTANT))
+        score = np.where(varying_genes(resamples), score, np.minimum(score, CONSTANT))
     return score, effect
+
+
+def varying_genes(resamples: Resamples) -> Flags:
+    """(resamples, genes): whether a gene has at least two different values."""
+    each = (resamples.matrix.values[rows] for rows in resamples.rows)
+    return np.array([np.fmax.reduce(own) > np.fmin.reduce(own) for own in each])
 
 
 def _for_top(ranker: Ranker, resamples: Resamples, size: int) -> tuple[Floats, Floats]:
     """The `sort_keys`, but ties are settled only among genes that can reach the top."""
     n_genes, score = resamples.matrix.n_genes, ranker.score(resamples, size)
-    if (
-        resamples.outcome.n_outputs == 1
-        or not isinstance(ranker, Formula)
-        or ranker.function is anova
-        or not 0 < size < n_genes
-    ):
+    effect = EFFECT_SIZES[resamples.outcome.kind].ratio
+    if not isinstance(ranker, Formula) or ranker.function is effect or not 0 < size < n_genes:
         return sort_keys(ranker, resamples, score)
     last = _tops(score, score, resamples.matrix.genes, size)[:, -1:]
     bar = np.take_along_axis(score, last, axis=1)
     rivals = np.flatnonzero((score >= _just_below(bar)).any(axis=0))
     if len(rivals) > n_genes // 4:
-        return score, resamples.shared(anova)
+        return score, resamples.shared(effect)
     tie = np.zeros(score.shape)
-    tie[:, rivals] = anova(
+    tie[:, rivals] = effect(
         replace(resamples, matrix=GeneMatrix.of(resamples.matrix.values[:, rivals]))
     )
     return score, tie

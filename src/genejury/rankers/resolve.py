@@ -1,22 +1,53 @@
 """From a name, a function or a selector to a `Ranker`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from genejury.arrays import Floats, Ints
+from genejury.arrays import Floats, Ints, Labels
 from genejury.errors import InputError, check_choice
+from genejury.outcomes.kinds import is_numeric, kind_of
+from genejury.outcomes.suitability import check_suits
 from genejury.rankers.names import RANKERS
-from genejury.rankers.ranking import CONSTANT, UNRANKED, Formula, Ranker
+from genejury.rankers.ranking import CONSTANT, UNRANKED, Formula, Ranker, varying_genes
 from genejury.resampling.draws import seeded_clone
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import class_targets
 
+_KINDS = {name: entry.kinds for name, entry in RANKERS.items()}
 
-def resolve_ranker(ranker: Any, seed: int = 0) -> Ranker:
-    """`seed` goes to a selector that has none of its own."""
+
+def _name_of(ranker: Any) -> str | None:
+    """The name in `RANKERS` of a name, or of an object such as ``MRMR(depth=500)``."""
+    if isinstance(ranker, str):
+        return check_choice("ranker", ranker, RANKERS)
+    classes = {(own.__module__, own.__name__) for own in type(ranker).__mro__}
+    named = RANKERS.items()
+    return next((n for n, e in named if (f"{__package__}.{e.module}", e.target) in classes), None)
+
+
+def check_ranker(ranker: Any, kind: str) -> None:
+    """Refuse a ranker for another `kind` of outcome. A user's own is trusted with any."""
+    if name := _name_of(ranker):
+        check_suits(f"The ranker {name!r}", _KINDS[name], kind, _KINDS)
+    elif hasattr(ranker, "as_ranker") and not isinstance(ranker, type):
+        ranker.check_outcome(kind)
+
+
+def kind_for(y: Labels, rankers: Sequence[Any]) -> str:
+    """The kind of outcome in `y`. Grades such as 1, 2, 3 are numbers to a ranker of numbers."""
+    kind, names = kind_of(y), [name for name in map(_name_of, rankers) if name]
+    wants_numbers = names and all("continuous" in _KINDS[name] for name in names)
+    return "continuous" if wants_numbers and is_numeric(y) else kind
+
+
+def resolve_ranker(ranker: Any, seed: int = 0, kind: str | None = None) -> Ranker:
+    """`seed` goes to a selector that has none of its own. The ranker must suit any `kind` given."""
+    if kind is not None:
+        check_ranker(ranker, kind)
     if isinstance(ranker, str):
         entry = RANKERS[check_choice("ranker", ranker, RANKERS)]
         target = getattr(import_module(f"genejury.rankers.{entry.module}"), entry.target)
@@ -41,7 +72,7 @@ def resolve_ranker(ranker: Any, seed: int = 0) -> Ranker:
 class ForeignRanker(Ranker):
     """A user's function or scikit-learn selector, run on each resample's rows written out.
 
-    Many selectors tie all the genes that they keep, so the F statistic parts ties here too.
+    Many selectors tie all the genes that they keep, so the effect size parts ties here too.
     """
 
     method: Any
@@ -51,8 +82,7 @@ class ForeignRanker(Ranker):
         for index in range(len(resamples)):
             if np.ptp(resamples.labels[index, resamples.rows[index]]):
                 scores[index] = self._checked(self._raw_scores(resamples, index), scores.shape[1])
-                values = resamples.matrix.values[resamples.rows[index]]
-                flat = ~(np.fmax.reduce(values) > np.fmin.reduce(values))
+                flat = ~varying_genes(resamples.take([index]))[0]
                 scores[index, flat] = np.minimum(scores[index, flat], CONSTANT)
         return scores
 

@@ -17,9 +17,9 @@ from genejury.resampling.resamples import Resamples
 
 
 def class_targets(resamples: Resamples) -> Labels:
-    """The classes for scikit-learn, which would take 0.5 and 1.5 for a measurement."""
-    names = resamples.outcome.levels
-    return np.arange(len(names)) if checks.has_fractions(names) else names
+    """The levels for scikit-learn, which would take the classes 0.5 and 1.5 for a measurement."""
+    levels, are_names = resamples.outcome.levels, resamples.outcome.levels_are_names
+    return np.arange(len(levels)) if are_names and checks.has_fractions(levels) else levels
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from genejury.io.output.text import annotated
 from genejury.io.samples.suggestions import labels_of
 from genejury.parallel.threads import thread_limit
 from genejury.preprocess.learn import Preparer
-from genejury.rankers.names import PAPERS_JURY
+from genejury.rankers.names import DEFAULT_JURY
 from genejury.rankers.ranking import in_rank_order, ranks_of, sort_keys
 from genejury.rankers.resolve import resolve_ranker, split_rankers
 from genejury.resampling.draws import as_seed
@@ -34,11 +34,11 @@ def ranking_table(
 
     With `prepare`, or with batches, the values are first preprocessed as `discover` does.
     """
-    names = tuple(dict.fromkeys(split_rankers(rankers))) or PAPERS_JURY
     check_choice("aggregator", aggregator, AGGREGATORS)
     seed = as_seed(random_state)
-    methods = [resolve_ranker(name) for name in names]
-    study = as_study(cohort, labels_of(cohort))
+    study = as_study(cohort, labels_of(cohort), outcome=cohort.outcome)
+    names = tuple(dict.fromkeys(split_rankers(rankers))) or DEFAULT_JURY[study.outcome.kind]
+    methods = [resolve_ranker(name, kind=study.outcome.kind) for name in names]
     refuse_unusable(study.matrix.values)
     preparer = Preparer(cohort.kind) if prepare or study.batch is not None else None
     with thread_limit(n_jobs):

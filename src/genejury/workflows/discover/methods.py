@@ -1,4 +1,4 @@
-"""From the settings of the main job to the classifier that it fits."""
+"""From the settings of the main job to the model that it fits."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,27 +8,26 @@ from sklearn.base import clone
 
 from genejury.consensus.size import FisherSize
 from genejury.ensembles.boosting import SelectBoostingClassifier
-from genejury.ensembles.select import SelectBaggingClassifier, SelectClassifier
+from genejury.ensembles.select import SelectModel, select_model
 from genejury.ensembles.selector import EnsembleSelector
 from genejury.errors import InputError, check_choice, option
 from genejury.estimators.base import BatchModel
-from genejury.estimators.prepared import PreparedClassifier
+from genejury.estimators.prepared import PREPARED, Prepared
 from genejury.outcomes.outcome import Outcome
+from genejury.outcomes.suitability import ANY_KIND, CLASSES, check_suits
+from genejury.rankers.names import DEFAULT_JURY
 from genejury.rankers.resolve import split_rankers
 from genejury.resampling.draws import seeded_clone
 from genejury.signature.estimators import SIGNATURES, Signature
 from genejury.workflows.discover.settings import METHODS, Settings
 
-_ONE_RANKER = {
-    "select": SelectClassifier,
-    "select-bagging": SelectBaggingClassifier,
-    "select-boosting": SelectBoostingClassifier,
-}
 _OWN_OPTIONS = {
     "signature": ("panel", "force_genes"),
-    **dict.fromkeys(_ONE_RANKER, ("ranker", "estimator")),
+    **dict.fromkeys(("select", "select-bagging", "select-boosting"), ("ranker", "estimator")),
     "ensemble": ("ranker", "estimator", "aggregator"),
 }
+_KINDS = {name: CLASSES if name == "select-boosting" else ANY_KIND for name in METHODS}
+_ENSEMBLE_LEARNER = {"classes": "svm", "continuous": "ridge", "survival": "cox"}
 _SIZES = (1, 2, 5, 10, 25, 50)
 
 
@@ -43,13 +42,13 @@ class FisherSizeWithin:
 
 
 def method_name(method: Any) -> str | None:
-    """One of `METHODS`, or None for a classifier object."""
+    """One of `METHODS`, or None for an estimator object."""
     if isinstance(method, BatchModel):
         return None
     if not isinstance(method, str):
         raise InputError(
-            f"method must be a name ({', '.join(METHODS)}) or one of genejury's classifiers, not "
-            f"{method!r}. To cross-validate any other classifier, use genejury.evaluate."
+            f"method must be a name ({', '.join(METHODS)}) or one of genejury's estimators, not "
+            f"{method!r}. To cross-validate any other model, use genejury.evaluate."
         )
     name = method.strip().lower().replace("_", "-")
     return check_choice(
@@ -60,11 +59,12 @@ def method_name(method: Any) -> str | None:
 def build_model(
     settings: Settings, kind: str | None, forced: list[Any], outcome: Outcome, seed: int
 ) -> BatchModel:
-    """An unfitted classifier that prepares its own data. `kind` is what the file declares.
+    """An unfitted model that prepares its own data. `kind` is what the file declares.
 
-    An option that is given overrides a classifier object's own value, or is refused.
+    An option that is given overrides an estimator object's own value, or is refused.
     """
-    name = method_name(settings.method)
+    if name := method_name(settings.method):
+        check_suits(option("method", name), _KINDS[name], outcome.kind, _KINDS)
     is_recipe = name == "signature" or isinstance(settings.method, Signature)
     for given in settings.given("panel", "force_genes", "ranker", "estimator", "aggregator"):
         if given not in _OWN_OPTIONS.get("signature" if is_recipe else name or "", ()):
@@ -75,10 +75,11 @@ def build_model(
             )
     model = SIGNATURES[outcome.kind]() if name == "signature" else settings.method
     if name is not None and not is_recipe:
-        model = _papers_model(name, settings, settings.max_genes or outcome.default_budget())
+        model = _papers_model(name, settings, outcome)
+    model.check_outcome(outcome.kind)
     model = seeded_clone(model, seed)
     if model.preparer() is None:
-        model = PreparedClassifier(model, random_state=model.random_state)
+        model = PREPARED[outcome.kind](model, random_state=model.random_state)
     model.set_params(
         **{"kind": model.kind or kind, **settings.given("normalise", "impute", "kind", "panel")}
     )
@@ -102,23 +103,22 @@ def as_used(settings: Settings, model: Any, outcome: Outcome) -> Settings:
     return replace(settings, max_genes=budget, panel=getattr(model, "panel", False), **used)
 
 
-def _papers_model(name: str, settings: Settings, budget: int) -> BatchModel:
-    rankers = split_rankers(settings.ranker)
+def _papers_model(name: str, settings: Settings, outcome: Outcome) -> BatchModel:
+    kind, budget = outcome.kind, settings.max_genes or outcome.default_budget()
+    rankers, chosen = split_rankers(settings.ranker), settings.given("estimator")
     if name == "ensemble":
-        options: dict[str, Any] = {"rankers": rankers or None, "aggregator": settings.aggregator}
-        selector = EnsembleSelector(**{k: v for k, v in options.items() if v is not None})
-        size = FisherSizeWithin(budget)
-        return SelectClassifier(
-            selector, size, "svm" if settings.estimator is None else settings.estimator
-        )
+        selector = EnsembleSelector(rankers or DEFAULT_JURY[kind], **settings.given("aggregator"))
+        chosen = {"estimator": _ENSEMBLE_LEARNER[kind]} | chosen
+        return select_model(kind, ranker=selector, size=FisherSizeWithin(budget), **chosen)
     if len(rankers) > 1:
         raise InputError(
             f"{option('method', name)} takes one ranker. To merge several, use "
             f"{option('method', 'ensemble')}."
         )
-    options = {"ranker": rankers[0] if rankers else None, "estimator": settings.estimator}
-    chosen = {key: value for key, value in options.items() if value is not None}
-    return _ONE_RANKER[name](size=budget, **chosen)
+    chosen |= {"ranker": rankers[0]} if rankers else {}
+    if name == "select-boosting":
+        return SelectBoostingClassifier(size=budget, **chosen)
+    return select_model(kind, bagging=name == "select-bagging", size=budget, **chosen)
 
 
 def sized_models(model: BatchModel, budget: int | None, n_genes: int) -> dict[int, BatchModel]:
@@ -127,6 +127,6 @@ def sized_models(model: BatchModel, budget: int | None, n_genes: int) -> dict[in
     if isinstance(model, Signature):
         fixed = {"exact_size": True, "force_genes": None, "panel": False}
         return {size: clone(model).set_params(max_genes=size, **fixed) for size in sizes}
-    if isinstance(model, PreparedClassifier) and isinstance(model.model, SelectClassifier):
+    if isinstance(model, Prepared) and isinstance(model.model, SelectModel):
         return {size: clone(model).set_params(model__size=size) for size in sizes}
     return {}
