@@ -118,7 +118,7 @@ def test_the_suggested_pattern_finds_the_pairs_of_the_liver_study(tmp_path):
     options += ["--classes", ",".join(TISSUES)]
     with pytest.raises(gj.InputError, match="group of its own") as refusal:
         run("discover", *options, "-o", tmp_path / "out")
-    pattern = re.search(r"--group-pattern '(.+?)' ", str(refusal.value))[1]
+    pattern = re.search(r"--group-pattern '(.+?)'", str(refusal.value))[1]
     found = json.loads(run("inspect", *options, "--group-pattern", pattern, "--json"))
     assert found["group_sizes"] == {"2": 19, "1": 3}
 
