@@ -46,6 +46,9 @@ from .report.gene_figures import plot_ranker_agreement as plot_ranker_agreement
 from .report.prediction_figures import plot_baselines as plot_baselines
 from .report.prediction_figures import plot_permutation as plot_permutation
 from .report.prediction_figures import plot_size_curve as plot_size_curve
+from .report.survival.figures import plot_horizon_auc as plot_horizon_auc
+from .report.survival.figures import plot_kaplan_meier as plot_kaplan_meier
+from .report.survival.figures import plot_survival_calibration as plot_survival_calibration
 from .signature.estimators import SignatureClassifier as SignatureClassifier
 from .signature.estimators import SignatureRegressor as SignatureRegressor
 from .signature.estimators import SignatureSurvival as SignatureSurvival

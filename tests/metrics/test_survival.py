@@ -21,7 +21,7 @@ from survival_cases import (
 )
 
 from genejury.errors import InputError
-from genejury.metrics.concordance import concordance, stacked_concordance, uno_concordance
+from genejury.metrics.concordance import concordance, stacked_concordance, uno_weights
 from genejury.metrics.horizon import horizon_auc, horizon_brier, horizon_calibration
 from genejury.metrics.survival import baseline_hazard, kaplan_meier, log_rank, null_residuals
 
@@ -97,8 +97,8 @@ def test_concordance_equals_r():
     for name, found in {
         "harrell": concordance(TIME, EVENT, RISK),
         "harrell_stratified": concordance(TIME, EVENT, RISK, STRATA),
-        "uno": uno_concordance(TIME, EVENT, RISK),
-        "uno_up_to_10.5": uno_concordance(TIME, EVENT, RISK, until=10.5),
+        "uno": concordance(TIME, EVENT, RISK, weights=uno_weights(TIME, EVENT, None, np.inf)),
+        "uno_up_to_10.5": concordance(TIME, EVENT, RISK, weights=uno_weights(TIME, EVENT, None, 10.5)),
     }.items():
         expected = GOLDEN["concordance_of_risk"][name]
         pairs = sum(expected["counts"][kind] for kind in ("concordant", "discordant", "tied.x"))
@@ -161,6 +161,7 @@ def test_calibration_holds_each_bins_kaplan_meier_from_r():
 
 def test_clusters_and_strata_together_equal_r():
     assert_close(concordance(TIME, EVENT, RISK, STRATA, PATIENTS)[:2], CLUSTERED["harrell"])
-    assert_close(uno_concordance(TIME, EVENT, RISK, STRATA, until=9)[:2], CLUSTERED["uno"])
+    weights = uno_weights(TIME, EVENT, STRATA, 9)
+    assert_close(concordance(TIME, EVENT, RISK, STRATA, weights=weights)[:2], CLUSTERED["uno"])
     residuals = null_residuals(TIME, EVENT, np.ones((1, len(TIME)), int), STRATA)
     assert_close(residuals[0], CLUSTERED["null_residuals"])

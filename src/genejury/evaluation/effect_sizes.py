@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from genejury.arrays import Floats, Ints, Labels
-from genejury.learners.cox_inference import gene_hazards
 from genejury.metrics.confidence import Z
+from genejury.metrics.cox_inference import gene_hazards
 from genejury.metrics.regression import centred
 from genejury.model.missing import column_means
 from genejury.outcomes.classes.outcome import Classes

@@ -39,33 +39,13 @@ def concordance(
     risk: Floats,
     strata: Labels | None = None,
     clusters: Labels | None = None,
+    weights: Floats | None = None,
 ) -> Concordance:
-    """Harrell's C from pairs within `strata`. The error takes `clusters` as independent units."""
-    return _weighted(time, event, risk, strata, clusters, np.ones(len(time)))
+    """C from pairs within `strata`. The error takes `clusters` as independent units.
 
-
-def uno_concordance(
-    time: Floats,
-    event: Flags,
-    risk: Floats,
-    strata: Labels | None = None,
-    clusters: Labels | None = None,
-    *,
-    until: float = np.inf,
-) -> Concordance:
-    """Uno's C over deaths up to and including `until`: R's `timewt="n/G2"` and `ymax`."""
-    weights = censoring_weights(time, event, strata) ** 2 * (time <= until)
-    return _weighted(time, event, risk, strata, clusters, weights)
-
-
-def _weighted(
-    time: Floats,
-    event: Flags,
-    risk: Floats,
-    strata: Labels | None,
-    clusters: Labels | None,
-    weights: Floats,
-) -> Concordance:
+    It is Harrell's, unless each death's pairs are given `weights`, such as `uno_weights`.
+    """
+    weights = np.ones(len(time)) if weights is None else weights
     risk = np.ascontiguousarray(risk, np.float64)
     stack = follow_up((1, len(risk)), time, event, None, strata)
     c, pairs, influence = _with_influence(stack, risk, risk.argsort(), weights)
@@ -73,6 +53,11 @@ def _weighted(
         influence = np.bincount(numbered(clusters, risk.shape), influence).astype(np.float64)
     error = float(np.square(influence).sum()) ** 0.5
     return Concordance(c, np.nan if np.isnan(c) else error, pairs)
+
+
+def uno_weights(time: Floats, event: Flags, strata: Labels | None, until: float) -> Floats:
+    """For Uno's C over deaths up to and including `until`: R's `timewt="n/G2"` and `ymax`."""
+    return censoring_weights(time, event, strata) ** 2 * (time <= until)
 
 
 @kernel

@@ -5,22 +5,29 @@ import pandas as pd
 
 from genejury.arrays import Flags, Floats, Labels
 from genejury.metrics.ranks import average_ranks
-from genejury.metrics.survival import censoring_weights, kaplan_meier, rows_by_stratum
+from genejury.metrics.survival import censoring_weights, kaplan_meier, numbered, rows_by_stratum
 
 
 def horizon_auc(
-    time: Floats, event: Flags, risk: Floats, horizon: float, strata: Labels | None = None
+    time: Floats,
+    event: Flags,
+    risk: Floats,
+    horizon: float,
+    strata: Labels | None = None,
+    folds: Labels | None = None,
 ) -> float:
     """The chance that one who dies by `horizon` has a higher risk than one who outlives it.
 
     This is the cumulative/dynamic AUC, weighted for censoring. Pairs lie within a stratum, and
-    tied risks count half. It is NaN with no pair.
+    within one of `folds`, whose risks come from different models. Tied risks count half. It is NaN
+    with no pair.
     """
     if np.isnan(risk).any():
         return np.nan
     weights = censoring_weights(time, event, strata, horizon)
     wins = pairs = 0.0
-    for rows in rows_by_stratum(strata, len(time)):
+    cells = numbered(strata, time.shape) * len(time) + numbered(folds, time.shape)
+    for rows in rows_by_stratum(cells, len(time)):
         level = np.unique(risk[rows], return_inverse=True)[1]
         dead = np.bincount(level, weights[rows] * (time[rows] <= horizon))
         alive = np.bincount(level, weights[rows] * (time[rows] > horizon))
@@ -29,14 +36,12 @@ def horizon_auc(
     return float(wins / pairs) if pairs else np.nan
 
 
-def horizon_brier(
-    time: Floats, event: Flags, survival: Floats, horizon: float, strata: Labels | None = None
-) -> float:
+def horizon_brier(time: Floats, event: Flags, survival: Floats, horizon: float) -> float:
     """The mean squared error of predicted `survival` at `horizon`, weighted for censoring.
 
-    Censoring is estimated within strata. NaN if a stratum's survivors are all censored by then.
+    NaN if the survivors are all censored by then.
     """
-    weights = censoring_weights(time, event, strata, horizon)
+    weights = censoring_weights(time, event, None, horizon)
     # The weights add up to the number of samples unless some survivors have no one to stand in.
     if weights.sum() < len(time) - 0.5:
         return np.nan

@@ -64,6 +64,13 @@ class KaplanMeier(NamedTuple):
         """How many samples were followed for at least each of `times`."""
         return np.append(self.at_risk, 0)[np.searchsorted(self.time, times)]
 
+    @property
+    def median(self) -> float:
+        """NaN if it is not reached. As in R, it is the middle of a stretch at exactly one half."""
+        reached = self.time[(self.survival < 0.5 + 1e-9) & (self.events > 0)]
+        is_level = len(reached) > 1 and self.at(reached[0])[0] > 0.5 - 1e-9
+        return float(reached[: 1 + is_level].mean()) if len(reached) else np.nan
+
 
 def kaplan_meier(
     time: Floats, event: Flags, scale: Literal["log", "log-log"] = "log"
@@ -84,6 +91,29 @@ def kaplan_meier(
             low, high = survival**power, survival ** (1 / power)
     error = survival * log_error
     return KaplanMeier(times, at_risk, events, leaving - events, survival, error, low, high)
+
+
+def equivalent_sizes(time: Floats, event: Flags, units: Ints, strata: Labels | None) -> Floats:
+    """(1, 2) sizes of two equal classes whose AUC varies on noise as much as Harrell's C does here.
+
+    They let C use the AUC's intervals. Samples of one unit are taken to be duplicates.
+    """
+    place = np.unique(time, return_inverse=True)[1] * 2 + ~event
+    copies, lead = np.bincount(units)[units], np.zeros(len(time))
+    pairs = repeated = 0.0
+    for rows in rows_by_stratum(strata, len(time)):
+        rows = rows[np.argsort(place[rows])]
+        first, last = (np.searchsorted(place[rows], place[rows], way) for way in ("left", "right"))
+        outlived_by = event[rows] * (len(rows) - last)
+        lead[rows] = outlived_by - np.append(0, np.cumsum(event[rows]))[first]
+        pairs += outlived_by.sum()
+        after = copies[rows].sum() - np.cumsum(copies[rows])[last - 1]
+        repeated += (event[rows] * copies[rows]) @ after
+    if not pairs:
+        return np.zeros((1, 2))
+    # Twelve times the variance over all orders of the risks; for classes of m it is (2m + 1) / m^2.
+    spread = (repeated + np.square(np.bincount(units, lead)).sum()) / pairs**2
+    return np.full((1, 2), (1 + np.sqrt(1 + spread)) / spread)
 
 
 def censoring_weights(

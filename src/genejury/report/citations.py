@@ -19,6 +19,13 @@ WORKS = {
     "Dittman et al. 2015": "Dittman DJ, Khoshgoftaar TM, Napolitano A (2015). Selecting the "
     "appropriate ensemble learning approach for balanced bioinformatics data. Proceedings of the "
     "28th International Florida Artificial Intelligence Research Society Conference.",
+    "Graf et al. 1999": "Graf E, Schmoor C, Sauerbrei W, Schumacher M (1999). Assessment and "
+    "comparison of prognostic classification schemes for survival data. Statistics in Medicine "
+    "18:2529-2545.",
+    "Grambsch and Therneau 1994": "Grambsch PM, Therneau TM (1994). Proportional hazards tests "
+    "and diagnostics based on weighted residuals. Biometrika 81:515-526.",
+    "Harrell et al. 1982": "Harrell FE, Califf RM, Pryor DB, Lee KL, Rosati RA (1982). Evaluating "
+    "the yield of medical tests. JAMA 247:2543-2546.",
     "Holm 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics 6:65-70.",
     "Nadeau and Bengio 2003": "Nadeau C, Bengio Y (2003). Inference for the generalization "
@@ -32,11 +39,17 @@ WORKS = {
     "feature selection ensemble on DNA microarray datasets. Proceedings of the European "
     "Symposium on Artificial Neural Networks, Computational Intelligence and Machine Learning "
     "(ESANN), Bruges.",
+    "Simon et al. 2011": "Simon RM, Subramanian J, Li MC, Menezes S (2011). Using "
+    "cross-validation to evaluate predictive accuracy of survival risk classifiers based on "
+    "high-dimensional data. Briefings in Bioinformatics 12:203-214.",
     "Smyth 2004": "Smyth GK (2004). Linear models and empirical Bayes methods for assessing "
     "differential expression in microarray experiments. Statistical Applications in Genetics and "
     "Molecular Biology 3:Article 3.",
     "Tibshirani and Efron 2002": "Tibshirani RJ, Efron B (2002). Pre-validation and inference in "
     "microarrays. Statistical Applications in Genetics and Molecular Biology 1:Article 1.",
+    "Uno et al. 2011": "Uno H, Cai T, Pencina MJ, D'Agostino RB, Wei LJ (2011). On the "
+    "C-statistics for evaluating overall adequacy of risk prediction procedures with censored "
+    "survival data. Statistics in Medicine 30:1105-1117.",
     "Varma and Simon 2006": "Varma S, Simon R (2006). Bias in error estimation when using "
     "cross-validation for model selection. BMC Bioinformatics 7:91.",
     "Vickers and Elkin 2006": "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel "

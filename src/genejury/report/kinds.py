@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from genejury.report.classes.report import ClassReport
 from genejury.report.continuous.report import ContinuousReport
 from genejury.report.outcome import OutcomeReport
+from genejury.report.survival.report import SurvivalReport
 
 if TYPE_CHECKING:
     from genejury.workflows.discover.result import Discovery
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 REPORTS: dict[str, type[OutcomeReport]] = {
     "classes": ClassReport,
     "continuous": ContinuousReport,
+    "survival": SurvivalReport,
 }
 
 

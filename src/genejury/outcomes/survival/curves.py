@@ -9,8 +9,7 @@ from genejury.arrays import Floats, Ints, Labels
 from genejury.errors import InputError, check_number, option
 from genejury.metrics.survival import baseline_hazard, step_values
 from genejury.outcomes.outcome import Readout, TestPerformance, TestSamples
-
-RISK_GROUPS = ("low", "high")
+from genejury.outcomes.survival.patients import RISK_GROUPS
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +63,9 @@ class RiskCurves(Readout):
         return list(names), "\n".join([f"The risk is high above {self.threshold:.6g}.", *lines])
 
     def validate(self, y: Labels, test: TestSamples) -> TestPerformance:
-        raise NotImplementedError
+        from genejury.outcomes.survival.validation import validate_survival  # loads Numba
+
+        return validate_survival(self, y, test)
 
 
 def default_horizons(records: Labels) -> tuple[float, ...]:

@@ -10,7 +10,7 @@ from genejury.arrays import Flags, Floats, Ints, Labels, Split
 from genejury.errors import InputError, counted, listed
 from genejury.metrics.survival import null_residuals
 from genejury.outcomes.classes.outcome import named_classes
-from genejury.outcomes.outcome import Outcome, Readout, units_of
+from genejury.outcomes.outcome import Metric, Outcome, Readout, units_of
 from genejury.outcomes.survival.curves import RiskCurves, checked_horizons, default_horizons
 from genejury.outcomes.survival.performance import SurvivalPerformance
 from genejury.outcomes.survival.records import as_records
@@ -39,6 +39,10 @@ class Survival(Outcome):
         "statistic": "C-index",
         "test": "Cox score",
         "regression": "Cox regression",
+    }
+    metrics: ClassVar = {
+        metric: Metric(words["metric"], chance=chance),
+        "uno_c": Metric("Uno's C", chance=chance),
     }
     options = ("horizon",)
 
@@ -136,5 +140,4 @@ class Survival(Outcome):
         )
 
     def performance(self, evaluation: "Evaluation", final: Readout) -> SurvivalPerformance:
-        assert isinstance(final, RiskCurves)
-        return SurvivalPerformance(evaluation, final)
+        return SurvivalPerformance(evaluation, self.horizon)

@@ -15,8 +15,8 @@ from survival_cases import (
     tied_stack,
 )
 
-from genejury.learners.cox import cox_likelihood, fit_cox, score_residuals
-from genejury.learners.cox_inference import gene_hazards, proportional_hazards
+from genejury.metrics.cox import cox_likelihood, fit_cox, score_residuals
+from genejury.metrics.cox_inference import gene_hazards, proportional_hazards
 from genejury.rankers.cox import cox_scores
 
 both_rules = pytest.mark.parametrize("ties", ["efron", "breslow"])
@@ -32,9 +32,8 @@ def test_a_fit_and_its_test_of_proportional_hazards_equal_r(suffix, strata, ties
     assert_close(found[0], expected["coef"])
     assert_close(likelihood.log_likelihood[0], expected["loglik"])
     assert_close(np.linalg.inv(likelihood.information[0]), expected["covariance"])
-    for transform in ("km", "rank", "identity"):
-        test = proportional_hazards(GENES[:, :4], TIME, EVENT, found[0], strata, ties, transform)
-        assert_close(test, [expected["zph"][transform][key] for key in ("chisq", "df", "p")])
+    test = proportional_hazards(GENES[:, :4], TIME, EVENT, found[0], strata, ties)
+    assert_close(test, [expected["zph"]["km"][key] for key in ("chisq", "df", "p")])
 
 
 @both_rules

@@ -1,13 +1,12 @@
 """Tests on Cox models: each gene's hazard ratio, and whether hazards are proportional."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
 from genejury.arrays import Flags, Floats, Ints, Labels
-from genejury.learners.cox import cox_likelihood, fit_cox, score_residuals
-from genejury.metrics.ranks import average_ranks
+from genejury.metrics.cox import cox_likelihood, fit_cox, score_residuals
 from genejury.metrics.survival import (
     Ties,
     kaplan_meier,
@@ -17,7 +16,6 @@ from genejury.metrics.survival import (
 )
 from genejury.parallel.blocks import cached_blocks
 from genejury.parallel.threads import map_threads
-from genejury.rankers.cox import cox_scores
 
 
 class GeneHazards(NamedTuple):
@@ -64,7 +62,8 @@ def gene_hazards(
         information = cox_likelihood(*data, found, strata, ties).information[:, 0, 0] + ridge
         variance = 1 / np.where(is_flat, np.nan, information)
         if clusters is None:
-            z = cox_scores(block.T, time, event, np.ones((1, len(time)), int), strata, ties)[0]
+            _, score, null = cox_likelihood(*data, 0.0, strata, ties)
+            z = score[:, 0] / np.sqrt(np.where(is_flat, np.inf, null[:, 0, 0]))
             return found[:, 0], np.sqrt(variance), z, separated
         robust = summed_squares(score_residuals(*data, found, strata, ties)) * variance**2
         robust[separated] = np.maximum(robust, variance)[separated]
@@ -105,18 +104,14 @@ def proportional_hazards(
     coefficients: Floats,
     strata: Labels | None = None,
     ties: Ties = "efron",
-    transform: Literal["km", "rank", "identity"] = "km",
 ) -> ProportionalHazards:
     """R's `cox.zph` for (samples, terms): the score test of effects that change with time.
 
-    `coefficients` should be those of the fit without ridge. Others are corrected for to first
-    order, so that shrinkage is not taken for a change with time.
+    Time is on the Kaplan-Meier scale. `coefficients` should be those of the fit without ridge.
+    Others are corrected for to first order, so that shrinkage is not taken for a change with time.
     """
-    if transform == "km":
-        curve = kaplan_meier(time, event)
-        clock = 1 - np.append(1, curve.survival)[np.searchsorted(curve.time, time)]
-    else:
-        clock = {"rank": average_ranks(time), "identity": time}[transform]
+    curve = kaplan_meier(time, event)
+    clock = 1 - np.append(1, curve.survival)[np.searchsorted(curve.time, time)]
     of_deaths = clock[np.asarray(event, bool)]
     if len(of_deaths):
         clock = (clock - of_deaths.mean()) / (np.ptp(of_deaths) or 1)
@@ -135,3 +130,13 @@ def proportional_hazards(
     chi_squared, df = map(np.array, zip(*tests, strict=True))
     p = np.where(df > 0, chdtrc(np.maximum(df, 1), chi_squared), np.nan)
     return ProportionalHazards(chi_squared, df, p)
+
+
+def changing_effects(values: Floats, time: Floats, event: Flags, strata: Labels | None) -> Floats:
+    """The p-value of `proportional_hazards` for each column of (samples, terms), fitted alone."""
+    slopes = gene_hazards(values, time, event, strata).log_hazard_ratio
+    tests = (
+        proportional_hazards(values[:, [term]], time, event, slopes[[term]], strata)
+        for term in range(len(slopes))
+    )
+    return np.array([test.p[0] for test in tests])
