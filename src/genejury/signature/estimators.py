@@ -293,6 +293,7 @@ class SignatureRegressor(_ScoreSignature, BatchRegressor):
     """
 
     _weighing = Regression()
+    _recipe = replace(_ScoreSignature._recipe, relative_spread=0.5, real_genes=30.0)
 
 
 class SignatureSurvival(_ScoreSignature, BatchSurvival):
