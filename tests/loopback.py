@@ -38,6 +38,7 @@ class Loopback:
 
     def _start(self, role, *options, first_on_path=None):
         path = [str(folder) for folder in (first_on_path, Path(__file__).parent) if folder]
+        path += filter(None, [os.environ.get("PYTHONPATH")])
         environment = {**os.environ, "PYTHONPATH": os.pathsep.join(path)}
         environment.pop("OMP_NUM_THREADS", None)
         with (self.folder / f"{role}{len(self.processes)}.log").open("w") as log:

@@ -53,7 +53,7 @@ def test_classes_that_share_no_batch_get_no_score():
 def test_a_test_set_whose_classes_share_no_batch_is_refused():
     X, y, batch = leaning_batches(share=0.8)
     split = np.where(np.arange(len(y)) < 40, "test", "train")
-    with pytest.raises(gj.InputError, match="classes share batches"):
+    with pytest.raises(gj.InputError, match="one batch hold two classes"):
         gj.compare({"only": MODEL}, X, y, batch=batch, split=split, metric="mcc")
 
 

@@ -133,7 +133,13 @@ def test_a_cluster_gives_the_same_result_however_the_work_is_cut(monkeypatch, tm
     sets, steps = {"first": planted(0), "second": planted(1)}, []
     here = gj.compare(SMALL, sets, progress=lambda *step: steps.append(step), **QUICK)
     monkeypatch.setattr(contest, "_TRAINING_SETS_PER_PIECE", 1)
+    X, noise = planted()[0], np.random.default_rng(1).random(36)
+    others = [X[:, 0] + noise, pd.DataFrame({"event": noise < 0.7, "time": np.exp(X[:, 0])})]
+    grid = gj.Grid(sizes=[1, 4], ensembles="none")
     with loopback_cluster(tmp_path, workers=1) as cluster:
+        for y in others:
+            both = (gj.compare(grid, X, y, cluster=at, **QUICK) for at in (None, cluster.address))
+            pd.testing.assert_frame_equal(*(result.nested_folds for result in both))
         there = gj.compare(
             SMALL, sets, cluster=cluster.address, progress=lambda *step: steps.append(step), **QUICK
         )
@@ -206,7 +212,9 @@ def test_presets_hold_the_papers_settings():
     cells = {entry.name: entry.model for entry in PRESETS["dittman2015"].models.entries()}
     assert len(cells) == 72
     assert cells["roc 200 logistic boosting"].estimator.ridge == 1e-8
-    narrowed = preset_from_names("dittman2015", {"classifiers": ["logistic"], "sizes": ["7"]}, [])
+    narrowed = preset_from_names(
+        "dittman2015", {"classifiers": ["logistic"], "sizes": ["7"]}, [], "classes"
+    )
     assert {(e.model.estimator.ridge, e.model.size) for e in narrowed.models.entries()} == {
         (1e-8, 7)
     }

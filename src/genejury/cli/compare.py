@@ -16,8 +16,8 @@ _SHOWN = 10
 _MOST_ROWS = 40
 
 
-def _models(text: str, metavar: str = "LIST") -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Models")
+def _models(text: str, metavar: str = "LIST", names: tuple[str, ...] = ()) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel="Models")
 
 
 def _protocol(text: str, *names: str, metavar: str | None = None) -> Any:
@@ -43,23 +43,40 @@ def compare(
     ],
     inputs: Inputs,
     output: Output = None,
-    preset: Annotated[str | None, _models("dittman2015 or seijo2016.", "NAME")] = None,
-    rankers: Annotated[str | None, _models("Default: info_gain,moderated_t,roc.")] = None,
+    preset: Annotated[str | None, _models("dittman2015 or seijo2016, for classes.", "NAME")] = None,
+    rankers: Annotated[
+        str | None,
+        _models(
+            "Default: info_gain,moderated_t,roc for classes; correlation,spearman for a "
+            "continuous outcome; cox for survival."
+        ),
+    ] = None,
     sizes: Annotated[str | None, _models("Numbers of genes, or fisher. Default: 10,25,50.")] = None,
     classifiers: Annotated[
-        str | None, _models("knn, logistic, svm. Default: the first two.")
+        str | None,
+        _models(
+            "Default: knn,logistic for classes, which also take svm; ridge for a continuous "
+            "outcome; cox for survival.",
+            names=("--classifiers", "--learners"),
+        ),
     ] = None,
     ensembles: Annotated[
-        str | None, _models("none, bagging, boosting. Default: none,bagging.")
+        str | None, _models("none, bagging, or for classes boosting. Default: none,bagging.")
     ] = None,
     aggregators: Annotated[
         str | None, _models("Merge the rankers by each of these; none takes each ranker alone.")
     ] = None,
     models: Annotated[
-        str | None, _models("Whole models: signature, cfs, consistency, interact, e2.")
+        str | None,
+        _models("Whole models: signature; for classes also cfs, consistency, interact, e2."),
     ] = None,
     metric: Annotated[
-        str | None, _protocol("auc, balanced_accuracy, mcc or error_rate.", metavar="NAME")
+        str | None,
+        _protocol(
+            "Classes: auc, balanced_accuracy, mcc, error_rate. Continuous: r2, r, rmse, mae. "
+            "Survival: c_index, uno_c. Default: the first.",
+            metavar="NAME",
+        ),
     ] = None,
     folds: Annotated[int | None, _protocol("Default: 5.", metavar="N")] = None,
     repeats: Annotated[int | None, _protocol("Default: 4.", metavar="N")] = None,
@@ -75,14 +92,14 @@ def compare(
         ),
     ] = None,
     equalise: Annotated[
-        bool, _protocol("With --prepare, equalise the samples' depth if it predicts the class.")
+        bool, _protocol("With --prepare, equalise the samples' depth if it predicts the outcome.")
     ] = True,
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     force: Force = False,
 ) -> None:
-    """Find which ranker, size, classifier and ensemble suit your data."""
+    """Find which ranker, size, learner and ensemble suit your data."""
     from genejury.comparison.presets import preset_from_names
     from genejury.io.names import by_name
     from genejury.io.output.folder import check_folder
@@ -99,9 +116,11 @@ def compare(
     }
     choices = {factor: _names(text) for factor, text in typed.items() if text is not None}
     with progress_bar("Reading") as advance:
+        cohorts = {name: inputs.read(path, n_jobs=jobs) for name, path in by_name(matrices).items()}
+        kind = next(iter(cohorts.values())).outcome
         result = job.compare(
-            preset_from_names(preset and preset.lower(), choices, _names(models)),
-            {name: inputs.read(path, n_jobs=jobs) for name, path in by_name(matrices).items()},
+            preset_from_names(preset and preset.lower(), choices, _names(models), kind),
+            cohorts,
             metric=metric and metric.lower(),
             folds=folds,
             repeats=repeats,

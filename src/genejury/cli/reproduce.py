@@ -15,7 +15,9 @@ from genejury.cli.inputs import Inputs, with_inputs
 def reproduce(
     folder: Annotated[
         Path,
-        typer.Argument(metavar="FOLDER", help="A file for each data set.", show_default=False),
+        typer.Argument(
+            metavar="FOLDER", help="A file for each data set of classes.", show_default=False
+        ),
     ],
     inputs: Inputs,
     output: Output = None,

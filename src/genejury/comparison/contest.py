@@ -14,12 +14,12 @@ import numpy as np
 
 from genejury.arrays import Split, mean_of_defined
 from genejury.comparison.shared_ranking import SharedRanking
-from genejury.design.folds import inner_folds, splits_of
+from genejury.design.folds import inner_splits
 from genejury.errors import InputError
 from genejury.estimators.base import BatchModel
 from genejury.evaluation.held_out import HeldOut, predict_held_out
 from genejury.evaluation.result import Evaluation
-from genejury.outcomes.classes.performance import SIGNS
+from genejury.outcomes.kinds import METRICS
 from genejury.parallel.blocks import blocks
 from genejury.parallel.cluster import map_cluster
 from genejury.parallel.threads import thread_limit
@@ -27,10 +27,21 @@ from genejury.preprocess.learn import Preparer
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.study import Study
 
-METRICS = {"auc": 1} | {name: SIGNS[name] for name in ("balanced_accuracy", "mcc", "error_rate")}
-"""Each metric's sign: 1 where higher is better."""
-
 _TRAINING_SETS_PER_PIECE = 40
+_TOO_SMALL = {
+    "classes": (
+        "A class is too small for the nested score, which needs two samples (or groups) of each "
+        "class in every training set. Use more folds, leave the class out"
+    ),
+    "continuous": (
+        "The study is too small for the nested score, which needs four samples (or groups) in "
+        "every training set. Use more folds"
+    ),
+    "survival": (
+        "There are too few events for the nested score, which needs two samples (or groups) with "
+        "an event in every training set. Use more folds"
+    ),
+}
 
 
 class Fold(NamedTuple):
@@ -70,17 +81,9 @@ def nest(study: Study, splits: Sequence[Split], most: int, seed: int) -> list[Fo
     folds = []
     for number, split in enumerate(splits):
         train, rng = split.train, np.random.default_rng([seed, number])
-        groups = None if study.groups is None else study.groups[train]
-        numbers = inner_folds(
-            study.outcome.strata(study.labels[train], groups, most), most, rng, groups
-        )
-        if numbers is None:
-            raise InputError(
-                "A class is too small for the nested score, which needs two samples (or groups) "
-                "of each class in every training set. Use more folds, leave the class out, or "
-                "switch nesting off."
-            )
-        folds.append(Fold(split, [Split(train[a], train[b]) for a, b in splits_of(numbers)]))
+        if not (inner := inner_splits(study, train, most, rng)):
+            raise InputError(f"{_TOO_SMALL[study.outcome.kind]}, or switch nesting off.")
+        folds.append(Fold(split, [Split(train[a], train[b]) for a, b in inner]))
     return folds
 
 
@@ -156,5 +159,5 @@ def _outcome(contest: Contest, fold: Fold, outer: HeldOut, inner: list[HeldOut])
 
 def by_merit(score: Any, n_genes: Any, metric: str) -> list[int]:
     """The order of models, best first; of those that tie, the one with fewer genes leads."""
-    loss = np.round(-METRICS[metric] * np.asarray(score, dtype=float), 12)
+    loss = np.round(-METRICS[metric].sign * np.asarray(score, dtype=float), 12)
     return np.lexsort((n_genes, loss)).tolist()

@@ -17,12 +17,20 @@ from genejury.design.search import study_with_undeclared
 from genejury.design.undeclared import Undeclared
 from genejury.errors import InputError, check_integer, listed, option
 from genejury.evaluation.held_out import HeldOut
+from genejury.evaluation.model_kinds import refuse_other_kind
 from genejury.evaluation.result import Evaluation
 from genejury.io.cohort import Cohort
 from genejury.io.names import folded
 from genejury.io.samples.columns import sample_column
 from genejury.io.samples.suggestions import labels_of
 from genejury.resampling.study import Study
+
+# For each kind: what batch may follow, what a batch must hold, and what a test set must hold.
+_NEEDS = {
+    "classes": ("class", "more than one class", "two classes"),
+    "continuous": ("the outcome", "both low and high values", "two values of the outcome"),
+    "survival": ("survival", "both short and long survival", "a sample that outlived an event"),
+}
 
 
 class Dataset(NamedTuple):
@@ -33,14 +41,24 @@ class Dataset(NamedTuple):
     undeclared: Undeclared
 
 
-def as_datasets(X: Any, y: Any, groups: Any, batch: Any, *, look: bool) -> dict[str, Dataset]:
-    """Each data set by name. With `look`, a group or batch that is not given is looked for."""
+def as_datasets(
+    X: Any, y: Any, groups: Any, batch: Any, kind: str | None, *, look: bool
+) -> dict[str, Dataset]:
+    """Each data set by name. `kind` is that of the models, where they have one.
+
+    With `look`, a group or batch that is not given is looked for.
+    """
 
     def dataset(
         given: Any, X: Any, y: Any = None, groups: Any = None, batch: Any = None
     ) -> Dataset:
-        y = labels_of(X) if y is None and isinstance(X, Cohort) else y
-        return Dataset(given, *study_with_undeclared(X, y, groups, batch, look=look))
+        if kind is not None:
+            refuse_other_kind(kind, X, y)
+        outcome = kind
+        if y is None and isinstance(X, Cohort):
+            y, outcome = labels_of(X), X.outcome
+        found = study_with_undeclared(X, y, groups, batch, look=look, outcome=outcome)
+        return Dataset(given, *found)
 
     if not isinstance(X, Mapping):
         return {"data": dataset(X, X, y, groups, batch)}
@@ -133,10 +151,11 @@ def _given_split(data: Any, study: Study, split: Any) -> list[Split]:
 
 
 def refuse_unscorable(study: Study, splits: list[Split], metric: str) -> None:
+    outcome, mixture, pair = _NEEDS[study.outcome.kind]
     if is_confounded(study):
         raise InputError(
-            "Batch follows class so closely that a model that tells the classes apart may only be "
-            "telling the batches apart. A comparison needs batches that hold more than one class."
+            f"Batch follows {outcome} so closely that a model that seems to predict may only be "
+            f"telling the batches apart. A comparison needs batches that hold {mixture}."
         )
     guesses = [np.ones((len(split.test), study.outcome.n_outputs)) for split in splits]
     blind = Evaluation(study, splits, [HeldOut(guess, np.empty(0, int)) for guess in guesses])
@@ -144,10 +163,11 @@ def refuse_unscorable(study: Study, splits: list[Split], metric: str) -> None:
         return
     if study.batch is not None:
         raise InputError(
-            "In no test set do the classes share batches, so a score may only show that batches "
-            "differ. Use larger test sets, from batches that hold more than one class."
+            f"In no test set does one batch hold {pair}, so a score may only show that batches "
+            f"differ. Use larger test sets, from batches that hold {mixture}."
         )
+    metrics = study.outcome.metrics
     raise InputError(
-        "No test set holds two classes, so there is no AUC. Use larger test sets, or the metric "
-        "error_rate."
+        f"No test set holds {pair}, so there is no {metrics[metric].words}. Use larger test sets"
+        + (", or the metric error_rate." if "error_rate" in metrics else ".")
     )

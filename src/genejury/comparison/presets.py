@@ -15,15 +15,21 @@ from genejury.ensembles.select import SelectClassifier
 from genejury.errors import check_choice
 from genejury.learners.logistic import Logistic
 from genejury.rankers.mrmr import MRMR
-from genejury.signature.estimators import SignatureClassifier
+from genejury.signature.estimators import SIGNATURES
+
+PAPERS_OUTCOME = "classes"
 
 
 class Preset(NamedTuple):
-    """With `holds_out`, the test set is a data set's own, or else a random third of it."""
+    """With `holds_out`, the test set is a data set's own, or else a random third of it.
+
+    `metric` is by default that of the outcome. A `paper` has the name of its preset.
+    """
 
     models: Grid | Mapping[str, Any]
-    metric: str = "auc"
+    metric: str | None = None
     holds_out: bool = False
+    paper: str | None = None
 
 
 def baselines(estimator: Any = "svm") -> dict[str, Any]:
@@ -44,7 +50,8 @@ PRESETS = {
             sizes=(25, 50, 100, 200),
             classifiers={"knn": "knn", "logistic": Logistic(ridge=1e-8)},
             ensembles=ENSEMBLES,
-        )
+        ),
+        paper="dittman2015",
     ),
     "seijo2016": Preset(
         Grid(
@@ -66,18 +73,19 @@ PRESETS = {
         ),
         metric="error_rate",
         holds_out=True,
+        paper="seijo2016",
     ),
 }
 
 
 def preset_from_names(
-    preset: str | None, choices: Mapping[str, Sequence[str]], models: Sequence[str]
+    preset: str | None, choices: Mapping[str, Sequence[str]], models: Sequence[str], kind: str
 ) -> Preset:
     """A preset, or the default grid, with some of its `choices` replaced and `models` added.
 
     With `models` alone there is no grid; with nothing at all, the default grid and "signature".
     """
-    known = {"signature": SignatureClassifier(), **baselines()}
+    known = {"signature": SIGNATURES[kind](), **baselines()}
     base = Preset(Grid()) if preset is None else PRESETS[check_choice("preset", preset, PRESETS)]
     has_grid = bool(preset or choices)
     others = {name: known[check_choice("model", name, known)] for name in models}

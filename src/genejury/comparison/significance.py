@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from genejury.arrays import Floats
-from genejury.comparison.contest import METRICS
+from genejury.arrays import Floats, Split, mean_of_defined
 from genejury.comparison.grid import Entry
 from genejury.comparison.tables import stacked
 from genejury.evaluation.result import Evaluation
@@ -17,7 +16,9 @@ from genejury.metrics.adjustment import matched_rows
 T_TEST = "corrected resampled t-test"
 WILCOXON = "Wilcoxon signed-rank test"
 SIGN = "sign test on test errors"
+JACKKNIFE = "paired jackknife t-test of the {}"
 
+_FEWEST_FOR_JACKKNIFE = 10  # independent test samples, each with an event if there is censoring
 _MOST_TUKEY_GROUPS = 15
 _TEST_COLUMNS = ["factor", "better", "worse", "difference", "low", "high", "p", "p_holm", "test"]
 
@@ -25,15 +26,62 @@ _TEST_COLUMNS = ["factor", "better", "worse", "difference", "low", "high", "p", 
 class Evidence(NamedTuple):
     """(models, observations) scores, and the test that suits those observations.
 
-    They are the folds of one data set, the means of several, or the errors in one test set.
+    They are the folds of one data set, the means of several, or the samples of one test set.
+    `sign` is 1 where higher is better.
     """
 
     scores: Floats
     test: str
-    held_out_ratio: float = np.nan
+    sign: int
+    held_out_ratio: float = 0.0
 
 
-def errors_by_unit(evaluations: Sequence[Evaluation]) -> Floats:
+def fold_values(evaluation: Evaluation, metric: str) -> Floats:
+    """A value for each fold, NaN where it has no score, whose plain mean is the reported score.
+
+    C and R squared weigh their folds, so each fold's distance from the score is scaled by its
+    weight. The variance of these values is then that of a weighted mean, as the t-test needs.
+    """
+    if metric != evaluation.metric:
+        scores = evaluation.performance.by_fold[metric]
+        return scores + (evaluation.mean(metric) - mean_of_defined(scores))  # RMSE is pooled
+    scores, weights = evaluation.fold_scores, evaluation.fold_weights
+    return scores + (weights / weights[~np.isnan(scores)].mean() - 1) * (scores - evaluation.score)
+
+
+def one_split_evidence(evaluations: Sequence[Evaluation]) -> Evidence:
+    """What the test samples of a single split show. It does not depend on the chosen metric."""
+    outcome = evaluations[0].study.outcome
+    if "error_rate" in outcome.metrics:
+        return Evidence(_errors_by_unit(evaluations), SIGN, -1)
+    return Evidence(_jackknife_values(evaluations), JACKKNIFE.format(outcome.words["metric"]), 1)
+
+
+def _jackknife_values(evaluations: Sequence[Evaluation]) -> Floats:
+    """(models, test samples or groups) pseudo-values of the main score, centred on that score.
+
+    There are none if the test set is too small for them to be trusted.
+    """
+    study, (train, test) = evaluations[0].study, evaluations[0].splits[0]
+    units = test if study.groups is None else study.groups[test]
+    has_event = study.outcome.columns(study.labels[test]).get("event", np.ones(len(test))) > 0
+    none = np.empty((len(evaluations), 0))
+    if len(np.unique(units[has_event])) < _FEWEST_FOR_JACKKNIFE:
+        return none
+    outputs = np.array([evaluation.outputs[0] for evaluation in evaluations])
+    labels = np.tile(study.labels, (len(evaluations), 1))
+    left_out = np.transpose(
+        [
+            study.outcome.scores(labels, outputs[:, kept], Split(train, test[kept]), study.batch)[0]
+            for kept in (units != unit for unit in np.unique(units))
+        ]
+    )
+    spread = (left_out.shape[1] - 1) * (left_out.mean(axis=1, keepdims=True) - left_out)
+    values = spread + [[evaluation.score] for evaluation in evaluations]
+    return none if np.isnan(values).any() else values
+
+
+def _errors_by_unit(evaluations: Sequence[Evaluation]) -> Floats:
     """(models, test samples or groups) errors in one split; a row's mean is its error rate.
 
     With batches, only samples that are matched across all classes within a batch count.
@@ -59,18 +107,17 @@ def _by_factor(scores: Floats, models: pd.DataFrame) -> Iterator[tuple[str, pd.D
         yield "model", table
 
 
-def paired_tests(evidence: Evidence, models: pd.DataFrame, metric: str) -> pd.DataFrame:
+def paired_tests(evidence: Evidence, models: pd.DataFrame) -> pd.DataFrame:
     """Every pair of levels of each factor, and every pair of models.
 
     `difference` is by how much the better one leads, with a 95% interval where the test has one.
     `p_holm` allows for all pairs within the factor, so it holds for a pair picked afterwards.
     """
-    sign = -1 if evidence.test == SIGN else METRICS[metric]
     tables = []
     for factor, levels in (
         _by_factor(evidence.scores, models) if evidence.scores.shape[1] > 1 else ()
     ):
-        merit = sign * levels.to_numpy()
+        merit = evidence.sign * levels.to_numpy()
         order = np.argsort(-merit.mean(axis=1).round(12), kind="stable")
         table = _test_pairs(statistics.pair_differences(merit[order]), evidence)
         better, worse = (levels.index[order[side]] for side in np.triu_indices(len(order), 1))
@@ -81,7 +128,7 @@ def paired_tests(evidence: Evidence, models: pd.DataFrame, metric: str) -> pd.Da
 
 
 def _test_pairs(differences: Floats, evidence: Evidence) -> pd.DataFrame:
-    if evidence.test == T_TEST:
+    if evidence.test not in (WILCOXON, SIGN):
         return statistics.corrected_t_test(differences, evidence.held_out_ratio)
     test = statistics.wilcoxon if evidence.test == WILCOXON else statistics.sign_test
     return pd.DataFrame({"difference": differences.mean(axis=1), "p": test(differences)})

@@ -9,14 +9,10 @@ import pandas as pd
 from genejury.arrays import Split
 from genejury.comparison.contest import FoldOutcome, by_merit
 from genejury.evaluation.result import Evaluation
+from genejury.outcomes.kinds import METRICS
 from genejury.resampling.study import Study
 
-METRIC_NAMES = {
-    "auc": "AUC",
-    "balanced_accuracy": "balanced accuracy",
-    "mcc": "MCC",
-    "error_rate": "error rate",
-}
+METRIC_NAMES = {name: metric.words for name, metric in METRICS.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,21 +28,36 @@ class Trial:
         held_out = [fold[i].held_out for fold, i in zip(self.outcomes, models, strict=True)]
         return Evaluation(self.study, self.splits, held_out)
 
-    def nested_folds(self, names: Sequence[str], metric: str) -> pd.DataFrame:
-        """Each fold's winner, with its held-out scores and its score in the inner folds."""
-        winners = [
+    def winners(self, metric: str) -> list[int]:
+        """The model that each fold's inner folds pick."""
+        return [
             by_merit([o.inner_score for o in fold], [o.inner_genes for o in fold], metric)[0]
             for fold in self.outcomes
         ]
+
+    def nested_folds(self, names: Sequence[str], metric: str) -> pd.DataFrame:
+        """Each fold's winner, with its held-out scores and its score in the inner folds."""
+        winners = self.winners(metric)
         table = self.evaluation(winners).folds
         table.insert(2, "model", [names[index] for index in winners])
         inner = [fold[i].inner_score for fold, i in zip(self.outcomes, winners, strict=True)]
         return table.assign(inner_score=inner)
 
 
+def mean_scores(evaluation: Evaluation) -> dict[str, float]:
+    """One model's scores on one data set, as the evaluation itself reports them."""
+    offered, scores = evaluation.study.outcome.metrics, {}
+    for column in evaluation.folds:
+        if column in offered:
+            scores[column] = evaluation.mean(column)
+        elif column == f"pooled_{evaluation.metric}":
+            scores[column] = evaluation.pooled_score
+    return scores | {"n_genes": evaluation.folds["n_genes"].mean()}
+
+
 def side_by_side(scores: pd.DataFrame, factors: Sequence[str], metric: str) -> pd.DataFrame:
-    """Mean `scores` as classifier and size by the other factors, or else as models by data sets."""
-    rows = [factor for factor in ("classifier", "size") if factor in factors]
+    """Mean `scores` as learner and size by the other factors, or else as models by data sets."""
+    rows = [factor for factor in ("classifier", "learner", "size") if factor in factors]
     columns = [factor for factor in factors if factor not in rows]
     if rows and columns:
         scores = scores[scores[rows[0]] != ""]

@@ -80,6 +80,16 @@ def inner_folds(
     return None
 
 
+def inner_splits(study: Study, rows: Ints, most: int, rng: np.random.Generator) -> list[Split]:
+    """Up to `most` splits of the training `rows`, as places among them; none if two do not fit."""
+    labels, groups = study.labels[rows], None if study.groups is None else study.groups[rows]
+    most = min(most, int(study.outcome.unit_counts(labels, groups).min()))
+    if most < 2:
+        return []
+    folds = inner_folds(study.outcome.strata(labels, groups, most), most, rng, groups)
+    return [] if folds is None else splits_of(folds)
+
+
 def plan_folds(
     study: Study,
     folds: int,

@@ -6,6 +6,7 @@ from genejury.design.folds import plan_folds
 from genejury.design.search import study_with_undeclared
 from genejury.errors import check_integer
 from genejury.evaluation.held_out import predict_held_out
+from genejury.evaluation.model_kinds import model_kind, refuse_other_kind
 from genejury.evaluation.result import Evaluation
 from genejury.io.cohort import Cohort
 from genejury.parallel.threads import thread_limit
@@ -30,11 +31,13 @@ def evaluate(
     Parameters
     ----------
     model : estimator
-        One of genejury's, or any scikit-learn classifier or pipeline.
+        One of genejury's, a scikit-learn classifier or regressor, or a scikit-survival model;
+        alone, or in a pipeline or a search.
     X : Cohort, or array-like of shape (samples, genes)
         A Cohort from `read` brings its own `y`, `groups` and `batch`.
     y : array-like, default=None
-        Each sample's outcome.
+        Each sample's outcome, which is read as the kind that `model` predicts: classes, numbers,
+        or (event, time) records.
     folds : int, default=5
         Folds of stratified cross-validation.
     repeats : int, default=4
@@ -63,11 +66,10 @@ def evaluate(
     >>> result.auc > 0.98, len(result.folds)
     (True, 20)
     """
-    seed = as_seed(random_state)
+    seed, kind = as_seed(random_state), model_kind(model)
+    refuse_other_kind(kind, X, y)
     with thread_limit(n_jobs):
-        study, found = study_with_undeclared(
-            X, y, groups, batch, look=cv is None, outcome=getattr(model, "outcome_kind", None)
-        )
+        study, found = study_with_undeclared(X, y, groups, batch, look=cv is None, outcome=kind)
         named = X.groups if isinstance(X, Cohort) and groups is None else groups
         folds = found.fitting_folds(study, check_integer("folds", folds, 2))
         with found.explaining():

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from genejury.arrays import Floats, Ints, Split
-from genejury.design.folds import inner_folds, splits_of
-from genejury.estimators.base import BatchEstimator
-from genejury.estimators.interfaces import BatchClassifier
+from genejury.design.folds import inner_splits
+from genejury.errors import InputError
+from genejury.estimators.base import BatchEstimator, BatchModel
+from genejury.evaluation.model_kinds import last_step
 from genejury.learners.resolve import foreign_proba
 from genejury.resampling.study import Study
 
@@ -33,16 +35,53 @@ def fit_foreign(model: Any, study: Study, split: Split, seed: int) -> tuple[Floa
     if winner is not model and (design := _design_arguments(winner, study, split.train, seed)):
         # A search keeps `groups` for its own splitter, and predicts without `batch`.
         model = clone(winner).fit(table(split.train), y, **design)
-    if isinstance(_last_step(model), BatchClassifier) and study.batch is not None:
-        proba = model.predict_proba(table(split.test), batch=study.batch[split.test])
-    else:
-        proba = foreign_proba(model, table(split.test))
-    proba = proba[:, pd.Index(model.classes_).get_indexer(study.levels)]
-    return proba, _weighed_genes(model, np.arange(study.matrix.n_genes))[0]
+    batch = {}
+    if isinstance(last_step(model), BatchModel) and study.batch is not None:
+        batch["batch"] = study.batch[split.test]
+    outputs = _OUTPUTS[study.outcome.kind](model, table(split.test), study, batch)
+    return outputs, _weighed_genes(model, np.arange(study.matrix.n_genes))[0]
 
 
-def _last_step(model: Any) -> Any:
-    return _last_step(model[-1]) if isinstance(model, Pipeline) else model
+def _probabilities(fitted: Any, X: Any, study: Study, batch: dict[str, Ints]) -> Floats:
+    proba = fitted.predict_proba(X, **batch) if batch else foreign_proba(fitted, X)
+    return proba[:, pd.Index(fitted.classes_).get_indexer(study.levels)]
+
+
+def _predictions(fitted: Any, X: Any, study: Study, batch: dict[str, Ints]) -> Floats:
+    predicted = np.asarray(fitted.predict(X, **batch), dtype=np.float64)
+    if predicted.size != len(X) or not np.isfinite(predicted).all():
+        fault = "NaN or infinite values" if predicted.size == len(X) else f"shape {predicted.shape}"
+        raise InputError(
+            f"{type(last_step(fitted)).__name__} gave predictions of {fault} in one fold, and a "
+            "score needs one finite number for each sample. Scale the genes, regularise the "
+            "model, or choose another."
+        )
+    return predicted.reshape(-1, 1)
+
+
+def _risks(fitted: Any, X: Any, study: Study, batch: dict[str, Ints]) -> Floats:
+    return _predictions(fitted, X, study, batch) * (1 if _predicts_risk(fitted) else -1)
+
+
+_OUTPUTS = {"classes": _probabilities, "continuous": _predictions, "survival": _risks}
+
+
+def _predicts_risk(fitted: Any) -> bool:
+    """False for scikit-survival's models of the time itself. Their wrappers do not pass it on."""
+    final = last_step(fitted)
+    if hasattr(final, "_predict_risk_score"):
+        return bool(final._predict_risk_score)
+    for name in ("best_estimator_", "final_estimator_", "estimator_"):
+        if hasattr(final, name):
+            return _predicts_risk(getattr(final, name))
+    return True
+
+
+def _wrapped_parameter(model: Any) -> str | None:
+    """Where a wrapper that only changes the scale of y, or the `score` method, keeps its model."""
+    if isinstance(model, TransformedTargetRegressor):
+        return "regressor"
+    return "estimator" if type(model).__module__ == "sksurv.metrics" else None
 
 
 def _with_winners(fitted: Any) -> Any:
@@ -70,6 +109,8 @@ def _design_arguments(
             own = _design_arguments(estimator, study, rows, seed, tunes=tunes)
             arguments |= {f"{step}__{name}": column for name, column in own.items()}
         return arguments
+    if wrapped := _wrapped_parameter(model):
+        _design_arguments(getattr(model, wrapped), study, rows, seed, tunes=tunes)
     is_search = hasattr(model, "refit") and hasattr(model, "estimator")
     if is_search:
         arguments = _design_arguments(model.estimator, study, rows, seed, tunes=False)
@@ -86,14 +127,16 @@ def _design_arguments(
                 stacklevel=2,
             )
     if tunes and study.groups is not None and hasattr(model, "cv"):
-        labels, groups, cv = study.labels[rows], study.groups[rows], model.cv
+        cv = model.cv
+        most = getattr(cv, "n_splits", cv if isinstance(cv, int) else 5)
         if "Group" in type(cv).__name__:
-            model.set_params(cv=list(cv.split(rows, labels, groups)))
-        elif cv is None or isinstance(cv, int) or hasattr(cv, "n_splits"):
-            most = getattr(cv, "n_splits", cv or 5)
-            folds = inner_folds(labels, most, np.random.default_rng(seed), groups)
-            if folds is not None:
-                model.set_params(cv=splits_of(folds))
+            groups = study.groups[rows]
+            strata = study.outcome.strata(study.labels[rows], groups, most)
+            model.set_params(cv=list(cv.split(rows, strata, groups)))
+        elif (cv is None or isinstance(cv, int) or hasattr(cv, "n_splits")) and (
+            splits := inner_splits(study, rows, most, np.random.default_rng(seed))
+        ):
+            model.set_params(cv=splits)
     return arguments
 
 
@@ -105,6 +148,8 @@ def _own_parts(model: Any) -> list[BatchEstimator]:
 def _weighed_genes(fitted: Any, genes: Ints) -> tuple[Ints, bool]:
     """Follow `genes` through a fitted model's selectors; and whether its output is still those."""
     fitted = getattr(fitted, "best_estimator_", fitted)
+    if wrapped := _wrapped_parameter(fitted):
+        return _weighed_genes(getattr(fitted, f"{wrapped}_"), genes)
     if isinstance(fitted, Pipeline):
         for _, step in fitted.steps:
             genes, still_genes = _weighed_genes(step, genes)

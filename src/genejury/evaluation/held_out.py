@@ -4,12 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from genejury.arrays import Floats, Ints, Split
-from genejury.errors import InputError
 from genejury.estimators.base import BatchModel
 from genejury.estimators.fold import PreparedFold, prepare_fold
 from genejury.estimators.predicting import predict_ensembles
 from genejury.evaluation.foreign import fit_foreign
-from genejury.learners.resolve import is_sklearn_classifier
 from genejury.outcomes.outcome import Readout
 from genejury.parallel.blocks import blocks
 from genejury.parallel.threads import map_threads, thread_limit
@@ -68,11 +66,6 @@ def predict_held_out(
 
     `ranking` serves a model that reads the study's matrix without preparing it.
     """
-    if not isinstance(model, BatchModel) and not is_sklearn_classifier(model):
-        raise InputError(
-            f"{model!r} is not a classifier. Give an instance of one, such as "
-            "SignatureClassifier(), or a Pipeline that ends in one."
-        )
     if not isinstance(model, BatchModel):
         return [
             HeldOut(*fit_foreign(seeded_clone(model, seed), study, split, seed)) for split in splits

@@ -151,7 +151,7 @@ class Evaluation(Scored):
         """
         if metric == self.metric:
             return self.score
-        return mean_of_defined(self.performance.by_fold[metric])
+        return float(getattr(self.performance, metric))
 
     @property
     def stability(self) -> float:

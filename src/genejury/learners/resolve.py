@@ -39,7 +39,7 @@ def resolve_learner(estimator: Any, seed: int, kind: str | None = None) -> Learn
         own_kind = learner.outcome_kind
     elif isinstance(estimator, Learner):
         learner, own_kind = estimator, estimator.outcome_kind
-    elif own_kind := _FOREIGN_KINDS.get(_estimator_type(estimator), ""):
+    elif own_kind := foreign_kind(estimator) or "":
         learner = ForeignLearner(estimator, seed)
     else:
         raise InputError(
@@ -51,13 +51,14 @@ def resolve_learner(estimator: Any, seed: int, kind: str | None = None) -> Learn
     return learner
 
 
-def _estimator_type(model: Any) -> Any:
+def foreign_kind(model: Any) -> str | None:
+    """The kind of outcome that scikit-learn's tags say a model predicts."""
     has_tags = not isinstance(model, type) and hasattr(model, "__sklearn_tags__")
-    return get_tags(model).estimator_type if has_tags else None
+    return _FOREIGN_KINDS.get(str(get_tags(model).estimator_type)) if has_tags else None
 
 
 def is_sklearn_classifier(model: Any) -> bool:
-    return _estimator_type(model) == "classifier"
+    return foreign_kind(model) == "classes"
 
 
 def foreign_proba(fitted: Any, X: Any) -> Floats:

@@ -87,7 +87,7 @@ def corrected_t_test(differences: Floats, held_out_ratio: float) -> pd.DataFrame
     standard_error = np.sqrt(differences.var(axis=1, ddof=1) * (1 / folds + held_out_ratio))
     p = 2 * stats.t.sf(_ratio(np.abs(mean), standard_error), folds - 1)
     # A difference that never varies has no t: all that it shows is the same sign in each fold.
-    independent_folds = min(folds, 1 + 1 / held_out_ratio)
+    independent_folds = min(folds, 1 + 1 / held_out_ratio) if held_out_ratio else folds
     constant = np.round(standard_error, _DIGITS) == 0
     p = np.where(constant, np.maximum(p, 2 ** (1 - independent_folds)), p)
     return _pairs_table(mean, stats.t.isf(LEVEL / 2, folds - 1) * standard_error, p)

@@ -7,7 +7,7 @@ from genejury.errors import InputError
 CLASSES, CONTINUOUS, SURVIVAL = ("classes",), ("continuous",), ("survival",)
 ANY_KIND = CLASSES + CONTINUOUS + SURVIVAL
 
-_IN_WORDS = {"classes": "classes", "continuous": "a continuous outcome", "survival": "survival"}
+IN_WORDS = {"classes": "classes", "continuous": "a continuous outcome", "survival": "survival"}
 _SIGNATURES = {
     "classes": "SignatureClassifier",
     "continuous": "SignatureRegressor",
@@ -31,8 +31,8 @@ def check_suits(
     *first, last = instead or [_SIGNATURES[kind], "EnsembleSelector"]
     may_be_codes = kind in CONTINUOUS and "classes" in kinds
     raise InputError(
-        f"{method} is for {' or '.join(_IN_WORDS[own] for own in kinds)}, not for "
-        f"{_IN_WORDS[kind]}. Use {', '.join(first)}{' or ' * bool(first)}{last} instead."
+        f"{method} is for {' or '.join(IN_WORDS[own] for own in kinds)}, not for "
+        f"{IN_WORDS[kind]}. Use {', '.join(first)}{' or ' * bool(first)}{last} instead."
         + " If the numbers stand for classes, give them as text."
         * may_be_codes
     )

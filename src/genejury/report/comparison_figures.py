@@ -103,7 +103,9 @@ def plot_tukey(result: "Comparison", ax: Axes | None = None) -> Figure:
     """Tukey's comparison intervals: two groups differ where theirs do not overlap."""
     groups = result.tukey_intervals
     if groups.empty:
-        raise InputError("This comparison has no Tukey analysis: it needs 2 to 15 groups of folds.")
+        raise InputError(
+            "This comparison has no Tukey analysis: it needs classes, and 2 to 15 groups of folds."
+        )
     names = [
         group if classifier == "all" else f"{classifier}: {group}"
         for classifier, group in zip(groups["classifier"], groups["group"], strict=True)

@@ -11,6 +11,7 @@ from genejury.comparison import significance
 from genejury.comparison.tables import METRIC_NAMES
 from genejury.errors import counted, listed
 from genejury.metrics.confidence import LEVEL
+from genejury.outcomes.kinds import METRICS
 from genejury.report.answers import Answer
 from genejury.report.citations import cited_in
 from genejury.report.phrases import in_words
@@ -26,7 +27,7 @@ _PLAIN_TABLES = ("nested", "friedman", "anova")
 _HEADINGS = {
     **METRIC_NAMES,
     "n_genes": "genes",
-    "pooled_auc": "pooled AUC",
+    **{f"pooled_{name}": f"pooled {words}" for name, words in METRIC_NAMES.items()},
     "dataset": "data set",
     "p_holm": "Holm's p",
 }
@@ -35,9 +36,17 @@ PUBLISHED_CAVEAT = (
     "The analysis of Dittman et al. (2015). It treats overlapping folds as independent, so its "
     "p-values can be far too small; the verdicts do not use it."
 )
-_WITH_BATCHES = (
-    "; the AUC counted only pairs from one batch, and each other score is the worse of those "
-    "with batches pooled and adjusted for batch by least squares"
+_WITH_BATCHES = {
+    "classes": (
+        "; the AUC counted only pairs from one batch, and each other score is the worse of those "
+        "with batches pooled and adjusted for batch by least squares"
+    ),
+    "continuous": "; errors were measured about each batch's mean error",
+    "survival": "; concordance counted only pairs from one batch",
+}
+_NO_TEST = (
+    "The models were not tested against each other: one test set this small cannot show a "
+    "difference. Use folds in place of the split."
 )
 _TEST_SOURCES = {
     significance.T_TEST: " (Nadeau and Bengio 2003)",
@@ -75,7 +84,7 @@ def verdicts(result: "Comparison") -> list[str]:
             line += f" Friedman p = {p:.2g}."
         lines.append(line)
     if not lines:
-        return []
+        return [_NO_TEST] * (len(result.entries) > 1 and _has_one_split(result))
     test = result.tests["test"].iloc[0]
     lines.append(f"Verdicts are by the {test}, at {LEVEL:.0%} after Holm's adjustment.")
     if test == significance.WILCOXON and (least := 2.0 ** (1 - len(result.trials))) > LEVEL:
@@ -84,6 +93,10 @@ def verdicts(result: "Comparison") -> list[str]:
             "cannot detect a difference. Compare on one data set at a time, or on six or more."
         )
     return lines
+
+
+def _has_one_split(result: "Comparison") -> bool:
+    return any(len(trial.splits) == 1 for trial in result.trials.values())
 
 
 def _leader(pairs: pd.DataFrame, best: str) -> str:
@@ -162,10 +175,10 @@ def _first_screen(result: "Comparison") -> dict[str, Any]:
     answers = [Answer("How good is the prediction?", fair, quoted, "models")]
     if picked:
         answers.append(Answer("Which model?", shortened(best["model"], 50), picked, "models"))
-    if len(result.tests):
-        clear = (result.tests["p_holm"] <= LEVEL).any()
-        short, said = "Some do" if clear else "No clear difference", result.verdicts
-        answers.append(Answer("Do the models differ?", short, said, "tests", in_lines=True))
+    if said := result.verdicts:
+        short = "Some do" if (result.tests["p_holm"] <= LEVEL).any() else "No clear difference"
+        short, link = (short, "tests") if len(result.tests) else ("Not tested", "models")
+        answers.append(Answer("Do the models differ?", short, said, link, in_lines=True))
     answers.append(_genes(best))
     names = [
         f"{shortened(name, 40)} ({_size(trial.study)})" for name, trial in result.trials.items()
@@ -194,13 +207,12 @@ def _genes(best: pd.Series) -> Answer:
 
 def _concerns(result: "Comparison") -> list[str]:
     said = []
-    if result.is_nested and result.metric in ("auc", "mcc"):
-        chance = 0.5 if result.metric == "auc" else 0.0
+    if result.is_nested and (chance := METRICS[result.metric].chance) is not None:
         level = result.nested[result.nested["low"].fillna(result.nested["score"]) <= chance]
         if len(level):
             names = in_words([shortened(name, 40) for name in level["dataset"]])
             said.append(f"On {names}, the nested score is not shown to beat chance ({chance:g}).")
-    if any(len(trial.splits) == 1 for trial in result.trials.values()):
+    if _has_one_split(result):
         said.append("A score from one train/test split is rough: another may give a different one.")
     return [
         *said,
@@ -221,7 +233,7 @@ def _methods(result: "Comparison") -> str:
             f"On {shortened(name, 60)} ({_size(trial.study)}) "
             f"all models shared {counted(len(trial.splits), 'train/test split')}"
             + ", which kept groups whole" * (trial.study.groups is not None)
-            + _WITH_BATCHES * (trial.study.batch is not None)
+            + _WITH_BATCHES[result.outcome.kind] * (trial.study.batch is not None)
             + "."
         )
     said.append("Genes were selected on the training samples alone (Ambroise and McLachlan 2002).")

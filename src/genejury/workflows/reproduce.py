@@ -1,4 +1,4 @@
-"""Rerun both published studies on a folder of data sets."""
+"""Rerun both published studies on a folder of data sets. Both are studies of classes."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial

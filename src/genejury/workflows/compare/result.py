@@ -10,14 +10,17 @@ import pandas as pd
 
 from genejury import __version__
 from genejury.comparison import significance
-from genejury.comparison.contest import METRICS, by_merit
-from genejury.comparison.grid import FACTORS, Entry
-from genejury.comparison.tables import Trial, side_by_side, stacked
+from genejury.comparison.contest import by_merit
+from genejury.comparison.grid import Entry
+from genejury.comparison.presets import PAPERS_OUTCOME
+from genejury.comparison.tables import Trial, mean_scores, side_by_side, stacked
 from genejury.design.folds import fold_assignments, held_out_ratio
 from genejury.evaluation.result import Evaluation
 from genejury.io.output.folder import whole_folder
 from genejury.io.output.text import write_csv, write_json
 from genejury.metrics import statistics
+from genejury.outcomes.kinds import METRICS
+from genejury.outcomes.outcome import Outcome
 from genejury.report import comparison_page
 
 if TYPE_CHECKING:
@@ -36,7 +39,7 @@ class Comparison:
     Attributes
     ----------
     metric : str
-        The score that models are ranked by, such as "auc".
+        The score that models are ranked by, such as "auc", "r2" or "c_index".
     score : float
         The nested score. With ``nested=False`` it is the mean score of the best model, which is
         optimistic unless that is the only model.
@@ -51,7 +54,8 @@ class Comparison:
         A row for each model (best first), or each data set and model: factors, mean scores,
         number of genes (of all an ensemble's members), stability, and share of folds won.
     folds : DataFrame
-        A row for each data set, model and fold.
+        A row for each data set, model and fold. The other tables pool R squared, RMSE, MAE and the
+        C-index over the folds, so those are not plain means of these rows.
     table : DataFrame
         The mean scores, laid out as in the papers.
     nested, nested_folds : DataFrame
@@ -61,8 +65,8 @@ class Comparison:
     friedman : DataFrame
         With several data sets, Friedman's test of each factor.
     anova, tukey, tukey_intervals : DataFrame
-        The analysis of Dittman et al. (2015). It treats overlapping folds as independent, so its
-        p-values can be far too small.
+        For classes, the analysis of Dittman et al. (2015). It treats overlapping folds as
+        independent, so its p-values can be far too small.
     evaluations : dict
         The `Evaluation` of each model, as ``evaluations[dataset][model]``.
     headline, verdicts : list of str
@@ -88,6 +92,11 @@ class Comparison:
     provenance: dict[str, dict[str, Any]]
     adjustments: list[str]
 
+    @property
+    def outcome(self) -> type[Outcome]:
+        """The kind of outcome, which all the data sets share."""
+        return type(next(iter(self.trials.values())).study.outcome)
+
     @cached_property
     def evaluations(self) -> dict[str, dict[str, Evaluation]]:
         return {
@@ -101,7 +110,7 @@ class Comparison:
     @cached_property
     def models(self) -> pd.DataFrame:
         """Each model's level of each factor that varies; "" for a model outside the grid."""
-        levels = pd.DataFrame([entry.levels for entry in self.entries], columns=list(FACTORS))
+        levels = pd.DataFrame([entry.levels for entry in self.entries])
         levels = levels.loc[:, levels.nunique() > 1].fillna("")
         return levels.set_axis(pd.Index([entry.name for entry in self.entries], name="model"))
 
@@ -122,8 +131,12 @@ class Comparison:
 
     @cached_property
     def by_dataset(self) -> pd.DataFrame:
-        scores = [column for column in self.folds if column in (*METRICS, "pooled_auc", "n_genes")]
-        table = self.folds.groupby(["dataset", "model"], sort=False)[scores].mean()
+        rows = [
+            {"dataset": dataset, "model": model, **mean_scores(evaluation)}
+            for dataset, of_dataset in self.evaluations.items()
+            for model, evaluation in of_dataset.items()
+        ]
+        table = pd.DataFrame(rows).set_index(["dataset", "model"])
         table["stability"] = [self.evaluations[d][model].stability for d, model in table.index]
         if self.is_nested:
             shares = self.nested_folds.groupby("dataset")["model"].value_counts(normalize=True)
@@ -155,15 +168,17 @@ class Comparison:
     def nested(self) -> pd.DataFrame:
         rows = []
         for dataset, trial in self.trials.items() if self.is_nested else ():
-            folds = self.nested_folds[self.nested_folds["dataset"] == dataset]
+            winners = trial.evaluation(trial.winners(self.metric))
             models = self.by_dataset[self.by_dataset["dataset"] == dataset]
             best = models.iloc[by_merit(models[self.metric], models["n_genes"], self.metric)[0]]
-            score = folds[self.metric].dropna().to_numpy()
+            values = significance.fold_values(winners, self.metric)
+            values = values[~np.isnan(values)]
             low = high = np.nan
-            if np.ptp(score) > 0:
-                ends = statistics.corrected_t_test(score[None], held_out_ratio(trial.splits))
-                low, high = ends.loc[0, ["low", "high"]].clip(-(self.metric == "mcc"), 1)
-            means = (score.mean(), low, high, folds["n_genes"].mean())
+            if np.ptp(values) > 0:
+                ends = statistics.corrected_t_test(values[None], held_out_ratio(trial.splits))
+                low, high = ends.loc[0, ["low", "high"]].clip(*METRICS[self.metric].limits)
+            n_genes = np.mean([len(genes) for genes in winners.gene_sets])
+            means = (winners.mean(self.metric), low, high, n_genes)
             rows.append((dataset, *means, best["model"], best[self.metric]))
         columns = ["dataset", "score", "low", "high", "n_genes", "best_model", "best_score"]
         return pd.DataFrame(rows, columns=columns)
@@ -184,27 +199,31 @@ class Comparison:
 
     @cached_property
     def _evidence(self) -> significance.Evidence:
+        sign = METRICS[self.metric].sign
         if len(self.trials) > 1:
             scores = self.by_dataset[self.metric].to_numpy().reshape(len(self.trials), -1).T
-            return significance.Evidence(scores, significance.WILCOXON)
+            return significance.Evidence(scores, significance.WILCOXON, sign)
         ((dataset, trial),) = self.trials.items()
         if len(trial.splits) == 1:
-            errors = significance.errors_by_unit(list(self.evaluations[dataset].values()))
-            return significance.Evidence(errors, significance.SIGN)
+            return significance.one_split_evidence(list(self.evaluations[dataset].values()))
         return significance.Evidence(
-            self._fold_scores, significance.T_TEST, held_out_ratio(trial.splits)
+            self._fold_scores, significance.T_TEST, sign, held_out_ratio(trial.splits)
         )
 
     @cached_property
     def _fold_scores(self) -> np.ndarray:
         """(models, folds of all data sets), without the folds that have no score."""
-        by_model = self.folds.groupby("model", sort=False)[self.metric]
-        scores = np.array([score.to_numpy() for _, score in by_model])
+        scores = np.hstack(
+            [
+                [significance.fold_values(own, self.metric) for own in of_dataset.values()]
+                for of_dataset in self.evaluations.values()
+            ]
+        )
         return scores[:, ~np.isnan(scores).any(axis=0)]
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        return significance.paired_tests(self._evidence, self.models, self.metric)
+        return significance.paired_tests(self._evidence, self.models)
 
     @cached_property
     def friedman(self) -> pd.DataFrame:
@@ -212,6 +231,8 @@ class Comparison:
 
     @cached_property
     def _published(self) -> tuple[pd.DataFrame, ...]:
+        if self.outcome.kind != PAPERS_OUTCOME:
+            return pd.DataFrame(), pd.DataFrame(), pd.DataFrame()
         return significance.published_analysis(self._fold_scores, self.entries)
 
     @property
@@ -309,6 +330,7 @@ class Comparison:
 
     def _facts(self) -> dict[str, Any]:
         return {
+            "outcome": self.outcome.kind,
             "metric": self.metric,
             "nested_score": self.nested_score,
             "best_model": self.best,

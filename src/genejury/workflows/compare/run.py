@@ -4,14 +4,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from genejury.comparison.contest import METRICS, Contest, Fold, nest, run_contests
-from genejury.comparison.datasets import Splitting, as_datasets, naming, refuse_unscorable
-from genejury.comparison.grid import Entry, Grid, named_entries
-from genejury.comparison.presets import PRESETS, Preset
+import numpy as np
+
+from genejury.comparison.contest import Contest, Fold, nest, run_contests
+from genejury.comparison.datasets import Dataset, Splitting, as_datasets, naming, refuse_unscorable
+from genejury.comparison.grid import Entry, Grid, kind_of_models, named_entries
+from genejury.comparison.presets import PAPERS_OUTCOME, PRESETS, Preset
 from genejury.comparison.tables import Trial
 from genejury.design.depth import equalise_depth
 from genejury.errors import InputError, check_choice, check_integer, option
+from genejury.evaluation.model_kinds import shared_kind
 from genejury.io.cohort import Cohort
+from genejury.outcomes.kinds import METRICS, OUTCOMES
+from genejury.outcomes.suitability import IN_WORDS
 from genejury.parallel.threads import thread_limit
 from genejury.preprocess.learn import Preparer
 from genejury.resampling.draws import RandomState, as_seed
@@ -49,13 +54,16 @@ def compare(
     Parameters
     ----------
     models : dict, Grid or {"dittman2015", "seijo2016"}
-        Classifiers by name, a grid of them, or the models of a published study.
+        Models by name, each as `evaluate` takes it and all for one kind of outcome; a grid of
+        them; or the classifiers of a published study.
     X : Cohort, DataFrame, array or dict
         Samples by genes; or several data sets, as ``{name: Cohort}`` or ``{name: (X, y)}``.
     y : array-like, default=None
-        Each sample's class. A Cohort brings its own.
-    metric : {"auc", "balanced_accuracy", "mcc", "error_rate"}, default=None
-        The score that ranks the models: "auc", unless the preset has another.
+        Each sample's outcome, as for `evaluate`. A Cohort brings its own.
+    metric : str, default=None
+        The score that ranks the models. Classes have "auc", "balanced_accuracy", "mcc" and
+        "error_rate"; a continuous outcome "r2", "r", "rmse" and "mae"; survival "c_index" and
+        "uno_c". The first is the default, unless the preset has another.
     folds, repeats : int, default=None
         The cross-validation: 5 folds and 4 repeats, unless the preset holds out a test set.
     groups, batch : array-like, default=None
@@ -73,7 +81,7 @@ def compare(
         Normalise, transform, fill missing values and correct for batch, as learnt in each
         training fold, for the models that do not do so themselves.
     equalise : bool, default=True
-        With `prepare`, equalise the samples' depth and detection if those predict the class.
+        With `prepare`, equalise the samples' depth and detection if those predict the outcome.
     random_state : int, default=0
         The seed of the folds and the models.
     n_jobs : int, default=None
@@ -98,12 +106,16 @@ def compare(
     >>> result.best, result.score > 0.99
     ('anova 8 logistic', True)
     """
-    entries, preset = _entries(models)
-    metric = check_choice("metric", preset.metric if metric is None else metric, METRICS)
+    preset = _preset(models)
+    wanted = None if preset.paper else kind_of_models(preset.models)  # a paper has its own check
     inner_folds, seed = check_integer("inner_folds", inner_folds, 2), as_seed(random_state)
     splitting = Splitting(folds, repeats, cv, split, preset.holds_out, seed)
     with thread_limit(n_jobs):
-        datasets = as_datasets(X, y, groups, batch, look=cv is None)
+        datasets = as_datasets(X, y, groups, batch, wanted, look=cv is None)
+    kind = _kind_of_data(datasets, preset)
+    entries, outcome = _entries(preset, kind), OUTCOMES[kind]
+    metric = (preset.metric or outcome.metric) if metric is None else metric
+    check_choice("metric", metric, outcome.metrics)
     contests, notes, found = {}, [], []
     for name, dataset in datasets.items():
         data, whose = dataset.given, f"{name}: " * (len(datasets) > 1)
@@ -121,8 +133,9 @@ def compare(
                     impute = depth.imputation(preparer.impute)
                     preparer = replace(preparer, kind=study.kind, impute=impute)
                     found.append(
-                        f"{whose}Depth and detection differ between the classes. {depth.treatment} "
-                        f"{option('equalise', False)} keeps the values as they are."
+                        f"{whose}Depth and detection vary with {outcome.words['outcome']}. "
+                        f"{depth.treatment} {option('equalise', False)} keeps the values as they "
+                        "are."
                     )
         contests[name] = Contest(
             study, plan, [entry.model for entry in entries], metric, preparer, seed
@@ -137,6 +150,11 @@ def compare(
     }
     if prepare:
         notes.append("Normalisation, transform and filling were learnt in each training fold.")
+    if len(datasets) > 1 and METRICS[metric].limits == (0, np.inf):
+        found.append(
+            f"The {METRICS[metric].words} is in the outcome's units. If those differ between the "
+            f"data sets, use {option('metric', outcome.metric)}."
+        )
     runs = {
         name: describe_run(
             seed, data.sources if isinstance(data, Cohort) else [], study.matrix.values, command
@@ -146,24 +164,39 @@ def compare(
     return Comparison(entries, trials, metric, nested, notes, runs, found)
 
 
-def _entries(models: Any) -> tuple[list[Entry], Preset]:
+def _preset(models: Any) -> Preset:
     if isinstance(models, str):
-        models = PRESETS[check_choice("preset", models, PRESETS)]
+        return PRESETS[check_choice("preset", models, PRESETS)]
     preset = models if isinstance(models, Preset) else Preset(models)
-    if isinstance(preset.models, Grid):
-        entries = preset.models.entries()
-    elif isinstance(preset.models, Mapping) and preset.models:
-        entries = named_entries(preset.models)
-    else:
+    if not (isinstance(preset.models, Grid | Mapping) and preset.models):
         raise InputError(
-            f"Give the models as {{name: classifier}}, a Grid, or a preset ({', '.join(PRESETS)})."
+            f"Give the models as {{name: model}}, a Grid, or a preset ({', '.join(PRESETS)})."
         )
+    return preset
+
+
+def _kind_of_data(datasets: Mapping[str, Dataset], preset: Preset) -> str:
+    kinds = {name: dataset.study.outcome.kind for name, dataset in datasets.items()}
+    kind = shared_kind(kinds, "data sets")
+    assert kind is not None
+    if preset.paper and kind != PAPERS_OUTCOME:
+        raise InputError(
+            f"The study {preset.paper!r} compares classifiers, so it needs classes, but these data "
+            f"are for {IN_WORDS[kind]}. Run compare without a preset: its default grid "
+            "suits the outcome."
+        )
+    return kind
+
+
+def _entries(preset: Preset, kind: str) -> list[Entry]:
+    models = preset.models
+    entries = models.entries(kind) if isinstance(models, Grid) else named_entries(models)
     if len(entries) > _MOST_MODELS:
         raise InputError(f"{len(entries):,} models are too many. Compare {_MOST_MODELS:,} at most.")
     names = [entry.name for entry in entries]
     for name in {name for name in names if names.count(name) > 1}:
         raise InputError(f"Two models are named {name!r}. Give each a name of its own.")
-    return entries, preset
+    return entries
 
 
 def _preparer(prepare: bool | Preparer, data: Any) -> Preparer | None:
@@ -177,5 +210,5 @@ def _describe(name: str, study: Study, origin: str) -> str:
     if study.groups is not None:
         note += f" Its {study.groups.max() + 1:,} groups were kept whole."
     if study.batch is not None:
-        note += " Classes were compared within batches."
+        note += " Samples were compared within batches."
     return note
