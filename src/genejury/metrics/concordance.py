@@ -4,6 +4,7 @@ A pair is comparable if one sample died while the other was at risk and did not 
 It is concordant if the one who died has the higher risk; tied risks count half.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -51,8 +52,8 @@ def concordance(
     c, pairs, influence = _with_influence(stack, risk, risk.argsort(), weights)
     if clusters is not None:
         influence = np.bincount(numbered(clusters, risk.shape), influence).astype(np.float64)
-    error = float(np.square(influence).sum()) ** 0.5
-    return Concordance(c, np.nan if np.isnan(c) else error, pairs)
+    error = math.sqrt(np.add.reduce(influence * influence))  # a dot product would wake BLAS threads
+    return Concordance(c, math.nan if math.isnan(c) else error, pairs)
 
 
 def uno_weights(time: Floats, event: Flags, strata: Labels | None, until: float) -> Floats:
