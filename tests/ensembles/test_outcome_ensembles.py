@@ -100,6 +100,7 @@ def test_discover_takes_an_estimator_of_its_own_kind():
         (lambda X, y: gj.InteractSelector().fit(X, y), "EnsembleSelector"),
         (lambda X, y: gj.SelectBoostingClassifier().fit(X, y), "Signature[RS]"),
         (lambda X, y: gj.evaluate(gj.E2Classifier(), X, y), "Signature[RS]"),
+        (lambda X, y: gj.compare(gj.Grid(["spearman", "roc"]), X, y), "correlation"),
         (lambda X, y: gj.discover(X, y, method="select-boosting"), "select-bagging"),
         (lambda X, y: gj.discover(X, y, method="select", ranker="roc"), "correlation"),
         (lambda X, y: gj.discover(X, y, method="ensemble", estimator="svm"), "(ridge|cox)"),

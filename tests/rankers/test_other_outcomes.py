@@ -13,6 +13,7 @@ import genejury as gj
 from genejury.metrics.survival import null_residuals
 from genejury.rankers.ranking import EFFECT_SIZES
 from genejury.resampling.study import as_study
+from genejury.workflows.rank import ranking_table
 
 SCIPY = {"correlation": stats.pearsonr, "spearman": stats.spearmanr}
 CASES = [("continuous", name) for name in SCIPY] + [("survival", name) for name in (*SCIPY, "cox")]
@@ -98,3 +99,21 @@ def test_a_users_ranker_gets_the_outcome_itself():
         assert_allclose(gj.score_genes(X, y, ranker), f_regression(X, y)[0])
     X, y = simulated("survival", 40, 6)
     assert_allclose(gj.score_genes(X, y, lambda X, y: y["time"] @ X**2), y["time"] @ X**2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "columns", "rankers"),
+    [
+        ("continuous", {"outcome": "amount"}, ["correlation", "spearman"]),
+        ("survival", {"time": "time", "event": "event"}, ["cox", "correlation", "spearman"]),
+    ],
+)
+def test_the_ranking_table_merges_the_rankers_of_the_outcome(kind, columns, rankers, tmp_path):
+    X, y = simulated(kind, 80, 30)
+    outcome = pd.DataFrame(y if y.dtype.names else {"amount": y})
+    table = pd.DataFrame(X).add_prefix("g").join(outcome).assign(site=["a", "b"] * 40)
+    table.rename("s{}".format).to_csv(tmp_path / "data.csv", index_label="sample")
+    cohort = gj.read(tmp_path / "data.csv", batch="site", **columns)
+    ranking = ranking_table(cohort, n_resamples=3, prepare=True)[0]
+    assert list(ranking.filter(like="_score")) == [f"{name}_score" for name in rankers]
+    assert set(ranking["gene"][:2]) == {"g0", "g1"}

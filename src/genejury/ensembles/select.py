@@ -176,7 +176,7 @@ def select_model(kind: str, *, bagging: bool = False, **parameters: Any) -> Sele
     """
     if kind == SelectClassifier.outcome_kind:
         return (SelectBaggingClassifier if bagging else SelectClassifier)(**parameters)
-    defaults = {"ranker": DEFAULT_RANKER[kind], "estimator": OUTCOMES[kind].learner}
+    defaults: dict[str, Any] = {"ranker": DEFAULT_RANKER[kind], "estimator": OUTCOMES[kind].learner}
     return (SelectBaggingModel if bagging else SelectModel)(kind, **(defaults | parameters))
 
 

@@ -57,10 +57,6 @@ def foreign_kind(model: Any) -> str | None:
     return _FOREIGN_KINDS.get(str(get_tags(model).estimator_type)) if has_tags else None
 
 
-def is_sklearn_classifier(model: Any) -> bool:
-    return foreign_kind(model) == "classes"
-
-
 def foreign_proba(fitted: Any, X: Any) -> Floats:
     """Probabilities of any fitted classifier, in the order of its `classes_`."""
     proba: Floats

@@ -4,6 +4,8 @@ A missing value leaves its sample out for that gene. If most of a resample lacks
 score is scaled down: a few values would often correlate by chance, and outscore any real gene.
 """
 
+from typing import Any
+
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
@@ -21,7 +23,8 @@ _MOST_LANES = 32  # resamples that advance together, one in each lane of a vecto
 
 def _contrast(resamples: Resamples) -> Floats:
     """(resamples, samples): normal scores of the values, or martingale residuals."""
-    return np.asarray(resamples.outcome.contrasts(resamples.labels, resamples.counts)[:, 0], float)
+    counts: Any = resamples.counts  # these two kinds count a sample as often as it is drawn
+    return np.asarray(resamples.outcome.contrasts(resamples.labels, counts)[:, 0], float)
 
 
 def _values(resamples: Resamples) -> Floats:
@@ -168,9 +171,8 @@ def spearman(resamples: Resamples) -> Floats:
         for some, *lanes in steps:
             own[some] = _spearman_complete(block.rows, block.ends_level, *lanes)
         if len(partial):
-            own[:, partial] = _spearman_with_missing(
-                *(part[partial] for part in block[1:]), counts, ranks, by_rank
-            )
+            genes = block.rows[partial], block.ends_level[partial], block.n_present[partial]
+            own[:, partial] = _spearman_with_missing(*genes, counts, ranks, by_rank)
 
     map_threads(fill, resamples.matrix.shared(sort_genes))
     return scores
