@@ -98,7 +98,9 @@ def with_design(cohort: Cohort, table: Any, y: Any, groups: Any, batch: Any) -> 
             changes |= {name: None, "declined": changes["declined"] | {name.removesuffix("s")}}
         elif column is not None:
             values = checks.as_column(column, table, name)
-            changes[name] = values if values.dtype.names else pd.Series(values, cohort.X.index)
+            title = column.name if name == "y" and isinstance(column, pd.Series) else None
+            has_fields = values.dtype.names is not None
+            changes[name] = values if has_fields else pd.Series(values, cohort.X.index, name=title)
             changes |= {"outcome": kind_of(values)} if name == "y" else {}
     return replace(cohort, **changes)
 

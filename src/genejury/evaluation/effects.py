@@ -182,7 +182,7 @@ def _test(contrast: Floats, least_t: float) -> tuple[Floats, ...]:
     variance, prior_df = moderated_variance(np.where(tested, squares, 0.0), df)
     variance = np.maximum(variance, NEGLIGIBLE * difference**2)
     standardised = difference / np.sqrt(np.where(tested & (variance > 0), variance, np.nan))
-    t = standardised * np.sqrt(weight)
+    t = standardised * np.sqrt(np.maximum(weight, 0))
     total_df, p = np.clip(df + prior_df, 1, max(df.sum(), 1)), np.full(len(t), np.nan)
     some = np.abs(t) >= least_t
     tail = special.stdtr(total_df[some], -np.abs(t[some]))

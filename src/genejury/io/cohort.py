@@ -8,6 +8,8 @@ import pandas as pd
 
 from genejury.errors import counted
 
+_MOST_GRADES = 20
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cohort:
@@ -63,6 +65,19 @@ class Cohort:
     declined: frozenset[str] = frozenset()
     outcome: str = "classes"
     outcome_columns: tuple[str, ...] = ()
+
+    @property
+    def grades(self) -> dict[str, int]:
+        """The number that stands for each grade, lowest first; empty if `y` holds no grades."""
+        columns = [name for name in self.outcome_columns if name in self.samples]
+        if self.outcome != "continuous" or self.y is None or not columns:
+            return {}
+        y = pd.Series(self.y).dropna().sort_values(kind="stable")
+        words = self.samples[columns[0]].reindex(y.index)
+        written = pd.to_numeric(words, errors="coerce").astype(float)
+        if (y % 1).any() or words.nunique() > _MOST_GRADES or np.allclose(written, y):
+            return {}
+        return dict(zip(map(str, words), map(int, y), strict=True))
 
     def __repr__(self) -> str:
         if self.outcome == "classes":

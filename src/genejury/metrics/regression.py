@@ -109,3 +109,15 @@ def r2_limits(r2: float, error: float, n_units: int) -> tuple[float, float]:
     if reach > _WIDEST:
         return -np.inf, 1.0
     return float(1 - (1 - r2) * np.exp(reach)), float(1 - (1 - r2) * np.exp(-reach))
+
+
+def r2_interval(r2: float, error: float, n_units: int, instability: float) -> tuple[float, float]:
+    """`r2_limits` for the final model, from the cross-validated `r2` of its recipe.
+
+    The allowances were set by simulation, and benchmarks/continuous_interval.py checks them.
+    """
+    # Each sample both tests and trains. And where every fold predicts little but the mean, the
+    # error is near 0, although the final model may still have followed noise.
+    low, high = r2_limits(r2, np.hypot(2**0.5 * error, 1.5 / max(n_units, 1)), n_units)
+    # An unstable recipe is still learning, and the final model has more samples than a fold's.
+    return low, 1 - (1 - high) ** (1 + 0.8 * instability) if high > 0 else high

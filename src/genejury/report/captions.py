@@ -73,18 +73,18 @@ def _of_genes(found: Discovery) -> dict[str, Caption]:
     ranked = f" Compared on this method's best {views.MOST_RANKED:,} genes."
     ranked *= n_genes > views.MOST_RANKED
     varying = min(views.PCA_GENES, int(found.preparation.usable.sum()))
-    key = report_of(found).key_title.lower()
+    key, note = report_of(found).key_title.lower(), report_of(found).key_note
     batches = f" Coloured by {key} (left) and batch (right), before batch correction."
     return {
         "heat_map": Caption(
             "Heat map",
             "Red is high and blue low. The genes were picked on these samples, so such a map "
-            f"looks convincing even on pure noise.{best(HEAT_MAP_GENES)}{some}",
+            f"looks convincing even on pure noise.{note}{best(HEAT_MAP_GENES)}{some}",
         ),
         "gene_values": Caption(
             f"Each gene by {key}",
             "A dot is a sample, and a bar the median. These genes were picked because they differ "
-            f"here, so expect smaller differences in new samples.{best(VALUE_GENES)}{some}",
+            f"here, so expect smaller differences in new samples.{note}{best(VALUE_GENES)}{some}",
         ),
         "size_curve": Caption(
             f"{study.outcome.words['metric']} against size",
@@ -107,6 +107,6 @@ def _of_genes(found: Discovery) -> dict[str, Caption]:
         "pca": Caption(
             "Principal components",
             f"Samples that lie close are similar in the {varying:,} most variable genes, chosen "
-            f"without the outcome.{batches * (study.batch is not None)}{some}",
+            f"without the outcome.{batches * (study.batch is not None)}{note}{some}",
         ),
     }

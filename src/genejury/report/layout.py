@@ -52,7 +52,7 @@ def _em(character: str) -> float:
     return 0.72 if character.isupper() else 0.62
 
 
-def _literal(*texts: str) -> dict[str, Any]:
+def literal(*texts: str) -> dict[str, Any]:
     """Text properties that show names as they are, in whatever font has their letters."""
     fonts = {} if all(map(str.isascii, texts)) else {"fontfamily": fallback_fonts()}
     return {"parse_math": False, "usetex": False, **fonts}
@@ -60,7 +60,7 @@ def _literal(*texts: str) -> dict[str, Any]:
 
 def write(axes: Any, x: float, y: float, text: str, **look: Any) -> None:
     """Put text on axes or a figure."""
-    axes.text(x, y, text, **{"size": 9, "va": "center", **_literal(text), **look})
+    axes.text(x, y, text, **{"size": 9, "va": "center", **literal(text), **look})
 
 
 def new_plate(width: float, height: float, *keys: Key) -> Plate:
@@ -119,7 +119,7 @@ def _panel(
         # Names are set afterwards, since a legend may drop one that starts with an underscore.
         legend = ax.legend(symbols, ["name"] * len(shown), fontsize="small")
         for text, (label, _) in zip(legend.get_texts(), shown, strict=True):
-            text.set(text=label, **_literal(label))
+            text.set(text=label, **literal(label))
     return ax.figure.figure, ax  # the whole figure, even from a subfigure
 
 
@@ -167,7 +167,7 @@ def _name_places(axis: Any, labels: Sequence[str], most: int, offset: float, **l
     """Plain text is quicker to draw, but the user's own layout makes room only for tick labels."""
     axes, places = axis.axes, range(0, len(labels), -(-len(labels) // most))
     if not isinstance(axes.figure, Plate):
-        axis.set_ticks(places, [labels[n] for n in places], **_literal(*labels), **look)
+        axis.set_ticks(places, [labels[n] for n in places], **literal(*labels), **look)
         return
     for n in places:
         if axis is axes.yaxis:

@@ -4,18 +4,28 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from genejury.ensembles.boosting import SelectBoostingClassifier
+from genejury.ensembles.select import SelectBaggingModel, SelectModel
 from genejury.ensembles.selector import EnsembleSelector
 from genejury.errors import counted
-from genejury.estimators.prepared import PreparedClassifier
+from genejury.estimators.prepared import Prepared
 from genejury.learners.resolve import LEARNERS
 from genejury.rankers.names import RANKERS
 from genejury.report.kinds import report_of
 from genejury.report.outcome import Methods
 from genejury.report.phrases import in_words
 from genejury.report.wording import data_sentence, preparation_sentences
+from genejury.signature.estimators import Signature
 
 if TYPE_CHECKING:
     from genejury.workflows.discover.result import Discovery
+
+_METHODS = {  # subclasses first
+    "signature": Signature,
+    "select-boosting": SelectBoostingClassifier,
+    "select-bagging": SelectBaggingModel,
+    "select": SelectModel,
+}
 
 
 def opening(found: Discovery) -> str:
@@ -65,8 +75,8 @@ def _preparation(found: Discovery) -> list[str]:
 
 def _model(found: Discovery, own: Methods) -> str:
     model: Any = found.estimator
-    model = model.model if isinstance(model, PreparedClassifier) else model
-    method = next((name for name, kind in own.estimators.items() if isinstance(model, kind)), None)
+    model = model.model if isinstance(model, Prepared) else model
+    method = next((name for name, kind in _METHODS.items() if isinstance(model, kind)), None)
     if method is None:
         return f"The model was {_one_line(model)}."
     if method != "signature":
@@ -93,7 +103,7 @@ def _selection(model: Any, method: str, learners: dict[str, str]) -> str:
     else:
         genes = f"the top genes (size {model.size!r})"
     learner = _learner(model.estimator, learners)
-    fit = f"{learner} was fitted to {genes} by {_ranker(model.ranker)}"
+    fit = f"{learner} was fitted to {genes} by {_ranker(model.ranker, model.outcome_kind)}"
     if method == "select-bagging":
         return (
             f"In each of {counted(model.n_estimators, 'bootstrap sample')}, {fit}, and their "
@@ -108,12 +118,12 @@ def _selection(model: Any, method: str, learners: dict[str, str]) -> str:
     return f"{fit[0].upper()}{fit[1:]}."
 
 
-def _ranker(ranker: Any) -> str:
+def _ranker(ranker: Any, kind: str) -> str:
     if isinstance(ranker, EnsembleSelector):
-        several = ranker.rankers if isinstance(ranker.rankers, list | tuple) else [ranker.rankers]
+        several = [_ranker(own, kind) for own in ranker.rankers_for(kind)]
         bags = f", on {counted(ranker.n_resamples, 'resample')}" if ranker.n_resamples else ""
         return (
-            f"an ensemble of rankers ({'; '.join(map(_ranker, several))}){bags}, merged by the "
+            f"an ensemble of rankers ({'; '.join(several)}){bags}, merged by the "
             f"{ranker.aggregator} aggregator (Seijo-Pardo et al. 2016)"
         )
     if isinstance(ranker, str):
@@ -172,8 +182,9 @@ def _baselines(found: Discovery, test: str) -> str:
         f"{len(found.random_scores)} random gene sets of that size",
         *["each given gene list"] * ("published" in names),
     ]
+    regression = words["regression"].removeprefix("ridge ")
     text = (
-        f"On the same folds, ridge {words['regression'].removeprefix('ridge ')} was fitted to {in_words(lists)}; "
+        f"On the same folds, ridge {regression} was fitted to {in_words(lists)}; "
         f"differences in {words['metric']} were judged by the corrected resampled t-test (Nadeau "
         "and Bengio 2003)."
     )

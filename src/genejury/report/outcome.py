@@ -23,7 +23,6 @@ class Caption(NamedTuple):
 class Methods(NamedTuple):
     """The outcome's parts of the methods paragraph. Cite works by their label in `citations`."""
 
-    estimators: dict[str, type]  # the class behind each `method` of discover, subclasses first
     weighing: str  # completes "They were weighted by ..."
     scoring: str  # whole sentences on the scores and their intervals
     baseline_test: str  # completes "as many top genes by ..."
@@ -38,6 +37,7 @@ class OutcomeReport(ABC):
     """
 
     key_title: ClassVar[str]  # names the groups of `Study.in_classes`, which colour the samples
+    key_note: ClassVar[str] = ""  # a sentence on those groups, if they need one
     lowest_score: ClassVar[float]  # the metric's lower bound, which may be -inf
     useful_score: ClassVar[float]  # an interval that reaches this cannot rule a signal out
     rankers: ClassVar[dict[str, str]]  # to compare the gene list with, and a short label for each
@@ -47,6 +47,19 @@ class OutcomeReport(ABC):
 
     def __init__(self, found: Discovery) -> None:
         self.found = found
+
+    def moderated_t(self, of: str = "", choice: str = "") -> str:
+        """A `gene_test`: what it was `of`, how it met the design, and any `choice` of contrast."""
+        found = self.found
+        within = " within batches" * (found.study.batch is not None)
+        within = " within groups" if found.paired else within
+        within += ", after averaging replicates" * (found.study.groups is not None)
+        return (
+            f"a moderated t-test (Smyth 2004){of}{within}{choice}, whose p-value was raised to "
+            "allow for skew"
+            + " and to no less than its rate under permuted labels"
+            * found.pooled_null
+        )
 
     @abstractmethod
     def title(self) -> str:
@@ -93,7 +106,7 @@ class OutcomeReport(ABC):
 
     @abstractmethod
     def methods(self) -> Methods:
-        """Its parts of the methods paragraph. Import the estimators here, as they are heavy."""
+        """Its parts of the methods paragraph."""
 
     @staticmethod
     @abstractmethod

@@ -186,7 +186,9 @@ class ClassPerformance(Performance):
     def mispredicted(self) -> list[tuple[int, str, str]]:
         """None is named among several classes that the model often confuses anyway."""
         evaluation, n_repeats = self.evaluation, self.evaluation.n_repeats
-        if n_repeats < 2 or (len(self.class_sizes) > 2 and self.balanced_accuracy < _MOSTLY_RIGHT):
+        if n_repeats < 2 or not self.interval[0] > self.outcome.chance:
+            return []
+        if len(self.class_sizes) > 2 and self.balanced_accuracy < _MOSTLY_RIGHT:
             return []
         is_wrong = self.calls != evaluation.study.labels[evaluation.tested]
         mistakes = np.bincount(evaluation.tested[is_wrong])

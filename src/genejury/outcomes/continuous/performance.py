@@ -9,6 +9,7 @@ import numpy as np
 
 from genejury.arrays import Floats, Ints, mean_of_defined
 from genejury.metrics import regression
+from genejury.metrics.interval import instability
 from genejury.outcomes.continuous.intervals import PredictionIntervals
 from genejury.outcomes.outcome import Performance, units_of
 
@@ -59,7 +60,17 @@ class ContinuousPerformance(Performance):
         squares = np.hstack([regression.squared_errors(*fold) for fold in self._folds()])
         units = units_of(study.labels, study.groups)[evaluation.tested]
         error, n_units = regression.log_ratio_error(squares, units)
-        return regression.r2_limits(evaluation.score, 1.3 * error, n_units)
+        return regression.r2_interval(evaluation.score, error, n_units, self._instability())
+
+    def _instability(self) -> float:
+        """Of the part of the predictions that does not follow the outcome."""
+        study, predicted = self.evaluation.study, self.evaluation.outputs_by_repeat[..., 0]
+        if not (always := ~np.isnan(predicted).any(axis=0)).any():
+            return 1.0
+        batch = (np.zeros_like(study.labels) if study.batch is None else study.batch)[always]
+        observed, predicted = regression.centred(self.values[always], batch), predicted[:, always]
+        slopes = predicted @ observed / max(observed @ observed, 1e-300)
+        return instability((predicted - np.outer(slopes, observed))[..., None], batch)
 
     @cached_property
     def by_fold(self) -> dict[str, Floats]:

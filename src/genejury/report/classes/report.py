@@ -208,31 +208,16 @@ class ClassReport(OutcomeReport):
         )
 
     def methods(self) -> Methods:
-        from genejury.ensembles.boosting import SelectBoostingClassifier
-        from genejury.ensembles.select import SelectBaggingClassifier, SelectClassifier
-        from genejury.signature.estimators import SignatureClassifier
         from genejury.signature.fitting import INNER_FOLDS
 
-        found, is_several = self.found, not self._pair
-        within = " within batches" * (found.study.batch is not None)
-        within = " within groups" if found.paired else within
-        within += ", after averaging replicates" * (found.study.groups is not None)
+        is_several = not self._pair
         best = ", for the class that differed most from the rest (Bonferroni-adjusted)" * is_several
         return Methods(
-            estimators={
-                "signature": SignatureClassifier,
-                "select-bagging": SelectBaggingClassifier,
-                "select-boosting": SelectBoostingClassifier,
-                "select": SelectClassifier,
-            },
             weighing="a ridge-penalised linear discriminant, whose probabilities were calibrated "
             f"on up to {INNER_FOLDS} inner folds",
             scoring=self._scoring(),
             baseline_test="F-test" if is_several else "t-test",
-            gene_test=f"a moderated t-test (Smyth 2004){within}{best}, whose p-value was raised "
-            "to allow for skew"
-            + " and to no less than its rate under permuted labels"
-            * found.pooled_null,
+            gene_test=self.moderated_t(choice=best),
             test_interval=_TEST_INTERVALS.get(str(self._test and self._test.auc_method), ""),
         )
 

@@ -12,7 +12,7 @@ from genejury.arrays import Floats
 from genejury.metrics.regression import centred
 from genejury.report.continuous.new_samples import INTERVAL
 from genejury.report.continuous.report import ContinuousReport
-from genejury.report.layout import dots, plain_axes, scale
+from genejury.report.layout import dots, fitted, literal, plain_axes, scale
 from genejury.report.style import BAND, BLUE, GUIDE, plot_of
 
 if TYPE_CHECKING:
@@ -21,16 +21,20 @@ if TYPE_CHECKING:
 _SAMPLE: dict[str, Any] = {"color": BLUE, "marker": "o", "ls": "", "ms": 4}
 
 
-def first_repeat(result: Discovery) -> tuple[Floats, Floats]:
-    """Observed and predicted values. A mean over repeats would be a better model than any fitted.
-
-    Each batch is moved to the overall mean, so that knowing the batch looks no better than chance.
-    """
+def _first_repeat(result: Discovery) -> Floats:
+    """Observed and predicted values. A mean over repeats would flatter, as an ensemble does."""
     observed = ContinuousReport(result).performance.values
-    both = np.array([observed, result.evaluation.outputs_by_repeat[0, :, 0]])
-    if result.study.batch is not None:
-        both = centred(both, result.study.batch) + both.mean(axis=1, keepdims=True)
-    return both[0], both[1]
+    return np.array([observed, result.evaluation.outputs_by_repeat[0, :, 0]])
+
+
+def _unit(values: Floats) -> tuple[float, str]:
+    """A power of ten that keeps tick labels short, and how an axis label gives it."""
+    power = int(np.floor(np.log10(np.abs(values).max())))
+    return (
+        (1.0, "")
+        if -2 < power < 4
+        else (10.0**power, f" (\N{MULTIPLICATION SIGN} {10.0**power:,g})")
+    )
 
 
 def _scatter(axes: Axes, x: Floats, y: Floats) -> None:
@@ -40,25 +44,32 @@ def _scatter(axes: Axes, x: Floats, y: Floats) -> None:
 @plot_of("Discovery")
 def plot_predicted(result: Discovery, ax: Axes | None = None) -> Figure:
     """Each sample's held-out prediction against its observed value, for a continuous outcome."""
-    observed, predicted = both = first_repeat(result)
+    unit, in_units = _unit(both := _first_repeat(result))
+    both = both / unit
+    if result.study.batch is not None:  # or knowing the batch would look like predicting
+        both = centred(both, result.study.batch) + both.mean(axis=1, keepdims=True)
     key = [("Held-out sample", _SAMPLE), ("Perfect prediction", GUIDE)]
-    figure, axes = plain_axes(ax, "", "Predicted", key)
-    axes.set_xlabel(f"Observed {ContinuousReport(result).name}", parse_math=False)
-    limits = np.min(both), np.max(both)
+    figure, axes = plain_axes(ax, "", f"Predicted{in_units}", key)
+    name = fitted(ContinuousReport(result).name, 14)
+    axes.set_xlabel(f"Observed {name}{in_units}", **literal(name))
+    limits = both.min(), both.max()
     scale(axes.xaxis, *limits)
     scale(axes.yaxis, *limits)
     axes.plot(limits, limits, **GUIDE)
-    _scatter(axes, observed, predicted)
+    _scatter(axes, *both)
     return figure
 
 
 @plot_of("Discovery")
 def plot_residuals(result: Discovery, ax: Axes | None = None) -> Figure:
     """Each sample's error against its held-out prediction, for a continuous outcome."""
-    (observed, predicted), final = first_repeat(result), ContinuousReport(result).performance.final
-    errors, band = observed - predicted, [-(final.below or 0), final.above or 0]
+    unit, in_units = _unit(both := _first_repeat(result))
+    (observed, predicted), final = both / unit, ContinuousReport(result).performance.final
+    errors, band = observed - predicted, [-(final.below or 0) / unit, (final.above or 0) / unit]
     key = [("Held-out sample", _SAMPLE), (INTERVAL, BAND)]
-    figure, axes = plain_axes(ax, "Predicted", "Observed \N{MINUS SIGN} predicted", key)
+    figure, axes = plain_axes(
+        ax, f"Predicted{in_units}", f"Observed \N{MINUS SIGN} predicted{in_units}", key
+    )
     scale(axes.xaxis, predicted.min(), predicted.max())
     scale(axes.yaxis, min(errors.min(), band[0]), max(errors.max(), band[1]))
     axes.fill_between(axes.get_xlim(), *band, color=BLUE, alpha=BAND["alpha"], lw=0)

@@ -8,8 +8,14 @@ from genejury.model.model import Predictions
 from genejury.outcomes.continuous.intervals import COVERAGE, PredictionIntervals
 from genejury.outcomes.continuous.validation import ContinuousValidation
 from genejury.report.phrases import amount, with_interval
+from genejury.report.tables import shortened
 
 INTERVAL = f"{COVERAGE:.0%} prediction interval"
+
+
+def grade_numbers(grades: dict[str, int]) -> str:
+    steps = (f"{shortened(grade, 30)} = {number}" for grade, number in grades.items())
+    return f"evenly spaced numbers: {', '.join(steps)}"
 
 
 def interval_sentences(readout: PredictionIntervals) -> list[str]:
@@ -40,9 +46,11 @@ def new_sample_sentences(predictions: Predictions) -> list[str]:
     span = amount(values.min())
     if len(values) > 1:
         span = f"from {span} to {amount(values.max())}, median {amount(np.median(values))}"
+    grades = predictions.model.provenance.get("grades")
     return [
         f"Predicted {counted(len(values), 'sample')}: {span}. The training mean is "
         f"{amount(readout.mean)}.",
+        *([f"The grades are {grade_numbers(grades)}."] if isinstance(grades, dict) else []),
         *interval_sentences(readout),
     ]
 
@@ -55,10 +63,11 @@ def validation_sentences(test: Validation) -> list[str]:
         score = f"{own.score:.3f}"
         if own.score_interval is not None:
             score = with_interval(own.score, own.score_interval)
-        pooled = f", {own.pooled_score:.3f} pooled" * own.within_batches
+        if own.within_batches:
+            score += f" within batches; with batches pooled, {own.pooled_score:.3f}"
         sentences += [
-            f"R² {score}{within}{pooled} against the training mean, and {own.r2_own_mean:.3f} "
-            f"against their own mean, on {samples}.",
+            f"R² {score} against the training mean, and {own.r2_own_mean:.3f} against the mean of "
+            f"the {samples} that were scored.",
             f"Correlation of predicted with observed{within}: r {own.r:.2f}, rank correlation "
             f"{own.rank_correlation:.2f}.",
         ]

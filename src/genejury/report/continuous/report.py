@@ -3,9 +3,8 @@
 from typing import ClassVar
 
 import numpy as np
-import pandas as pd
 
-from genejury.errors import listed, option_of
+from genejury.errors import counted, listed
 from genejury.outcomes.continuous.performance import ContinuousPerformance
 from genejury.report.continuous import new_samples
 from genejury.report.continuous.new_samples import INTERVAL
@@ -13,15 +12,14 @@ from genejury.report.outcome import Caption, Methods, OutcomeReport
 from genejury.report.phrases import amount
 from genejury.report.tables import Table, shortened
 
-_FEW_SAMPLES = 30
 _LOW_COVERAGE = 0.8
-_MOST_GRADES = 12
 
 
 class ContinuousReport(OutcomeReport):
     key_title, lowest_score, useful_score = "Outcome", -np.inf, 0.25
+    key_note = " Low, middle and high are thirds of the outcome, as far as ties allow."
     rankers: ClassVar = {"correlation": "Pearson", "spearman": "Spearman"}
-    learners: ClassVar = {"ridge": "a ridge regression (penalty {ridge:g})"}
+    learners: ClassVar = {"ridge": "a ridge regression"}
     effects: ClassVar = {"effect": ("Slope", "+.3g"), "standardised_effect": ("r", "+.2f")}
     flags: ClassVar = {
         "large error": "Predicted far from the observed value in nearly every repeat: {}. Check "
@@ -43,19 +41,6 @@ class ContinuousReport(OutcomeReport):
         return shortened(name, 40) if isinstance(name, str) and name else "outcome"
 
     @property
-    def _grades(self) -> str:
-        """Which number stands for which grade, if the outcome's column holds grades."""
-        cohort = self.found.cohort
-        if not cohort.outcome_columns:
-            return ""
-        words, values = cohort.samples[cohort.outcome_columns[0]], self.performance.values
-        is_grade = len(np.unique(values)) <= _MOST_GRADES and not np.any(values % 1)
-        if not is_grade or np.allclose(pd.to_numeric(words, errors="coerce"), values):
-            return ""
-        grades = words.astype(str).groupby(values).unique()
-        return ", ".join(f"{'+'.join(names)} = {number:g}" for number, names in grades.items())
-
-    @property
     def _within(self) -> str:
         return " within batches" * (self.found.study.batch is not None)
 
@@ -63,8 +48,8 @@ class ContinuousReport(OutcomeReport):
         return f"Predicting {'the outcome' if self.name == 'outcome' else self.name}"
 
     def sample_counts(self) -> str:
-        if grades := self._grades:
-            return f"{self.name} as evenly spaced numbers: {grades}"
+        if grades := self.found.cohort.grades:
+            return f"{self.name} as {new_samples.grade_numbers(grades)}"
         low, median, high = map(amount, np.quantile(self.performance.values, [0, 0.5, 1]))
         return f"{self.name} from {low} to {high}, median {median}"
 
@@ -87,13 +72,14 @@ class ContinuousReport(OutcomeReport):
         (rows, share), values = self.performance.dominant, self.performance.values
         if not len(rows):
             return []
-        remedy = "Check these values"
-        if (values[rows] > np.median(values)).all() and values.min() >= 0:
-            remedy += f"; if they are right, predict log({self.name}{' + 1' * (values.min() == 0)})"
+        remedy = "Check for a mistake"
+        if values.min() >= 0 and (values[rows] > np.median(values)).all():
+            logged = self.name if values.min() else f"{self.name} + 1"
+            remedy += f"; if there is none, predict log({logged}) instead"
         return [
-            f"Just {len(rows):,} of the {len(values):,} samples ({listed(self.found.study.samples[rows])}) "
-            f"{'holds' if len(rows) == 1 else 'hold'} {share:.0%} of the outcome's variance, so R² "
-            f"mostly reflects {'it' if len(rows) == 1 else 'them'}. {remedy}."
+            f"{share:.0%} of the outcome's variance{self._within} comes from "
+            f"{counted(len(rows), 'sample')} ({listed(self.found.study.samples[rows])}), so R² and "
+            f"the RMSE say little about the others. {remedy}."
         ]
 
     def model_warnings(self) -> list[str]:
@@ -113,8 +99,9 @@ class ContinuousReport(OutcomeReport):
             ),
             "residuals": Caption(
                 "Residuals",
-                "For the same predictions. A curve means that the model misses a pattern; a fan, "
-                "that the prediction intervals are too narrow at one end.",
+                "A curve means that the model misses a pattern; a fan, that the prediction "
+                "intervals are too narrow at one end. The band is the final model's, and the dots "
+                f"are from the first repeat{', with batches pooled' * bool(self._within)}.",
             ),
         }
 
@@ -124,7 +111,7 @@ class ContinuousReport(OutcomeReport):
     def effect_note(self, unit: str) -> str:
         within = " within groups" if self.found.paired else self._within
         return (
-            f"Slope: the change in the outcome for one unit of the gene alone, {unit}{within and ','}{within}. "
+            f"Slope: the change in the outcome{within} for one unit of the gene alone, {unit}. "
             "r: their correlation. Direction and q rest on the outcome's ranks."
         )
 
@@ -132,31 +119,21 @@ class ContinuousReport(OutcomeReport):
         return " ".join(new_samples.interval_sentences(self.performance.final))
 
     def methods(self) -> Methods:
-        from genejury.ensembles.select import SelectBaggingModel, SelectModel
-        from genejury.signature.estimators import Signature
         from genejury.signature.fitting import INNER_FOLDS
 
-        found = self.found
-        within = " within groups" if found.paired else self._within
-        within += ", after averaging replicates" * (found.study.groups is not None)
-        units = "samples" if found.study.groups is None else "groups"
+        units = "samples" if self.found.study.groups is None else "groups"
         batches = " Each batch's mean error within a fold was removed from both." * bool(
             self._within
         )
         return Methods(
-            estimators={
-                "signature": Signature,
-                "select-bagging": SelectBaggingModel,
-                "select": SelectModel,
-            },
-            weighing=f"ridge regression, calibrated on up to {INNER_FOLDS} inner folds",
+            weighing="ridge regression. Both steps used the normal scores of the outcome's ranks, "
+            f"and the score was scaled to the outcome's units on up to {INNER_FOLDS} inner folds",
             scoring="R² was 1 minus the squared error of the held-out predictions over that of "
             f"predicting each fold's training mean, both summed over all folds.{batches} Its 95% "
             f"interval is a jackknife interval over {units} for log(1 \N{MINUS SIGN} R²), widened "
             "for the fact that each sample both trains and tests. Pearson's r was averaged over "
             f"folds. The {INTERVAL}s are quantiles of the errors in an inner cross-validation.",
             baseline_test="correlation",
-            gene_test="a moderated t-test (Smyth 2004) of its slope on the normal scores of the "
-            f"outcome's ranks{within}",
+            gene_test=self.moderated_t(" of its slope on the normal scores of the outcome's ranks"),
             test_interval=", with a jackknife interval for R²",
         )

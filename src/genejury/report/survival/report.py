@@ -135,8 +135,9 @@ class SurvivalReport(OutcomeReport):
             "survival_calibration": Caption(
                 "Calibration",
                 "Patients are binned by their held-out prediction (first repeat). Points on the "
-                "diagonal mean that it can be taken at face value; bars are 95% intervals. Compare "
-                f"points of one time only.{pooled}",
+                "diagonal mean that it can be taken at face value; bars are 95% intervals. Even "
+                "a model that knows nothing lies near it, but with each time's points bunched "
+                f"together.{pooled}",
             ),
             "horizon_auc": Caption(
                 "AUC at each time",
@@ -177,26 +178,16 @@ class SurvivalReport(OutcomeReport):
         return " ".join(new_samples.readout_sentences(curves))
 
     def methods(self) -> Methods:
-        from genejury.ensembles.select import SelectBaggingModel, SelectModel
-        from genejury.signature.estimators import Signature
         from genejury.signature.fitting import INNER_FOLDS
 
-        found = self.found
-        within = " within groups" if found.paired else " within batches" * self._has_batches
-        within += ", after averaging replicates" * (found.study.groups is not None)
         return Methods(
-            estimators={
-                "signature": Signature,
-                "select-bagging": SelectBaggingModel,
-                "select": SelectModel,
-            },
             weighing="ridge-penalised Cox regression, whose risks were calibrated on up to "
             f"{INNER_FOLDS} inner folds",
             scoring=self._scoring(),
             baseline_test="the Cox score test",
-            gene_test="a moderated t-test (Smyth 2004) of its slope on the martingale residuals of "
-            f"a model without genes{within}, whose p-value was raised to allow for skew"
-            + " and to no less than its rate under permuted outcomes" * found.pooled_null
+            gene_test=self.moderated_t(
+                " of its slope on the martingale residuals of a model without genes"
+            )
             + "; hazard ratios are from a Cox model of each gene alone",
             test_interval=", with a score interval for the C-index, and a Cox model and log-rank "
             "test for its frozen risk groups",

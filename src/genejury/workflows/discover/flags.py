@@ -20,7 +20,7 @@ def flagged_samples(
             if len(others := rows[study.labels[rows] != study.labels[row]]):
                 reason = f"duplicates {listed(study.samples[others])}, which has another outcome"
                 flags.append((row, "conflicting copy", reason))
-    if verdict in ("signal", "untested") and evaluation.score_interval[0] > study.outcome.chance:
+    if verdict in ("signal", "untested"):
         flags += evaluation.performance.mispredicted()
     table = pd.DataFrame(flags, columns=["row", "doubt", "reason"])
     rows = table.pop("row").to_numpy(dtype=int)

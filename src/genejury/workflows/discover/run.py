@@ -152,6 +152,7 @@ def _run(plan: Plan, cluster: Any, advance: _Progress, command: str | None) -> D
     if not plan.confounded and foreign_part(estimator) is None:
         # A command may name samples, and a model must not.
         recorded = {key: value for key, value in provenance.items() if key != "command"}
+        recorded |= {"grades": plan.cohort.grades} if plan.cohort.grades else {}
         values = study.matrix.cells(training.rows, estimator.predictor_.required)
         model = with_training(freeze(estimator, readout, recorded), values, plan.cohort.batch, kind)
         external = None if plan.test is None else _test(model, plan.test)
