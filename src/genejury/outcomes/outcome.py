@@ -23,6 +23,11 @@ class Metric(NamedTuple):
     chance: float | None = None
     limits: tuple[float, float] = (0, 1)
 
+    @property
+    def has_units(self) -> bool:
+        """Whether it is in the outcome's own units, which may be of any size."""
+        return self.limits == (0, np.inf)
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome(ABC):

@@ -32,6 +32,7 @@ _HEADINGS = {
     "p_holm": "Holm's p",
 }
 _FORMATS = {"Genes": ",.0f", "Stability": ".2f", "Picked": ".0%", "p": ".2g", "Holm's p": ".2g"}
+_FORMATS |= {metric.words: ".4g" for metric in METRICS.values() if metric.has_units}
 PUBLISHED_CAVEAT = (
     "The analysis of Dittman et al. (2015). It treats overlapping folds as independent, so its "
     "p-values can be far too small; the verdicts do not use it."
@@ -54,10 +55,14 @@ _TEST_SOURCES = {
 }
 
 
+def _format(metric: str) -> str:
+    return ".4g" if METRICS[metric].has_units else ".3f"
+
+
 def score_sentences(result: "Comparison") -> list[str]:
     metric, best = METRIC_NAMES[result.metric], result.summary.iloc[0]
-    size = counted(round(best["n_genes"]), "gene")
-    own = f"{best['model']!r}, {metric} {best[result.metric]:.3f} with {size}"
+    size, form = counted(round(best["n_genes"]), "gene"), _format(result.metric)
+    own = f"{best['model']!r}, {metric} {best[result.metric]:{form}} with {size}"
     if (n_models := len(result.entries)) == 1:
         return [f"The only model: {own}."]
     lines = [f"Best of {n_models} models: {own}. Picking it makes this score optimistic."]
@@ -67,9 +72,9 @@ def score_sentences(result: "Comparison") -> list[str]:
     if len(result.nested) > 1:
         detail = f" (mean of {len(result.nested)} data sets)"
     elif not np.isnan(low):
-        detail = f" (95% interval {low:.3f} to {high:.3f})"
+        detail = f" (95% interval {low:{form}} to {high:{form}})"
     nested = (
-        f"Nested {metric}: {result.nested_score:.3f}{detail}. This is the score to quote: the "
+        f"Nested {metric}: {result.nested_score:{form}}{detail}. This is the score to quote: the "
         "winner was picked on training samples alone, then tested."
     )
     return [nested, *lines]
@@ -165,10 +170,11 @@ def _table(frame: pd.DataFrame, whole: str, most: int = _MOST_ROWS) -> Table | N
 
 def _first_screen(result: "Comparison") -> dict[str, Any]:
     metric, best, lines = METRIC_NAMES[result.metric], result.summary.iloc[0], result.headline
+    form = _format(result.metric)
     if len(result.entries) == 1:
-        score, quoted, picked = f"{best[result.metric]:.3f}", lines, []
+        score, quoted, picked = f"{best[result.metric]:{form}}", lines, []
     elif result.is_nested:
-        score, quoted, picked = f"{result.nested_score:.3f}", lines[:1], lines[1:]
+        score, quoted, picked = f"{result.nested_score:{form}}", lines[:1], lines[1:]
     else:
         score, quoted, picked = "", lines[1:], lines[:1]
     fair = f"{metric[0].upper()}{metric[1:]} {score}" if score else "No fair score"

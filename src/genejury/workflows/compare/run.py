@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from genejury.comparison.contest import Contest, Fold, nest, run_contests
 from genejury.comparison.datasets import Dataset, Splitting, as_datasets, naming, refuse_unscorable
 from genejury.comparison.grid import Entry, Grid, kind_of_models, named_entries
@@ -150,7 +148,7 @@ def compare(
     }
     if prepare:
         notes.append("Normalisation, transform and filling were learnt in each training fold.")
-    if len(datasets) > 1 and METRICS[metric].limits == (0, np.inf):
+    if len(datasets) > 1 and METRICS[metric].has_units:
         found.append(
             f"The {METRICS[metric].words} is in the outcome's units. If those differ between the "
             f"data sets, use {option('metric', outcome.metric)}."
