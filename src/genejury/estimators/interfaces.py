@@ -226,13 +226,15 @@ class BatchSurvival(BatchModel):
     def _functions(self, curves: Floats, start: float) -> Labels:
         return np.array([StepFunction(self.unique_times_, curve, start) for curve in curves])
 
-    def score(self, X: Any, y: Any, batch: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: None = None, batch: Any = None) -> float:
         """Measure Harrell's C.
 
         Parameters
         ----------
         X, y : array-like
             The samples, and their events and times.
+        sample_weight : None, default=None
+            Not supported. It is here because a pipeline passes it under metadata routing.
         batch : array-like, default=None
             Each sample's batch, as for `predict`.
 
@@ -243,6 +245,8 @@ class BatchSurvival(BatchModel):
         """
         from genejury.metrics.concordance import concordance  # loads Numba
 
+        if sample_weight is not None:
+            raise InputError("Harrell's C counts every pair alike. Leave out sample_weight.")
         risk = self.predict(X, batch)
         outcome, labels = Survival.encode(_outcomes(y, X, risk))
         return concordance(outcome.time[labels], outcome.event[labels], risk).c

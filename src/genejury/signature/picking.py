@@ -40,12 +40,13 @@ class Recipe:
 
 class Picks(NamedTuple):
     """(fits, size) columns in order of picking, their standardised `values`, and the `trust`
-    in each, which is 0 for a gene that is not `kept`."""
+    in each, which is 0 for a gene that is not `kept`. They were picked for the `contrasts`."""
 
     genes: Ints
     values: Floats
     trust: Floats
     kept: Flags
+    contrasts: Floats | Flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,7 @@ class Picker:
         rivals = turns[:, None] == turns
         best = (signal[:, None] * rivals).max(axis=2)
         kept = (signal >= self.recipe.negligible * best) | np.isin(genes, self.forced)
-        return Picks(genes, values, np.sqrt(signal) * kept, kept)
+        return Picks(genes, values, np.sqrt(signal) * kept, kept, contrasts)
 
     def _scores(self, probes: Floats, counted: Flags) -> Floats:
         z = z_scores(self.background.correlations(probes), counted.sum(axis=1)[:, None, None])
@@ -136,15 +137,35 @@ def _remove_outcome(
         n_classes = max(contrasts.shape[1], 2)
         labels = contrasts[:, 0] if n_classes == 2 else contrasts.argmax(axis=1)
         _keep_noise(values, signs, np.where(counted, labels, n_classes), n_classes)
-        return
-    weights = counted[:, None] / np.sqrt(counted.sum(axis=1))[:, None, None]
-    contrast = (contrasts - contrasts @ weights.mT * weights) * counted[:, None]
-    contrast /= np.maximum(np.linalg.norm(contrast, axis=2, keepdims=True), 1e-100)
-    basis, genes = np.concatenate([weights, contrast], axis=1), values[:, 0]
-    genes *= counted[:, None]
-    genes -= genes @ basis.mT @ basis
-    lengths = np.sqrt(np.einsum("fgs,fgs->fg", genes, genes))
-    genes *= (signs[:, 0] / np.where(lengths > 1e-6, lengths, np.inf))[..., None]
+    else:
+        _keep_residuals(values[:, 0], signs[:, 0], contrasts[:, 0], counted.astype(np.float64))
+
+
+@summing_kernel
+def _keep_residuals(values: Floats, signs: Floats, contrasts: Floats, counted: Floats) -> None:
+    """Take a line in the contrast from (fits, genes, samples), and scale to length `signs`."""
+    n_fits, n_genes, n_samples = values.shape
+    contrast = np.empty(n_samples)
+    for fit in range(n_fits):
+        own, size, total, length = counted[fit], 0.0, 0.0, 1e-100
+        for s in range(n_samples):
+            size += own[s]
+            total += own[s] * contrasts[fit, s]
+        for s in range(n_samples):
+            contrast[s] = (contrasts[fit, s] - total / size) * own[s]
+            length += contrast[s] * contrast[s]
+        for g in range(n_genes):
+            gene, total, product, squares = values[fit, g], 0.0, 0.0, 0.0
+            for s in range(n_samples):
+                total += gene[s] * own[s]
+                product += gene[s] * contrast[s]
+            mean, slope = total / size, product / length
+            for s in range(n_samples):
+                gene[s] = (gene[s] - mean) * own[s] - slope * contrast[s]
+                squares += gene[s] * gene[s]
+            factor = signs[fit, g] / squares**0.5 if squares > 1e-12 else 0.0
+            for s in range(n_samples):
+                gene[s] *= factor
 
 
 @summing_kernel

@@ -24,7 +24,7 @@ class Regression(Weighing):
         self, picks: Picks, outcome: Outcome, labels: Ints, counted: Flags
     ) -> tuple[Floats, Floats]:
         values, means = _centred(picks.values, counted)
-        target = _centred(outcome.contrasts(labels, counted), counted)[0]
+        target = _centred(picks.contrasts, counted)[0]
         products = values @ target.mT
         gram = values @ values.mT
         squares = np.einsum("fgg->fg", gram) * (target**2).sum(axis=2)
@@ -78,12 +78,13 @@ def winsorised(values: Floats) -> Floats:
     return values.clip(low - reach, high + reach)
 
 
-def _centred(values: Floats, counted: Flags) -> tuple[Floats, Floats]:
+def _centred(values: Floats | Flags, counted: Flags) -> tuple[Floats, Floats]:
     """(fits, rows, samples) about the counted samples' means, 0 for the others; and those means."""
     means = values @ (counted / counted.sum(axis=1, keepdims=True))[..., None]
-    values = values - means
-    values *= counted[:, None]
-    return values, means
+    centred = values - means
+    if not counted.all():
+        centred *= counted[:, None]
+    return centred, means
 
 
 def _unit_score(
