@@ -1,6 +1,7 @@
 """The table that R's survival package was run on, and seeded tables full of ties."""
 
 import numpy as np
+import pandas as pd
 from reference import reference_json, reference_table
 
 GOLDEN = reference_json("survival.json")
@@ -42,3 +43,11 @@ def simulated(kind, n_samples, n_genes, seed=0):
         return X, (5 + signal + rng.normal(size=n_samples)).round(1)
     death, censoring = rng.exponential(10 * np.exp(-signal)), rng.exponential(25, n_samples)
     return X, records(death <= censoring, np.ceil(np.minimum(death, censoring)))
+
+
+def study(n=80, effect=1.0, seed=0):
+    """30 genes, of which the first two raise the hazard, and times without ties."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(8, 1, (n, 30))).add_prefix("G").add_prefix("s", axis=0)
+    death, end = rng.exponential(10 * np.exp(effect * (16 - X["G0"] - X["G1"]))), rng.random(n) * 40
+    return X, pd.DataFrame({"event": death <= end, "time": np.minimum(death, end)}, X.index)

@@ -98,7 +98,9 @@ def test_concordance_equals_r():
         "harrell": concordance(TIME, EVENT, RISK),
         "harrell_stratified": concordance(TIME, EVENT, RISK, STRATA),
         "uno": concordance(TIME, EVENT, RISK, weights=uno_weights(TIME, EVENT, None, np.inf)),
-        "uno_up_to_10.5": concordance(TIME, EVENT, RISK, weights=uno_weights(TIME, EVENT, None, 10.5)),
+        "uno_up_to_10.5": concordance(
+            TIME, EVENT, RISK, weights=uno_weights(TIME, EVENT, None, 10.5)
+        ),
     }.items():
         expected = GOLDEN["concordance_of_risk"][name]
         pairs = sum(expected["counts"][kind] for kind in ("concordant", "discordant", "tied.x"))

@@ -189,6 +189,7 @@ def _loading_matplotlib(jobs: int | None) -> Iterator[None]:
 
 def _show(result: "Discovery") -> None:
     from genejury.report import wording
+    from genejury.report.kinds import report_of
 
     text = wording.findings(result)
     say(text.headline, style="bold")
@@ -205,7 +206,7 @@ def _show(result: "Discovery") -> None:
         named = named[["gene", *named.iloc[:, 1:].select_dtypes(exclude="number").columns[:1]]]
         show_table(
             named.map(lambda cell: str(cell)[:48] if cell == cell else "").join(
-                table[["direction", "effect", "q_value", "frequency"]]
+                table[["direction", next(iter(report_of(result).effects)), "q_value", "frequency"]]
             )
         )
     sections = {

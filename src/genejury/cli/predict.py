@@ -30,7 +30,7 @@ def predict(
     explain: Annotated[
         Path | None, _file("Write each gene's part in each prediction (linear models), as CSV.")
     ] = None,
-    summary: Annotated[Path | None, _file("With labels, write the validation as JSON.")] = None,
+    summary: Annotated[Path | None, _file("With outcomes, write the validation as JSON.")] = None,
     gene_map: Annotated[
         Path | None, _file("Table that pairs the matrix's gene ids with the model's.")
     ] = None,
@@ -54,7 +54,7 @@ def predict(
     ] = False,
     force: Force = False,
 ) -> None:
-    """Classify new samples with a saved model. With --label, validate the model on them."""
+    """Predict new samples with a saved model. Given their outcomes, validate the model too."""
     from genejury.io.output.folder import write_whole
     from genejury.io.output.text import csv_text
     from genejury.workflows import predict as prediction
@@ -75,7 +75,10 @@ def predict(
         texts[explain] = csv_text(result.predictions.explain())
     if summary:
         if result.validation is None:
-            raise InputError("--summary needs the samples' true classes. Add --label.")
+            raise InputError(
+                "--summary needs the samples' outcomes. Add --label, --time and --event, or "
+                "--outcome, as in training."
+            )
         texts[summary] = json.dumps(result.validation.to_dict(), indent=2) + "\n"
     if output:
         texts[output] = csv_text(result.table)

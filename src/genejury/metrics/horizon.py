@@ -49,16 +49,15 @@ def horizon_brier(time: Floats, event: Flags, survival: Floats, horizon: float) 
 
 
 def horizon_calibration(
-    time: Floats, event: Flags, survival: Floats, horizon: float, bins: int | None = None
+    time: Floats, event: Flags, survival: Floats, horizon: float
 ) -> pd.DataFrame:
     """Samples in bins of about equal size, by rising predicted `survival`; ties share a bin.
 
     The columns are n, predicted (the mean), observed (Kaplan-Meier at `horizon`), and low and high
     (its 95% log-log limits). What a bin cannot tell is NaN: the limits where none or all died, and
-    all three where its follow-up ends early. By default there is a bin for every 20 samples, from
-    2 to 10 bins.
+    all three where its follow-up ends early. There is a bin for every 15 deaths, from 2 to 5 bins.
     """
-    bins = bins or int(np.clip(len(time) // 20, 2, 10))
+    bins = int(np.clip(event.sum() // 15, 2, 5))
     place = (average_ranks(survival) - 0.5) * bins // len(time)
     table = []
     for rows in rows_by_stratum(place, len(time)):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from genejury.arrays import Split
 from genejury.design.folds import fold_assignments
+from genejury.metrics.adjustment import batch_by_class
 from genejury.report.kinds import report_of
 from genejury.report.tables import MOST_ROWS, Table, make_table
 from genejury.resampling.study import Study
@@ -71,11 +72,15 @@ def _span(low: float, high: float) -> str:
 def batch_table(found: Discovery, scores: bool = True) -> Table | None:
     if found.batches is None:
         return None
-    outcome = found.study.outcome
-    headings = ["Batch", *map(str, outcome.subgroups(found.study.labels))]
+    study, batches = found.study.in_classes(), found.batches
+    assert study.batch is not None
+    columns = [batches["batch"], pd.DataFrame(batch_by_class(study.labels, study.batch))]
+    headings = ["Batch", *map(str, study.levels)]
     if scores:
-        headings += [outcome.words["metric"], *["Note"] * any(found.batches["note"])]
-    table = found.batches.iloc[:, : len(headings)].set_axis(headings, axis=1)
+        has_notes = any(batches["note"])
+        columns += [batches[found.metric], *[batches["note"]] * has_notes]
+        headings += [found.study.outcome.words["metric"], *["Note"] * has_notes]
+    table = pd.concat(columns, axis=1).set_axis(headings, axis=1)
     return make_table(table, None, "summary.json", 100)
 
 

@@ -18,10 +18,21 @@ UNO_QUANTILE = 0.9  # of the times; beyond it, a few deaths would get huge weigh
 
 def one_for_each_patient(records: Labels, groups: Ints | None, turn: int = 0) -> Flags:
     """One of each group's samples that share an outcome. Each `turn` takes the next one."""
-    if groups is None:
+    if groups is None or _hold_several_patients(records, groups):
         return np.ones(len(records), dtype=bool)
     alike = pd.Series(groups).groupby([groups, records["time"], records["event"]])
     return (alike.cumcount() == turn % alike.transform("size")).to_numpy()
+
+
+def _hold_several_patients(records: Labels, groups: Ints) -> bool:
+    """As litters do: most groups with an event and several samples have several outcomes.
+
+    Their members may all be censored on one day, and merging those would lower the survival.
+    """
+    table = pd.DataFrame(records)
+    outcomes = np.bincount(groups[~table.assign(group=groups).duplicated().to_numpy()])
+    tells = (np.bincount(groups) > 1) & (np.bincount(groups, records["event"]) > 0)
+    return bool(2 * (outcomes[tells] > 1).sum() > tells.sum())
 
 
 @dataclass(frozen=True, eq=False)
