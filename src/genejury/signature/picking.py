@@ -142,7 +142,9 @@ def _remove_outcome(
 
 
 @summing_kernel
-def _keep_residuals(values: Floats, signs: Floats, contrasts: Floats, counted: Floats) -> None:
+def _keep_residuals(
+    values: Floats, signs: Floats, contrasts: Floats | Flags, counted: Floats
+) -> None:
     """Take a line in the contrast from (fits, genes, samples), and scale to length `signs`."""
     n_fits, n_genes, n_samples = values.shape
     contrast = np.empty(n_samples)

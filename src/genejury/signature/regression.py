@@ -95,7 +95,7 @@ def _unit_score(
     return weights, -(weights @ means)[..., 0]
 
 
-def _line(held_out: HeldOut, values: Floats) -> tuple[Floats, Floats]:
+def _line(held_out: HeldOut, values: Floats | Flags) -> tuple[Floats, Floats]:
     """The slope of `values` on the held-out scores, and the share of it that is beyond chance.
 
     Samples are compared only within an inner fold, since each fold's model has its own offset.
