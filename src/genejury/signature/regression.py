@@ -102,7 +102,7 @@ def _line(held_out: HeldOut, values: Floats | Flags) -> tuple[Floats, Floats]:
     """
     members = held_out.folds[:, None] == np.arange(held_out.folds.max() + 1)[:, None]
     shares = members / np.maximum(members.sum(axis=2, keepdims=True), 1)
-    pair = np.stack([held_out.scores[..., 0], values], axis=1)
+    pair = np.stack([held_out.scores[..., 0], values], axis=1, dtype=np.float64)
     pair -= pair @ shares.mT @ members
     (of_scores, shared), (_, of_values) = (pair @ pair.mT).transpose(1, 2, 0)
     slopes = shared / np.where(of_scores > 1e-9, of_scores, np.inf)
