@@ -52,41 +52,41 @@ def simulate(data, seed, n, signal, shape):
     return X, SHAPES[shape](share**0.5 * planted + (1 - share) ** 0.5 * rng.normal(size=len(X)))
 
 
-def study(seed, data, n, signal, shape):
-    """The cross-validation by the steps of `discover`, and how the final model really does."""
-    X, y = simulate(data, seed, n, signal, shape)
+def judged(X, y, n, seed):
+    """The cross-validation of the first `n` samples by the steps of `discover`, and their model."""
     settings = Settings(random_state=seed, equalise=False)  # the new samples are not equalised
     plan = make_plan(labelled_cohort(X[:n], y[:n], None, None), settings)
     held_out = predict_held_out(plan.model, plan.study, plan.splits, plan.seed)
-    model = clone(plan.model).fit(X[:n], y[:n])
+    return Evaluation(plan.study, plan.splits, held_out), clone(plan.model).fit(X[:n], y[:n])
+
+
+def interval_and_truth(seed, data, n, signal, shape):
+    X, y = simulate(data, seed, n, signal, shape)
+    found, model = judged(X, y, n, seed)
     predicted, new = model.predict(X[n:]), y[n:]
     truth = 1 - np.sum((new - predicted) ** 2) / np.sum((new - y[:n].mean()) ** 2)
     inside = model.readout_.covers(predicted[:, None], new).mean()
-    return Evaluation(plan.study, plan.splits, held_out), truth, inside
-
-
-def interval_and_truth(seed, *setting):
-    found, truth, inside = study(seed, *setting)
     return found.score, *found.score_interval, truth, inside
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def run(description, measure, variants, headings):
+    """Print a row for each setting. `measure` gives a score, its limits, the truth, and more."""
+    parser = argparse.ArgumentParser(description=description.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", type=int, default=100, help="studies in each setting")
     parser.add_argument("--seed", type=int, default=100_000, help="of the first study")
     options = parser.parse_args()
-    print("samples | signal | outcome | true R2 | estimate | covered | width | over the narrowest")
-    print("fixed width | new samples inside their 90% prediction interval")
-    for number, setting in enumerate(product((60, 200), SIGNALS, SHAPES)):
+    common = "setting | truth | estimate | covered | width | over the narrowest fixed width"
+    print(common, *headings, sep=" | ")
+    for number, setting in enumerate(product((60, 200), SIGNALS, variants)):
         seeds = options.seed + number * options.sets + np.arange(options.sets)
-        runs = repeat(interval_and_truth, seeds.tolist(), options.data, *setting)
-        score, low, high, truth, inside = runs.T
-        covered, width = np.mean((low <= truth) & (truth <= high)), np.mean(high - low)
+        score, low, high, truth, *more = repeat(measure, seeds.tolist(), options.data, *setting).T
+        covered, width = (low <= truth) & (truth <= high), high - low
         narrowest = 2 * np.quantile(abs(score - truth), 0.95)
-        figures = truth.mean(), score.mean(), covered, width, width / narrowest, inside.mean()
-        print(*setting, *(f"{figure:.3f}" for figure in figures), sep=" | ", flush=True)
+        columns = truth, score, covered, width, width / narrowest, *more
+        name = "{} samples, signal {}, {}".format(*setting)
+        print(name, *(f"{column.mean():.3f}" for column in columns), sep=" | ", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    run(__doc__, interval_and_truth, SHAPES, ["new samples inside their prediction interval"])

@@ -90,11 +90,17 @@ def test_a_patients_repeated_samples_do_not_narrow_the_interval():
 def test_the_jackknife_leaves_out_whole_units():
     rng = np.random.default_rng(0)
     squares, units = rng.exponential(size=(2, 30)), np.arange(30) % 9
-    left = [np.log(np.divide(*squares[:, units != unit].sum(axis=1))) for unit in range(9)]
+    left = [np.divide(*squares[:, units != unit].sum(axis=1)) for unit in range(9)]
+    left = np.array(left) / np.divide(*squares.sum(axis=1))
     error, n_units = log_ratio_error(squares, units)
     assert (error, n_units) == pytest.approx((stats.sem(left) * 8, 9))
     limits = 1 - np.exp(stats.t.interval(0.95, 8, np.log(0.6), error))[::-1]
     assert r2_limits(0.4, error, 9) == pytest.approx(limits)
+
+
+def test_one_miss_among_exact_predictions_leaves_the_interval_near_1():
+    y = np.linspace(-2, 2, 40)
+    assert validated(y + 1e-6 + 0.3 * (np.arange(40) == 0), y).score_interval[0] > 0.9
 
 
 @pytest.mark.parametrize("shape", [lambda y: y, lambda y: np.exp(y / 2) - 1.2])

@@ -97,7 +97,8 @@ def log_ratio_error(squares: Floats, units: Ints) -> tuple[float, int]:
     left, total = np.maximum(sums.sum(axis=1, keepdims=True) - sums, 0)
     if len(total) < 2 or not total.all():
         return np.inf, len(total)
-    ratios = np.log(np.maximum(left / total, 1e-300))
+    # The log comes after the jackknife, or leaving out a lone large error would blow it up.
+    ratios = left / total / max(sums[0].sum() / sums[1].sum(), 1e-300)
     return float(ratios.std() * np.sqrt(len(total) - 1)), len(total)
 
 
@@ -118,6 +119,6 @@ def r2_interval(r2: float, error: float, n_units: int, instability: float) -> tu
     """
     # Each sample both tests and trains. And where every fold predicts little but the mean, the
     # error is near 0, although the final model may still have followed noise.
-    low, high = r2_limits(r2, np.hypot(2**0.5 * error, 1.5 / max(n_units, 1)), n_units)
+    low, high = r2_limits(r2, np.hypot(2**0.5 * error, 1 / max(n_units, 1)), n_units)
     # An unstable recipe is still learning, and the final model has more samples than a fold's.
-    return low, 1 - (1 - high) ** (1 + 0.8 * instability) if high > 0 else high
+    return low, 1 - (1 - high) ** (1 + 1.2 * instability) if high > 0 else high

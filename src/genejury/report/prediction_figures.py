@@ -66,12 +66,14 @@ def plot_baselines(result: Discovery, ax: Axes | None = None) -> Figure:
     label = f"Cross-validated {outcome.words['metric']}"
     figure, axes = row_axes(ax, names, label, key, pitch=2.65 / len(names))
     axes.plot([outcome.chance] * 2, axes.get_ylim(), **GUIDE)
+    low = max(low, min(scores) - 2)  # a far wider interval runs off the axis
     segments(axes, low, 0, high, 0, **interval)
     for row in np.flatnonzero(rivals["name"] == "random") + 1:
         axes.plot(result.random_scores, [row] * len(result.random_scores), **each)
     axes.plot(scores[1:], range(1, len(scores)), "s", color=INK)
     axes.plot(scores[0], 0, "o", color=BLUE, ms=7)
-    scale(axes.xaxis, np.nanmin([outcome.chance, low, *scores, *result.random_scores]), 1)
+    shown = max(low, min(scores) - 1), outcome.chance, *scores, *result.random_scores
+    scale(axes.xaxis, np.nanmin(shown), 1)
     return figure
 
 

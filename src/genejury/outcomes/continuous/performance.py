@@ -69,7 +69,7 @@ class ContinuousPerformance(Performance):
             return 1.0
         batch = (np.zeros_like(study.labels) if study.batch is None else study.batch)[always]
         observed, predicted = regression.centred(self.values[always], batch), predicted[:, always]
-        slopes = predicted @ observed / max(observed @ observed, 1e-300)
+        slopes = predicted @ observed / max(float(observed @ observed), 1e-300)
         return instability((predicted - np.outer(slopes, observed))[..., None], batch)
 
     @cached_property

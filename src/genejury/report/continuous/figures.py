@@ -72,7 +72,7 @@ def plot_residuals(result: Discovery, ax: Axes | None = None) -> Figure:
     )
     scale(axes.xaxis, predicted.min(), predicted.max())
     scale(axes.yaxis, min(errors.min(), band[0]), max(errors.max(), band[1]))
-    axes.fill_between(axes.get_xlim(), *band, color=BLUE, alpha=BAND["alpha"], lw=0)
+    axes.fill_between(axes.get_xlim(), band[0], band[1], color=BLUE, alpha=BAND["alpha"], lw=0)
     axes.plot(axes.get_xlim(), [0, 0], **GUIDE)
     _scatter(axes, predicted, errors)
     return figure
