@@ -272,3 +272,13 @@ def test_a_panel_with_a_forced_gene_survives_pickling_and_saving(model, tmp_path
     assert_allclose(table["risk" if y.dtype.names else "prediction"], model.predict(X))
     if not y.dtype.names:
         assert_allclose(table[["low", "high"]], model.predict_interval(X))
+
+
+@both
+def test_an_outcome_that_differs_between_batches_keeps_its_slope(model):
+    X, batch, rng = planted(model, 600)[0], np.arange(600) % 4, np.random.default_rng(1)
+    truth = 0.8 * X[:, :3].sum(axis=1)
+    model = fitted(model, X[:200], outcome(model, truth + 2 * batch, rng)[:200], batch=batch[:200])
+    line = stats.linregress(model.predict(X[200:], batch=batch[200:]), truth[200:])
+    assert line.rvalue > 0.85
+    assert line.slope == pytest.approx(1, abs=0.25)

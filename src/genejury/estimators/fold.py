@@ -72,5 +72,6 @@ def prepare_fold(preparer: Preparer | None, study: Study, rows: Ints) -> Prepare
         rows=[np.arange(len(rows))],
         labels=study.labels[rows],
         groups=groups,
+        batch=None if study.batch is None else study.batch[rows],
     )
     return PreparedFold(study, rows, preparation, resamples)

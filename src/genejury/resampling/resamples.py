@@ -29,6 +29,7 @@ class Resamples(Sharing):
     rows : for each resample, its rows of the matrix; a row drawn twice is listed twice.
     labels : (resamples, samples) of int32, each sample's place in the outcome's levels.
     groups : a number for each sample, shared by samples that must be drawn together.
+    batch : each sample's batch, if the matrix has been centred within batches.
     """
 
     matrix: GeneMatrix
@@ -36,6 +37,7 @@ class Resamples(Sharing):
     labels: Ints
     outcome: Outcome
     groups: Ints | None = None
+    batch: Ints | None = None
 
     def __post_init__(self) -> None:
         shape = (len(self.rows), self.matrix.n_samples)

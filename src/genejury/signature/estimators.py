@@ -20,6 +20,7 @@ from genejury.estimators.interfaces import BatchClassifier, BatchRegressor, Batc
 from genejury.learners.learner import null_member
 from genejury.model.ensemble import Ensemble, Member
 from genejury.preprocess.learn import Preparer
+from genejury.preprocess.per_gene import SMALLEST_BATCH
 from genejury.rankers.ranking import Ranking, ranks_of
 from genejury.resampling.draws import RandomState
 from genejury.resampling.matrix import GeneMatrix, GeneNames
@@ -188,7 +189,8 @@ class Signature(TransformerMixin, BatchModel):
             matrix = GeneMatrix(matrix.values[rows], matrix.genes)
         recipe = replace(self._recipe, negligible=0.0) if self.exact_size else self._recipe
         background = matrix.shared(_background_finder(recipe.damping))
-        return Picker(background, matrix.genes, recipe, budget - references, forced)
+        batch = None if resamples.batch is None else _centred_batches(resamples.batch[rows])
+        return Picker(background, matrix.genes, recipe, budget - references, forced, batch)
 
     def fit_resamples(self, resamples: Resamples, ranking: Ranking, seed: int) -> list[Ensemble]:
         alike = defaultdict(list)
@@ -327,6 +329,13 @@ SIGNATURES: dict[str | None, type[Signature]] = {
 def _background_finder(damping: float) -> Callable[[GeneMatrix], Background]:
     """The same function for the same damping, so that a matrix remembers its result."""
     return lambda matrix: study_background(matrix.values, damping)
+
+
+def _centred_batches(batch: Ints) -> Ints | None:
+    """Batches numbered from 0. Those too small to have been centred count as one."""
+    _, batch, sizes = np.unique(batch, return_inverse=True, return_counts=True)
+    batch = np.unique(np.where(sizes[batch] < SMALLEST_BATCH, -1, batch), return_inverse=True)[1]
+    return batch if batch.any() else None
 
 
 def _forced_columns(wanted: Any, genes: GeneNames) -> Ints:

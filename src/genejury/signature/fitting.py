@@ -98,9 +98,10 @@ def _fit_stack(
     np.add.at(held_out, owner, scores * ~counted[:, :, None])
     independence = 1.0 if groups is None else len(np.unique(groups)) / len(groups)
     folds = np.array([np.arange(len(own)) @ ~own for own in inner])
+    strata = folds if picker.batch is None else np.broadcast_to(picker.batch, folds.shape)
     least = _LEAST_SPREAD * _unit_slopes(scores[final])
     slopes, offsets = weighing.calibrate(
-        HeldOut(held_out, folds, independence), outcome, labels, least
+        HeldOut(held_out, strata, independence), outcome, labels, least
     )
 
     background, signatures = picker.background, []

@@ -40,24 +40,30 @@ class Recipe:
 
 class Picks(NamedTuple):
     """(fits, size) columns in order of picking, their standardised `values`, and the `trust`
-    in each, which is 0 for a gene that is not `kept`. They were picked for the `contrasts`."""
+    in each, which is 0 for a gene that is not `kept`. They were picked for the `contrasts`,
+    within `batch`."""
 
     genes: Ints
     values: Floats
     trust: Floats
     kept: Flags
     contrasts: Floats | Flags
+    batch: Ints | None
 
 
 @dataclass(frozen=True, eq=False)
 class Picker:
-    """Picks at most `budget` genes, the `forced` ones first."""
+    """Picks at most `budget` genes, the `forced` ones first.
+
+    `batch` numbers the batches that the genes were centred within, from 0.
+    """
 
     background: Background
     names: GeneNames
     recipe: Recipe
     budget: int
     forced: Ints
+    batch: Ints | None
 
     @cached_property
     def _bonus(self) -> Floats:
@@ -67,10 +73,12 @@ class Picker:
 
     def scores(self, contrasts: Floats | Flags, counted: Flags) -> Floats:
         """(fits, contrasts, genes): each gene's worth on its own."""
+        contrasts = self._within_batches(contrasts, counted)
         return self._scores(self.background.probes(contrasts, counted), counted)
 
     def pick(self, contrasts: Floats | Flags, counted: Flags) -> Picks:
         """`contrasts` is (fits, contrasts, samples), and `counted` marks each fit's rows."""
+        contrasts = self._within_batches(contrasts, counted)
         probes = self.background.probes(contrasts, counted)
         size = int(np.clip((self._bonus > _CONSTANT / 2).sum(), 1, self.budget))
         length = max(size, _SHORTLIST * size // contrasts.shape[1])
@@ -82,7 +90,15 @@ class Picker:
         rivals = turns[:, None] == turns
         best = (signal[:, None] * rivals).max(axis=2)
         kept = (signal >= self.recipe.negligible * best) | np.isin(genes, self.forced)
-        return Picks(genes, values, np.sqrt(signal) * kept, kept, contrasts)
+        return Picks(genes, values, np.sqrt(signal) * kept, kept, contrasts, self.batch)
+
+    def _within_batches(self, contrasts: Floats | Flags, counted: Flags) -> Floats | Flags:
+        """Genes that are centred within batches cannot explain how the batches' outcomes differ."""
+        if self.batch is None or contrasts.dtype == bool:
+            return contrasts
+        members = np.eye(self.batch.max() + 1)[self.batch]
+        sizes = np.maximum(counted[:, None] @ members, 1)
+        return contrasts - ((contrasts * counted[:, None]) @ members / sizes)[..., self.batch]
 
     def _scores(self, probes: Floats, counted: Flags) -> Floats:
         z = z_scores(self.background.correlations(probes), counted.sum(axis=1)[:, None, None])

@@ -53,7 +53,7 @@ class CoxRegression(Weighing):
         values, means = _centred(picks.values, counted)
         records, prior = outcome.levels[labels], prior_spreads(picks.trust)
         follow_up = records["time"], records["event"], counted.astype(np.intp)
-        weights = fit_cox(values * prior.mT, *follow_up, _COX_RIDGE)[:, None] * prior
+        weights = fit_cox(values * prior.mT, *follow_up, _COX_RIDGE, picks.batch)[:, None] * prior
         return _unit_score(weights, values, means, counted)
 
     def calibrate(
@@ -63,7 +63,7 @@ class CoxRegression(Weighing):
         records, kept = outcome.levels[labels], _line(held_out, residuals)[1]
         # A ridge of one event keeps the slope finite where the score orders the deaths perfectly.
         follow_up = records["time"], records["event"], None
-        slopes = fit_cox(held_out.scores.mT, *follow_up, 1.0, held_out.folds)[:, 0]
+        slopes = fit_cox(held_out.scores.mT, *follow_up, 1.0, held_out.strata)[:, 0]
         return np.maximum(kept * slopes, least), np.zeros((len(slopes), 1))
 
 
@@ -98,9 +98,9 @@ def _unit_score(
 def _line(held_out: HeldOut, values: Floats | Flags) -> tuple[Floats, Floats]:
     """The slope of `values` on the held-out scores, and the share of it that is beyond chance.
 
-    Samples are compared only within an inner fold, since each fold's model has its own offset.
+    Samples are compared only within a stratum, since each has an offset of its own.
     """
-    members = held_out.folds[:, None] == np.arange(held_out.folds.max() + 1)[:, None]
+    members = held_out.strata[:, None] == np.arange(held_out.strata.max() + 1)[:, None]
     shares = members / np.maximum(members.sum(axis=2, keepdims=True), 1)
     pair = np.stack([held_out.scores[..., 0], values], axis=1, dtype=np.float64)
     pair -= pair @ shares.mT @ members

@@ -18,7 +18,7 @@ class HeldOut(NamedTuple):
     """Each training sample's scores from the inner fit that left it out; 0 if there is none."""
 
     scores: Floats  # (fits, samples, outputs)
-    folds: Ints  # (fits, samples)
+    strata: Ints  # (fits, samples): the batch, or else the inner fold
     independence: float  # groups per sample
 
 
