@@ -17,8 +17,8 @@ import pandas as pd
 from benchmarks.verdict import judge, repeat
 from benchmarks.verdict_designs import Maker, cohort
 
-N_GENES, EFFECT = 500, 1.5
-LATENT_EFFECT = 2.0  # of the planted genes' state on the outcome, in standard deviations
+N_GENES, EFFECT = 500, 2.5
+LATENT_EFFECT = 3.0  # of the planted genes' state on the outcome, in standard deviations
 
 
 def survival(censored):
