@@ -62,6 +62,13 @@ def _designed():
     )
 
 
+def _of_numbers(kind):
+    X = cohort(genes=20).X
+    time = 2 ** (X["G0"] + X["G1"] - 16)
+    y = time if kind == "continuous" else pd.DataFrame({"event": X["G9"] > 7.5, "time": time})
+    return _run(X, y=y, repeats=1)
+
+
 def _compared():
     grid = gj.Grid(["anova", "roc"], [2, 8], "logistic", ["none", "bagging"])
     return gj.compare(grid, cohort(), repeats=1)
@@ -88,6 +95,8 @@ CASES = {
         cohort(genes=1500), method="select-bagging", ranker="roc", max_genes=40, permutations=0
     ),
     "foreign": lambda: _run(cohort(), method="select", estimator=GaussianNB(), permutations=0),
+    "continuous": lambda: _of_numbers("continuous"),
+    "survival": lambda: _of_numbers("survival"),
     "compared": _compared,
     "compared_on_several": _compared_on_several,
     "compared_alone": lambda: gj.compare(

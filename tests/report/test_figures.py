@@ -19,6 +19,12 @@ from genejury.report.classes import figures as curves
 from genejury.report.classes.report import ClassReport
 
 
+def case_of(plot):
+    """The name of a result that has this figure."""
+    others = {"comparison": "compared", "continuous": "continuous", "survival": "survival"}
+    return next((case for word, case in others.items() if word in plot.__module__), "signal")
+
+
 def svg_texts(plate):
     return [node.text for node in ET.fromstring(plate.svg()).iterfind(".//{*}text")]
 
@@ -113,7 +119,7 @@ def test_of_many_samples_a_subset_keeps_the_rare_class():
 def test_each_figure_is_a_public_matplotlib_function():
     result = cases.result("signal")
     names = [name for name in gj.__all__ if name.startswith("plot_")]
-    plots = [name for name in names if "comparison" not in getattr(gj, name).__module__]
+    plots = [name for name in names if case_of(getattr(gj, name)) == "signal"]
     assert sorted(f"plot_{name}" for name in result.figures()) == sorted(plots)
     assert all(isinstance(getattr(gj, name)(result), Figure) for name in plots)
 
@@ -177,7 +183,7 @@ def test_a_single_panel_is_drawn_on_the_given_axes_and_nowhere_else(name):
     if name in ("plot_heat_map", "plot_gene_values"):
         assert "ax" not in inspect.signature(plot).parameters
         return
-    result = cases.result("compared" if "comparison" in plot.__module__ else "signal")
+    result = cases.result(case_of(plot))
     figure, settings = Figure(), dict(mpl.rcParams.copy())
     other, ax = figure.subplots(1, 2)
     before = drawn(other), other.get_position().bounds, ax.get_position().bounds

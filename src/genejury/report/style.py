@@ -71,6 +71,12 @@ _QUICK_RUNS = {
     "Discovery": "discover(X, y, folds=3, repeats=1, permutations=3)",
     "Comparison": 'compare(gj.Grid("anova", [2, 8], "knn", "none"), X, y, repeats=1)',
 }
+_EXAMPLE_OUTCOMES = {
+    "classes": "",
+    "continuous": ">>> y = y + X[:, 0]\n",
+    "survival": ">>> import pandas as pd\n"
+    '>>> y = pd.DataFrame({"event": y, "time": 2 ** X[:, 0]})\n',
+}
 _AX_DOC = """
 ax : matplotlib.axes.Axes, default=None
     Draw on these axes, in your own style. By default a new figure is made, as in the report."""
@@ -91,7 +97,7 @@ Examples
 >>> import genejury as gj
 >>> from sklearn.datasets import make_classification
 >>> X, y = make_classification(40, random_state=0)
->>> result = gj.{run}
+{outcome}>>> result = gj.{run}
 >>> figure = gj.{name}(result)
 """
 
@@ -143,8 +149,11 @@ def _check_result(result: Any, kind: str, name: str) -> None:
         raise InputError(f"Give the result of genejury.compare, not a {type(result).__name__}.")
 
 
-def plot_of(kind: str) -> Callable[[_Plot], _Plot]:
-    """Make a public plot: checked, documented, and in our style unless it is given `ax`."""
+def plot_of(kind: str, outcome: str = "classes") -> Callable[[_Plot], _Plot]:
+    """Make a public plot: checked, documented, and in our style unless it is given `ax`.
+
+    `outcome` is the kind of outcome in its example.
+    """
 
     def decorate(plot: _Plot) -> _Plot:
         signature = inspect.signature(plot)
@@ -159,7 +168,12 @@ def plot_of(kind: str) -> Callable[[_Plot], _Plot]:
 
         summary, ax_doc = inspect.getdoc(plot), _AX_DOC * ("ax" in signature.parameters)
         public.__doc__ = _PLOT_DOC.format(
-            summary=summary, kind=kind, ax=ax_doc, run=_QUICK_RUNS[kind], name=plot.__name__
+            summary=summary,
+            kind=kind,
+            ax=ax_doc,
+            outcome=_EXAMPLE_OUTCOMES[outcome],
+            run=_QUICK_RUNS[kind],
+            name=plot.__name__,
         )
         return cast(_Plot, public)
 

@@ -41,7 +41,7 @@ def _scatter(axes: Axes, x: Floats, y: Floats) -> None:
     dots(axes, x, y, float(np.clip(40 / len(x) ** 0.5, 1.5, 4)), BLUE)
 
 
-@plot_of("Discovery")
+@plot_of("Discovery", "continuous")
 def plot_predicted(result: Discovery, ax: Axes | None = None) -> Figure:
     """Each sample's held-out prediction against its observed value, for a continuous outcome."""
     unit, in_units = _unit(both := _first_repeat(result))
@@ -60,7 +60,7 @@ def plot_predicted(result: Discovery, ax: Axes | None = None) -> Figure:
     return figure
 
 
-@plot_of("Discovery")
+@plot_of("Discovery", "continuous")
 def plot_residuals(result: Discovery, ax: Axes | None = None) -> Figure:
     """Each sample's error against its held-out prediction, for a continuous outcome."""
     unit, in_units = _unit(both := _first_repeat(result))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _ROW = 0.085  # of the table of numbers at risk, which lies under a survival of 0
 
 
-@plot_of("Discovery")
+@plot_of("Discovery", "survival")
 def plot_kaplan_meier(result: Discovery, ax: Axes | None = None) -> Figure:
     """The survival of the held-out risk groups, with the numbers at risk."""
     report, p = SurvivalReport(result), result.permutation_p
@@ -47,7 +47,7 @@ def plot_kaplan_meier(result: Discovery, ax: Axes | None = None) -> Figure:
     return figure
 
 
-@plot_of("Discovery")
+@plot_of("Discovery", "survival")
 def plot_survival_calibration(result: Discovery, ax: Axes | None = None) -> Figure:
     """Predicted survival against Kaplan-Meier's at each horizon, with 95% intervals."""
     tables = list(SurvivalReport(result).performance.calibration.groupby("time"))
@@ -66,7 +66,7 @@ def plot_survival_calibration(result: Discovery, ax: Axes | None = None) -> Figu
     return figure
 
 
-@plot_of("Discovery")
+@plot_of("Discovery", "survival")
 def plot_horizon_auc(result: Discovery, ax: Axes | None = None) -> Figure:
     """The cross-validated AUC at each horizon, with its 95% interval."""
     table = SurvivalReport(result).performance.horizons
