@@ -1,6 +1,6 @@
 """Does the verdict hold for survival and continuous outcomes? Nulls made from real matrices.
 
-    python -m benchmarks.outcome_nulls DATA [--sets N] [--only PATTERN]
+    python -m benchmarks.outcome_nulls DATA [--sets N] [--only PATTERN] [--permutations N]
 
 Each study has 60 samples and 500 genes of a real matrix, and an outcome that is drawn without
 looking at them. A twentieth as many studies get a planted signal, to show that it is found.
@@ -98,23 +98,26 @@ DESIGNS = {
 }
 
 
-def tested(seed, data, design, effect):
+def tested(seed, data, design, effect, permutations):
     arrange, draw = DESIGNS[design]
-    return judge(arrange(Maker(data, seed, effect, n_genes=N_GENES), draw), random_state=seed)
+    study = arrange(Maker(data, seed, effect, n_genes=N_GENES), draw)
+    return judge(study, random_state=seed, permutations=permutations)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", type=int, default=200)
+    parser.add_argument("--permutations", type=int, default=199)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a pattern that picks designs")
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.sets)
     print("| design | nulls with p <= 0.05 | mean null score | planted signal found |")
     for design in filter(re.compile(options.only).search, DESIGNS):
-        score, p = repeat(tested, seeds, options.data, design, 0.0).T
-        planted = repeat(tested, seeds[: -(-len(seeds) // 20)], options.data, design, EFFECT)[:, 1]
+        score, p = repeat(tested, seeds, options.data, design, 0.0, options.permutations).T
+        some = seeds[: -(-len(seeds) // 20)]
+        planted = repeat(tested, some, options.data, design, EFFECT, options.permutations)[:, 1]
         print(
             f"| {design} | {(p <= 0.05).sum()} of {len(p)} | {score.mean():.3f} | "
             f"{(planted <= 0.05).sum()} of {len(planted)} |",
