@@ -23,7 +23,7 @@ _STRICT = LEVEL / 5  # for a warning that hazards are not proportional
 
 class SurvivalReport(OutcomeReport):
     key_title, lowest_score, useful_score = "Outcome", 0.0, 0.65
-    key_note = "Early events are those up to the median time of all events."
+    key_note = " Early events are those up to the median time of all events."
     rankers: ClassVar = {"cox": "Cox", "correlation": "Pearson", "spearman": "Spearman"}
     learners: ClassVar = {"cox": "a ridge-penalised Cox regression"}
     effects: ClassVar = {
