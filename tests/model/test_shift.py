@@ -49,7 +49,7 @@ def test_a_brighter_cohort_is_corrected():
 
 def test_a_moved_cohort_gets_its_auc_and_no_calls():
     for call in model().predict, model().predict_proba, lambda X: gj.predict(model(), X):
-        with pytest.raises(gj.InputError, match=r"no mix of classes.*adapt=True"):
+        with pytest.raises(gj.InputError, match=r"no mix of outcomes.*adapt=True"):
             call(moved())
     found = gj.validate(model(), moved(), Y)
     assert found.auc > 0.9
@@ -73,7 +73,7 @@ def test_a_moved_test_set_is_reported_with_its_auc(tmp_path):
     test = gj.Cohort(new, pd.Series(Y, new.index), new.iloc[:, :0], new.T.iloc[:, :0])
     found = gj.discover(logs(0), Y, test_set=test, **QUICK)
     assert found.summary()["external"]["auc"] > 0.9
-    assert "no mix of classes" in found.to_html()
+    assert "no mix of outcomes" in found.to_html()
 
 
 def test_the_command_refuses_without_labels_and_validates_with_them(tmp_path):
@@ -90,7 +90,7 @@ def test_the_command_refuses_without_labels_and_validates_with_them(tmp_path):
 
 
 def test_small_batches_cannot_hide_a_shift():
-    with pytest.raises(gj.InputError, match="no mix of classes"):
+    with pytest.raises(gj.InputError, match="no mix of outcomes"):
         model().predict(moved(), np.arange(60) // 4)
 
 

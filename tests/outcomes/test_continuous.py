@@ -15,6 +15,7 @@ import genejury as gj
 from genejury.metrics.regression import errors_within, log_ratio_error, r2_limits, typical_errors
 from genejury.outcomes import outcome
 from genejury.outcomes.continuous.intervals import PredictionIntervals
+from genejury.outcomes.kinds import kind_of
 
 
 def study(n=60, effect=1.0, seed=0):
@@ -199,3 +200,8 @@ def test_prediction_intervals_hold_nine_in_ten_even_of_skewed_errors():
         learnt = PredictionIntervals.learn(own, np.zeros(40))
         shares.append(np.diff(stats.expon(-1).cdf([-learnt.below, learnt.above])))
     assert np.mean(shares) == pytest.approx(0.9, abs=0.01)
+
+
+def test_a_few_fractions_among_zeros_are_no_classes():
+    assert kind_of(np.r_[np.zeros(50), 0.2, 0.7, 1.5]) == "continuous"
+    assert kind_of(np.repeat([0, 0.5, 1.5], 10)) == "classes"

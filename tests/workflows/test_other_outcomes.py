@@ -147,3 +147,18 @@ def test_what_belongs_to_another_outcome_is_refused(kind):
         gj.discover(replace(cohort, outcome_columns=("age",)), covariates="age")
     with pytest.raises(gj.InputError, match="too few for 40 folds"):
         gj.discover(with_outcome(kind, n=40), folds=40)
+
+
+@pytest.mark.parametrize("size", [2, 3, 6])
+def test_small_batches_still_give_pairs_to_compare(kind, size):
+    found = gj.discover(with_outcome(kind, n=120), batch=np.arange(120) // size, **QUICK)
+    assert found.evaluation.folds[found.metric].notna().all()
+    assert found.score > (0.65 if kind == "survival" else 0.3)
+
+
+def test_batches_that_are_slices_of_the_outcome_are_confounded(kind):
+    cohort = with_outcome(kind, n=80)
+    if kind == "survival":
+        cohort.y["event"] = True
+    octile = np.argsort(np.argsort(cohort.y["time"] if kind == "survival" else cohort.y)) // 10
+    assert gj.discover(cohort, batch=np.asarray(octile), **QUICK).verdict == "confounded"

@@ -10,6 +10,7 @@ from genejury.arrays import Flags, Ints, Split
 from genejury.design.groups import settle_design
 from genejury.errors import InputError, check_integer, listed
 from genejury.options import MOST_REPEATS
+from genejury.outcomes.outcome import units_of
 from genejury.resampling.draws import number_groups
 from genejury.resampling.study import Study
 
@@ -127,27 +128,29 @@ def make_splits(study: Study, folds: int, repeats: int, seed: int) -> list[Split
     rng = np.random.default_rng(seed)
     splits = []
     for _ in range(repeats):
-        together = _matched_in_small_batches(study, strata, folds, rng)
+        if study.outcome.levels_are_names:
+            together = _matched_in_small_batches(study, folds, rng)
+        else:
+            together = _paired_in_small_batches(study, folds, rng)
+            strata = study.outcome.strata(study.labels, together, folds)
         numbers = assign_folds(strata, folds, rng, together, study.batch)
         if numbers is None:
             raise InputError(
-                f"No way was found to put every class in each of {folds} folds while keeping "
-                "groups whole, because groups with several rare classes overlap. Use fewer folds."
+                f"No way was found to fill {folds} folds while keeping groups whole, as too few "
+                "groups are left, or groups with several rare classes overlap. Use fewer folds."
             )
         splits += splits_of(numbers)
     return splits
 
 
-def _matched_in_small_batches(
-    study: Study, strata: Ints, folds: int, rng: np.random.Generator
-) -> Ints | None:
+def _matched_in_small_batches(study: Study, folds: int, rng: np.random.Generator) -> Ints | None:
     """The groups, joined at random into sets of one from each class of a batch.
 
     The AUC needs two classes from one batch in one fold, and a small batch's might never meet.
     """
     if study.batch is None:
         return study.groups
-    unit, holds = class_presence(strata, study.groups)
+    unit, holds = class_presence(study.labels, study.groups)
     first = np.unique(unit, return_index=True)[1]
     single = holds.sum(axis=1) == 1
     sets = np.arange(len(holds))
@@ -158,6 +161,19 @@ def _matched_in_small_batches(
             leaders = rng.permutation(members.pop())
             for units in members:
                 sets[rng.permutation(units)] = leaders[: len(units)]
+    return sets[unit]
+
+
+def _paired_in_small_batches(study: Study, folds: int, rng: np.random.Generator) -> Ints | None:
+    """The same for a measured outcome, whose score needs any two samples from one batch."""
+    if study.batch is None:
+        return study.groups
+    unit = units_of(study.labels, study.groups)
+    unit_batch = study.batch[np.unique(unit, return_index=True)[1]]
+    sets = np.arange(len(unit_batch))
+    for batch in np.flatnonzero(np.bincount(unit_batch) < 2 * folds):
+        units = rng.permutation(np.flatnonzero(unit_batch == batch))
+        sets[units[1::2]] = units[:-1:2]
     return sets[unit]
 
 

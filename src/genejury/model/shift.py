@@ -54,7 +54,7 @@ class Shift:
         else:
             cause = (
                 f"{some} lie {self.size:.1f} standard deviations from the training data, on "
-                "average over the signature, in a way that no mix of classes explains. "
+                "average over the signature, in a way that no mix of outcomes explains. "
                 + (
                     f"Name their batch with {option('batch')} if the model knows it, or use"
                     if has_batches

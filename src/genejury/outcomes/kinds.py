@@ -23,6 +23,9 @@ def kind_of(y: Labels) -> str:
     """Pairs of event and time are survival. Numbers that cannot be classes are continuous."""
     if y.dtype.names:
         return Survival.kind
-    if is_numeric(y) and not checks.are_classes(np.unique(y[~pd.isna(y)].astype(float)), len(y)):
-        return Continuous.kind
-    return Classes.kind
+    if not is_numeric(y):
+        return Classes.kind
+    distinct, sizes = np.unique(y[~pd.isna(y)].astype(float), return_counts=True)
+    has_lone_fraction = checks.has_fractions(distinct[sizes == 1])  # as among many zeros
+    are_classes = checks.are_classes(distinct, len(y)) and not has_lone_fraction
+    return Classes.kind if are_classes else Continuous.kind
