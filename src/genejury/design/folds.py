@@ -11,7 +11,6 @@ from genejury.design.groups import settle_design
 from genejury.errors import InputError, check_integer, listed
 from genejury.options import MOST_REPEATS
 from genejury.outcomes.outcome import units_of
-from genejury.resampling.draws import number_groups
 from genejury.resampling.study import Study
 
 _ATTEMPTS = 50
@@ -26,7 +25,7 @@ def splits_of(fold_numbers: Ints) -> list[Split]:
 
 def class_presence(labels: Ints, groups: Ints | None) -> tuple[Ints, Flags]:
     """Each sample's unit (its group, or itself), and the classes in each unit."""
-    unit = np.arange(len(labels)) if groups is None else number_groups(groups)
+    unit = units_of(labels, groups)
     holds = np.zeros((unit.max() + 1, labels.max() + 1), dtype=bool)
     holds[unit, labels] = True
     return unit, holds[:, holds.any(axis=0)]
@@ -239,7 +238,7 @@ def _given_splits(study: Study, cv: Any) -> list[Split]:
 def _check_split(study: Study, split: Split, number: int) -> None:
     if not len(split.test):
         raise InputError(f"Split {number} of cv has no test rows. Give it some, or leave it out.")
-    units = np.arange(len(study.labels)) if study.groups is None else study.groups
+    units = units_of(study.labels, study.groups)
     leaked = split.test[
         np.bincount(units[split.train], minlength=len(units))[units[split.test]] > 0
     ]

@@ -10,6 +10,7 @@ import pandas as pd
 from genejury.arrays import Floats, Ints
 from genejury.design.duplicates import find_duplicates, linked_sets
 from genejury.errors import InputError, listed, option, option_of
+from genejury.outcomes.outcome import units_of
 from genejury.resampling.study import Study
 
 # What is left without a last letter; without the last part; the first part; the first number.
@@ -71,7 +72,7 @@ def _refuse_untied_namesakes(study: Study) -> None:
     if study.samples.is_unique or study.samples.dtype.kind in "iu":
         return
     names = study.samples.to_flat_index()
-    units = np.arange(len(names)) if study.groups is None else study.groups
+    units = units_of(study.labels, study.groups)
     names = names[~pd.MultiIndex.from_arrays([names, units]).duplicated()]
     if not names.is_unique:
         raise InputError(

@@ -10,6 +10,7 @@ from genejury.estimators.base import BatchModel
 from genejury.estimators.fold import PreparedFold
 from genejury.evaluation.held_out import fit_and_predict, map_folds
 from genejury.model.missing import count_and_mean
+from genejury.outcomes.outcome import units_of
 from genejury.preprocess.per_gene import SMALLEST_BATCH
 from genejury.resampling.study import Study
 
@@ -37,7 +38,7 @@ def leave_one_batch_out(model: BatchModel, study: Study, seed: int) -> pd.DataFr
     if study.batch is None or study.batch_names is None:
         return None
     outcome, batch, numbers = study.outcome, study.batch, range(len(study.batch_names))
-    units = np.arange(len(batch)) if study.groups is None else study.groups
+    units = units_of(study.labels, study.groups)
     tests = [np.flatnonzero(batch == number) for number in numbers]
     splits = [Split(np.flatnonzero(~np.isin(units, units[test])), test) for test in tests]
     notes = np.array([outcome.why_unscorable(study.labels, split) for split in splits])

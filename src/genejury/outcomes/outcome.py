@@ -164,7 +164,10 @@ class Outcome(ABC):
 
 
 def units_of(labels: Ints, groups: Ints | None) -> Ints:
-    """Each sample's independent unit: its group, or itself, numbered by first appearance."""
+    """Each sample's independent unit: its group, or itself.
+
+    Units are numbered by first appearance, so that the names of groups play no part.
+    """
     return np.arange(len(labels)) if groups is None else pd.factorize(groups)[0]
 
 

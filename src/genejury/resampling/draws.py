@@ -7,6 +7,7 @@ import numpy as np
 
 from genejury.arrays import Floats, Ints
 from genejury.errors import InputError
+from genejury.outcomes.outcome import units_of
 from genejury.resampling.resamples import Resamples
 
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
@@ -37,12 +38,6 @@ def seeded_clone(model: Any, seed: int) -> Any:
     return model.set_params(**dict.fromkeys(unset, seed))
 
 
-def number_groups(groups: Ints) -> Ints:
-    """Number groups by first appearance, so that neither their names nor other rows matter."""
-    _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[codes]
-
-
 def draw_rows(
     rows: Ints,
     groups: Ints | None,
@@ -54,7 +49,7 @@ def draw_rows(
 
     With `groups`, whole groups are drawn instead, each by its mean weight.
     """
-    unit = np.arange(len(rows)) if groups is None else number_groups(groups[rows])
+    unit = units_of(rows, None if groups is None else groups[rows])
     sizes = np.bincount(unit)
     ladder = np.cumsum(np.bincount(unit, weights) / sizes)
     heights = rng.random((n_draws, len(sizes))) * ladder[-1]
