@@ -12,6 +12,8 @@ from genejury.errors import InputError, listed
 from genejury.parallel.blocks import blocks
 
 MAX_TOTAL_COUNT = 1_000_000
+SURVIVAL_RECORD = np.dtype([("event", bool), ("time", np.float64)])
+_LARGEST_VALUE = 1e100  # sums of squares must not overflow
 _CELLS_PER_STEP = 1 << 20
 _FEW_CLASSES = 10
 
@@ -133,14 +135,17 @@ def as_labels(labels: Any) -> Labels:
     return values
 
 
-def encode(values: Labels, what: str, samples: Any = None) -> tuple[Labels, Ints]:
-    """The sorted distinct values, and each value's place among them."""
-    missing = np.flatnonzero(pd.isna(values))
-    if len(missing):
+def refuse_missing(values: Labels, what: str, samples: Any = None) -> None:
+    if len(missing := np.flatnonzero(pd.isna(values))):
         names = listed(missing if samples is None else samples[missing])
         raise InputError(
             f"{what} is missing for sample {names}. Fill it in, or leave such samples out."
         )
+
+
+def encode(values: Labels, what: str, samples: Any = None) -> tuple[Labels, Ints]:
+    """The sorted distinct values, and each value's place among them."""
+    refuse_missing(values, what, samples)
     try:
         distinct, codes = np.unique(values, return_inverse=True)
     except TypeError as error:
@@ -184,6 +189,60 @@ def check_classes(distinct: Labels, n_samples: int, what: str, remedy: str) -> N
 
 def has_fractions(classes: Labels) -> bool:
     return classes.dtype.kind == "f" and bool((classes != np.floor(classes)).any())
+
+
+def as_numbers(y: Labels, samples: Any = None) -> Floats:
+    """A continuous outcome as float64, with NaN where it is missing."""
+    if y.dtype.names:
+        raise InputError("y holds events and times. Use a survival model, or give one number each.")
+    numbers = _floats(y)
+    is_bad = (np.isnan(numbers) & ~pd.isna(y)) | (np.abs(numbers) > _LARGEST_VALUE)
+    if is_bad.any() or y.dtype.kind in "mMc":
+        row = int(is_bad.argmax())
+        raise InputError(
+            f"A continuous outcome must be finite numbers, but sample "
+            f"{listed([row if samples is None else samples[row]])} has {str(y[row])!r}. Mend it, "
+            "or treat the outcome as classes."
+        )
+    return numbers
+
+
+def as_records(y: Labels, samples: Any = None) -> Labels:
+    """Records of `event` and `time`, with a time of NaN where either is missing.
+
+    Fields with those names may come in either order. Otherwise the event comes first, as in
+    scikit-survival.
+    """
+    names = y.dtype.names or ()
+    if len(names) != 2:
+        raise InputError(
+            "A survival outcome must be a structured array of (event, time), as scikit-survival "
+            "takes it, or a data frame with the columns event and time."
+        )
+    if str(names[0]).casefold() == "time" or str(names[1]).casefold() == "event":
+        names = names[::-1]
+    event, time = (_floats(y[name]) for name in names)
+    faults = {
+        names[0]: (
+            (event != 0) & (event != 1),
+            "The event must be true or 1 if it occurred, else false or 0",
+        ),
+        names[1]: ((time < 0) | ~np.isfinite(time), "A time must be a finite number, 0 or more"),
+    }
+    for name, (is_bad, rule) in faults.items():
+        for row in np.flatnonzero(is_bad & ~pd.isna(y[name]))[:1]:
+            raise InputError(
+                f"{rule}, but sample {listed([row if samples is None else samples[row]])} has "
+                f"{str(y[name][row])!r} in {name!r}. Mend it, and give the event before the time."
+            )
+    records = np.empty(len(y), SURVIVAL_RECORD)
+    records["event"], records["time"] = event == 1, np.where(np.isnan(event), np.nan, time)
+    return records
+
+
+def _floats(values: Labels) -> Floats:
+    """NaN for whatever is not a number."""
+    return pd.to_numeric(pd.Series(values), errors="coerce").to_numpy(float, na_value=np.nan)
 
 
 def as_counts(counts: Any, n_samples: int) -> Ints:

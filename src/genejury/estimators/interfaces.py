@@ -12,7 +12,6 @@ from genejury.errors import InputError, listed
 from genejury.estimators.base import BatchModel
 from genejury.estimators.step_function import StepFunction
 from genejury.outcomes.continuous.intervals import PredictionIntervals
-from genejury.outcomes.continuous.values import as_numbers
 from genejury.outcomes.survival.curves import RiskCurves
 from genejury.outcomes.survival.outcome import Survival
 
@@ -146,8 +145,8 @@ class BatchRegressor(RegressorMixin, BatchModel):
             1 for exact predictions, and 0 or less for those no better than that mean.
         """
         predicted = self.predict(X, batch)
-        values = as_numbers(_outcomes(y, X, predicted))
-        checks.encode(values, "The outcome y")  # refuses a missing value
+        values = checks.as_numbers(_outcomes(y, X, predicted))
+        checks.refuse_missing(values, "The outcome y")
         return float(r2_score(values, predicted, sample_weight=sample_weight))
 
 

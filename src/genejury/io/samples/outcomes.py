@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from genejury.arrays import Flags
+from genejury.checks import SURVIVAL_RECORD
 from genejury.errors import InputError, counted, listed, option
 from genejury.io.names import loose_label
 from genejury.io.samples.columns import sample_column
@@ -20,7 +21,6 @@ from genejury.io.tables.cells import NO_TEXT, Spelling, decimal_mark, is_number,
 
 Order: TypeAlias = str | Iterable[str | int]
 
-SURVIVAL = np.dtype([("event", bool), ("time", np.float64)])
 _UNKNOWN = ("unknown", "missing")
 _FEWEST_TO_BIAS = 3
 
@@ -133,7 +133,7 @@ def take_survival(
     known = timed & stated
     _check_any(known, f"The time {time.name!r} or the event {status.name!r}")
     events = event_values(status, asked.event_value, new_samples=new_samples)
-    y = np.empty(len(time), SURVIVAL)
+    y = np.empty(len(time), SURVIVAL_RECORD)
     y["event"], y["time"] = status.isin(events) & known, time.where(known)
     _check_missing_times(time[stated], status[stated].isin(events))
     censored = sorted(set(status[known]) - set(events))

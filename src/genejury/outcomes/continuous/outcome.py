@@ -13,7 +13,6 @@ from genejury.metrics.regression import normal_scores, rank_correlations, square
 from genejury.outcomes.classes.outcome import named_classes
 from genejury.outcomes.continuous.intervals import PredictionIntervals
 from genejury.outcomes.continuous.performance import ContinuousPerformance
-from genejury.outcomes.continuous.values import as_numbers
 from genejury.outcomes.outcome import Metric, Outcome, Readout, units_of
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ class Continuous(Outcome):
 
     @classmethod
     def encode(cls, y: Labels, samples: Any = None) -> tuple[Self, Ints]:
-        levels, labels = checks.encode(as_numbers(y, samples), "The outcome y", samples)
+        levels, labels = checks.encode(checks.as_numbers(y, samples), "The outcome y", samples)
         if len(levels) < 2:
             raise InputError(
                 f"The outcome is {levels[0]:g} in all {counted(len(y), 'sample')}, so there is "

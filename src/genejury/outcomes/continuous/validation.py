@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from genejury import checks
 from genejury.arrays import Floats, Labels
 from genejury.errors import InputError
 from genejury.metrics import regression
-from genejury.outcomes.continuous.values import as_numbers
 from genejury.outcomes.outcome import TestPerformance, TestSamples, units_of
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class ContinuousValidation(TestPerformance):
 def validate_numbers(
     readout: "PredictionIntervals", y: Labels, test: TestSamples
 ) -> ContinuousValidation:
-    values = as_numbers(y)
+    values = checks.as_numbers(y)
     if (is_missing := np.isnan(values)).all():
         raise InputError("No sample has a value of the outcome. Check the outcome column.")
     scored, own = test.among(~is_missing)

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
+from genejury import checks
 from genejury.arrays import Flags, Floats, Ints, Labels, Split
-from genejury.errors import InputError, counted, listed
+from genejury.errors import InputError, counted
 from genejury.metrics.survival import null_residuals
 from genejury.outcomes.classes.outcome import named_classes
 from genejury.outcomes.outcome import Metric, Outcome, Readout, units_of
 from genejury.outcomes.survival.curves import RiskCurves, checked_horizons, default_horizons
 from genejury.outcomes.survival.performance import SurvivalPerformance
-from genejury.outcomes.survival.records import as_records
 
 if TYPE_CHECKING:
     from genejury.evaluation.result import Evaluation
@@ -48,13 +48,8 @@ class Survival(Outcome):
 
     @classmethod
     def encode(cls, y: Labels, samples: Any = None) -> tuple[Self, Ints]:
-        y = as_records(y, samples)
-        if len(missing := np.flatnonzero(np.isnan(y["time"]))):
-            names = listed(missing if samples is None else samples[missing])
-            raise InputError(
-                f"The time or the event is missing for sample {names}. Fill it in, or leave such "
-                "samples out."
-            )
+        y = checks.as_records(y, samples)
+        checks.refuse_missing(y["time"], "The time or the event", samples)
         # At one time, an event comes before a censored sample, which outlived it.
         keys = np.unique(y["time"], return_inverse=True)[1] * 2 + ~y["event"]
         _, first, labels = np.unique(keys, return_index=True, return_inverse=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from genejury import checks
 from genejury.arrays import Labels
 from genejury.errors import InputError, listed
 from genejury.metrics.concordance import concordance
@@ -15,7 +16,6 @@ from genejury.metrics.interval import auc_variance, score_interval
 from genejury.metrics.survival import equivalent_sizes, kaplan_meier, log_rank
 from genejury.outcomes.outcome import TestPerformance, TestSamples
 from genejury.outcomes.survival.patients import Patients, group_table, one_for_each_patient
-from genejury.outcomes.survival.records import as_records
 
 if TYPE_CHECKING:
     from genejury.outcomes.survival.curves import RiskCurves
@@ -54,7 +54,7 @@ class SurvivalValidation(TestPerformance):
 
 
 def validate_survival(curves: "RiskCurves", y: Labels, test: TestSamples) -> SurvivalValidation:
-    records = as_records(y)
+    records = checks.as_records(y)
     if not (is_known := ~np.isnan(records["time"])).any():
         raise InputError("No sample has both a time and an event. Check those two columns.")
     scored, own = test.among(is_known)
