@@ -8,7 +8,7 @@ from scipy import sparse, special
 from genejury.arrays import Flags, Floats, Ints, Labels
 from genejury.design.permutations import Units, shuffles_of
 from genejury.evaluation.effect_sizes import EFFECT_SIZES, Tested
-from genejury.metrics.false_discovery import q_values
+from genejury.metrics.confidence import q_values
 from genejury.model.missing import count_and_mean
 from genejury.model.preparation import Preparation
 from genejury.parallel.blocks import blocks

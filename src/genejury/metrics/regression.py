@@ -2,34 +2,11 @@
 
 import numpy as np
 
-from genejury.arrays import Flags, Floats, Ints, mean_of_defined
+from genejury.arrays import Floats, Ints, mean_of_defined
 from genejury.metrics.confidence import LEVEL
+from genejury.metrics.ranks import counted_ranks
 
 _WIDEST = 10.0  # on the log scale; such an interval says nothing
-
-
-def counted_ranks(values: Floats | Ints, counts: Ints | Flags) -> Floats:
-    """Each sample's average rank among the counted ones, from 0.5; a count of 2 takes two ranks."""
-    values = np.where(counts > 0, values, np.inf)
-    order = np.argsort(values, axis=-1)
-    ordered, weights = (np.take_along_axis(own, order, -1) for own in (values, 1.0 * counts))
-    reached = np.cumsum(weights, axis=-1, dtype=np.float64)
-    differs = ordered[..., 1:] != ordered[..., :-1]
-    first, last = reached - weights, reached.copy()
-    first[..., 1:] *= differs
-    last[..., :-1][~differs] = np.inf
-    ties_end = np.minimum.accumulate(last[..., ::-1], axis=-1)[..., ::-1]
-    ranks = np.empty(values.shape)
-    np.put_along_axis(ranks, order, (np.maximum.accumulate(first, axis=-1) + ties_end) / 2, -1)
-    return ranks
-
-
-def normal_scores(values: Floats | Ints, counts: Ints | Flags) -> Floats:
-    """The normal quantile of each counted sample's rank; 0 for the others."""
-    from scipy.special import ndtri  # `predict` starts faster without SciPy
-
-    shares = counted_ranks(values, counts) / counts.sum(axis=-1, keepdims=True)
-    return ndtri(np.where(counts > 0, shares, 0.5))
 
 
 def centred(values: Floats, batch: Ints | None) -> Floats:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
-from genejury.metrics.regression import counted_ranks
+from genejury.metrics.ranks import counted_ranks
 from genejury.parallel.blocks import blocks
 from genejury.parallel.kernels import inline_kernel, kernel, multiply_add
 from genejury.parallel.threads import map_threads

@@ -9,7 +9,7 @@ import pandas as pd
 from genejury.consensus.aggregate import aggregate_ranks, mean_key
 from genejury.errors import listed, option
 from genejury.io.names import folded
-from genejury.metrics.false_discovery import q_values
+from genejury.metrics.confidence import q_values
 
 _DIGITS = 12
 

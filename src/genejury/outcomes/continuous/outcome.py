@@ -9,7 +9,8 @@ import numpy as np
 from genejury import checks
 from genejury.arrays import Flags, Floats, Ints, Labels, Split
 from genejury.errors import InputError, counted
-from genejury.metrics.regression import normal_scores, rank_correlations, squared_errors
+from genejury.metrics.ranks import normal_scores
+from genejury.metrics.regression import rank_correlations, squared_errors
 from genejury.outcomes.classes.outcome import named_classes
 from genejury.outcomes.continuous.intervals import PredictionIntervals
 from genejury.outcomes.continuous.performance import ContinuousPerformance
