@@ -52,6 +52,11 @@ def listed(names: Iterable[object], most: int = 5) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def in_words(names: list[str], conjunction: str = "and") -> str:
+    """``a, b and c``."""
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
 def counted(n: int, noun: str, plural: str | None = None) -> str:
     """``1 column``, ``1,200 columns``. Give `plural` where it is more than an added s."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"

@@ -141,7 +141,7 @@ def test_what_belongs_to_another_outcome_is_refused(kind):
         gj.discover(cohort, sensitivity=0.9)
     with pytest.raises(gj.InputError, match=r"horizon= is for .*'survival'"):
         gj.discover(planted(), horizon=3)
-    with pytest.raises(gj.InputError, match="the test set's is 'classes'"):
+    with pytest.raises(gj.InputError, match="the test set for classes"):
         gj.discover(cohort, test_set=planted())
     with pytest.raises(gj.InputError, match="'age' holds the outcome"):
         gj.discover(replace(cohort, outcome_columns=("age",)), covariates="age")

@@ -6,19 +6,12 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from genejury import checks
-from genejury.errors import InputError, option_of
+from genejury.errors import InputError, in_words, option_of
 from genejury.estimators.base import BatchModel
 from genejury.io.cohort import Cohort
 from genejury.learners.resolve import foreign_kind
 from genejury.outcomes.kinds import kind_of
-from genejury.outcomes.suitability import CLASSES, IN_WORDS, check_suits
-
-# What a message calls a model of each kind, and the options of `read` that ask for that kind.
-_REMEDIES = {
-    "classes": ("a classifier", ("label",)),
-    "continuous": ("a regressor", ("outcome",)),
-    "survival": ("a survival model", ("time", "event")),
-}
+from genejury.outcomes.suitability import CLASSES, KIND_WORDS, check_suits
 
 
 def last_step(model: Any) -> Any:
@@ -56,7 +49,7 @@ def shared_kind(kinds: Mapping[str, str], what: str) -> str | None:
     """The one kind of several models or data sets, by name; None if there are none."""
     names = {kind: name for name, kind in reversed(list(kinds.items()))}
     if len(names) > 1:
-        each = (f"{name!r} is for {IN_WORDS[kind]}" for kind, name in names.items())
+        each = (f"{name!r} is for {KIND_WORDS[kind].name}" for kind, name in names.items())
         raise InputError(
             f"The {what} must all be for one kind of outcome, but {' and '.join(each)}. "
             "Compare each kind on its own."
@@ -69,9 +62,9 @@ def refuse_other_kind(kind: str, X: Any, y: Any) -> None:
     if y is not None and kind in CLASSES:
         check_suits("A classifier", CLASSES, kind_of(checks.as_labels(y).ravel()))
     if isinstance(X, Cohort) and y is None and X.y is not None and X.outcome != kind:
-        options = " and ".join(option_of("read", keyword) for keyword in _REMEDIES[kind][1])
+        wanted, given = KIND_WORDS[kind], KIND_WORDS[X.outcome]
+        options = in_words([option_of("read", keyword) for keyword in wanted.read_options])
         raise InputError(
-            f"A model for {IN_WORDS[kind]} was given, but the data were read for "
-            f"{IN_WORDS[X.outcome]}. Use {_REMEDIES[X.outcome][0]}, or read the data with "
-            f"{options}."
+            f"A model for {wanted.name} was given, but the data were read for {given.name}. "
+            f"Use {given.model}, or read the data with {options}."
         )

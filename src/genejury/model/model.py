@@ -22,6 +22,7 @@ from genejury.model.shift import Shift, find_shift
 from genejury.model.summary import TrainingSummary
 from genejury.outcomes.classes.names import find_labels
 from genejury.outcomes.outcome import Readout
+from genejury.outcomes.suitability import KIND_WORDS
 
 _WEAK_VERDICTS = {
     "no_signal": "The run that made this model found no signal, so its predictions may be no "
@@ -244,7 +245,7 @@ class Model:
         """
         if self.readout.n_outputs == 1:
             raise InputError(
-                f"A model of the kind {self.readout.kind!r} has no class probabilities. Use "
+                f"A model for {KIND_WORDS[self.readout.kind].name} has no class probabilities. Use "
                 "predict, or predictions(X).table for all of its columns."
             )
         found = self.predictions(X, batch, fill_absent=fill_absent, allow_shift=allow_shift)

@@ -1,17 +1,29 @@
 """The one check that a method suits the kind of outcome, and what to use if it does not."""
 
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
-from genejury.errors import InputError
+from genejury.errors import InputError, in_words
 
 CLASSES, CONTINUOUS, SURVIVAL = ("classes",), ("continuous",), ("survival",)
 ANY_KIND = CLASSES + CONTINUOUS + SURVIVAL
 
-IN_WORDS = {"classes": "classes", "continuous": "a continuous outcome", "survival": "survival"}
-_SIGNATURES = {
-    "classes": "SignatureClassifier",
-    "continuous": "SignatureRegressor",
-    "survival": "SignatureSurvival",
+
+class KindWords(NamedTuple):
+    """How messages speak of a kind of outcome, and what they advise for it."""
+
+    name: str
+    model: str
+    signature: str
+    read_options: tuple[str, ...]
+
+
+KIND_WORDS = {
+    "classes": KindWords("classes", "a classifier", "SignatureClassifier", ("label",)),
+    "continuous": KindWords(
+        "a continuous outcome", "a regressor", "SignatureRegressor", ("outcome",)
+    ),
+    "survival": KindWords("survival", "a survival model", "SignatureSurvival", ("time", "event")),
 }
 
 
@@ -28,11 +40,11 @@ def check_suits(
     if kind is None or kind in kinds:
         return
     instead = [name for name, its_kinds in (others or {}).items() if kind in its_kinds]
-    *first, last = instead or [_SIGNATURES[kind], "EnsembleSelector"]
-    may_be_codes = kind in CONTINUOUS and "classes" in kinds
+    instead = instead or [KIND_WORDS[kind].signature, "EnsembleSelector"]
+    hint = " If the numbers stand for classes, give them as text."
     raise InputError(
-        f"{method} is for {' or '.join(IN_WORDS[own] for own in kinds)}, not for "
-        f"{IN_WORDS[kind]}. Use {', '.join(first)}{' or ' * bool(first)}{last} instead."
-        + " If the numbers stand for classes, give them as text."
-        * may_be_codes
+        f"{method} is for {in_words([KIND_WORDS[own].name for own in kinds], 'or')}, not for "
+        f"{KIND_WORDS[kind].name}. Use {in_words(instead, 'or')} instead."
+        + hint
+        * (kind in CONTINUOUS and "classes" in kinds)
     )

@@ -9,12 +9,11 @@ import pandas as pd
 from genejury import __version__
 from genejury.comparison import significance
 from genejury.comparison.tables import METRIC_NAMES
-from genejury.errors import counted, listed
+from genejury.errors import counted, in_words, listed
 from genejury.metrics.confidence import LEVEL
 from genejury.outcomes.kinds import METRICS
 from genejury.report.answers import Answer
 from genejury.report.citations import cited_in
-from genejury.report.phrases import in_words
 from genejury.report.result_tables import fold_table
 from genejury.report.tables import Table, make_table, shortened
 from genejury.resampling.study import Study

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 from genejury.ensembles.boosting import SelectBoostingClassifier
 from genejury.ensembles.select import SelectBaggingModel, SelectModel
 from genejury.ensembles.selector import EnsembleSelector
-from genejury.errors import counted
+from genejury.errors import counted, in_words
 from genejury.estimators.prepared import Prepared
 from genejury.learners.resolve import LEARNERS
 from genejury.rankers.names import RANKERS
 from genejury.report.kinds import report_of
 from genejury.report.outcome import Methods
-from genejury.report.phrases import in_words
 from genejury.report.wording import data_sentence, preparation_sentences
 from genejury.signature.estimators import Signature
 

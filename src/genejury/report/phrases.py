@@ -1,11 +1,6 @@
 """Small pieces of sentences that every kind of outcome uses."""
 
 
-def in_words(names: list[str]) -> str:
-    """'a, b and c'."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def p_text(p: float) -> str:
     return f"{p:.3g}" if p < 0.1 else f"{p:.2f}"
 

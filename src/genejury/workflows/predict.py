@@ -17,13 +17,8 @@ from genejury.model.gene_map import GeneMap, as_gene_map, translate
 from genejury.model.matching import as_cohort
 from genejury.model.model import Model, Predictions, cohort_for, load_model
 from genejury.outcomes.classes.names import find_labels
+from genejury.outcomes.suitability import KIND_WORDS
 from genejury.report.kinds import REPORTS
-
-_OUTCOMES = {
-    "classes": ("classes", ["label"]),
-    "continuous": ("a continuous outcome", ["outcome"]),
-    "survival": ("survival", ["time", "event"]),
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,10 +128,11 @@ def _read(model: Model, path: str, known: list[str], options: dict[str, Any]) ->
     named = {field.name: options.get(field.name) for field in fields(OutcomeOptions)}
     asked = any(value is not None for value in named.values())
     if asked and (given := OutcomeOptions(**named).kind) != kind:
-        what, keywords = _OUTCOMES[kind]
+        own = KIND_WORDS[kind]
         raise InputError(
-            f"The model predicts {what}, but the options give {_OUTCOMES[given][0]}. To validate "
-            f"it, give {' and '.join(map(option, keywords))} instead; to predict only, give none."
+            f"The model predicts {own.name}, but the options give {KIND_WORDS[given].name}. To "
+            f"validate it, give {' and '.join(map(option, own.read_options))} instead; to predict "
+            "only, give none."
         )
     if not asked and kind != "classes":  # any labels that the format declares are of no use
         options = {**options, "label": "none"}

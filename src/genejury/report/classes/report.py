@@ -5,14 +5,13 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from genejury.errors import counted, listed, option, option_of
+from genejury.errors import counted, in_words, listed, option, option_of
 from genejury.metrics.adjustment import batch_by_class
 from genejury.outcomes.classes.performance import ClassPerformance
 from genejury.outcomes.classes.validation import ClassValidation
 from genejury.preprocess.outliers import suspect_classes
 from genejury.report.classes import new_samples
 from genejury.report.outcome import Caption, Methods, OutcomeReport
-from genejury.report.phrases import in_words
 from genejury.report.tables import Table, make_table, shortened
 
 CURVE_CLASSES = 20

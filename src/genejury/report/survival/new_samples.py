@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from genejury.errors import counted
+from genejury.errors import counted, in_words
 from genejury.outcomes.survival.curves import RiskCurves
 from genejury.outcomes.survival.patients import RISK_GROUPS
-from genejury.report.phrases import in_words, p_text, with_interval
+from genejury.report.phrases import p_text, with_interval
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,13 +5,13 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from genejury.errors import counted, listed
+from genejury.errors import counted, in_words, listed
 from genejury.metrics.confidence import LEVEL
 from genejury.outcomes.survival.curves import RiskCurves
 from genejury.outcomes.survival.patients import UNO_QUANTILE, one_for_each_patient
 from genejury.outcomes.survival.performance import SurvivalPerformance
 from genejury.report.outcome import Caption, Methods, OutcomeReport
-from genejury.report.phrases import amount, in_words, p_text
+from genejury.report.phrases import amount, p_text
 from genejury.report.survival import new_samples
 from genejury.report.survival.new_samples import time_text
 from genejury.report.tables import Table, make_table, shortened

@@ -14,7 +14,7 @@ from genejury.errors import InputError, check_choice, check_integer, option
 from genejury.evaluation.model_kinds import shared_kind
 from genejury.io.cohort import Cohort
 from genejury.outcomes.kinds import METRICS, OUTCOMES
-from genejury.outcomes.suitability import IN_WORDS
+from genejury.outcomes.suitability import KIND_WORDS
 from genejury.parallel.threads import thread_limit
 from genejury.preprocess.learn import Preparer
 from genejury.resampling.draws import RandomState, as_seed
@@ -180,7 +180,7 @@ def _kind_of_data(datasets: Mapping[str, Dataset], preset: Preset) -> str:
     if preset.paper and kind != PAPERS_OUTCOME:
         raise InputError(
             f"The study {preset.paper!r} compares classifiers, so it needs classes, but these data "
-            f"are for {IN_WORDS[kind]}. Run compare without a preset: its default grid "
+            f"are for {KIND_WORDS[kind].name}. Run compare without a preset: its default grid "
             "suits the outcome."
         )
     return kind

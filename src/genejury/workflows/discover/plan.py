@@ -24,6 +24,7 @@ from genejury.io.samples.suggestions import labels_of
 from genejury.metrics.confidence import LEVEL
 from genejury.outcomes.kinds import OUTCOMES
 from genejury.outcomes.outcome import Outcome
+from genejury.outcomes.suitability import KIND_WORDS
 from genejury.resampling.draws import as_seed
 from genejury.resampling.study import Study, as_matrix, as_study
 from genejury.workflows.discover.candidates import limit_genes, normalisation_of_list
@@ -175,8 +176,8 @@ def _options_of(outcome: Outcome, settings: Settings) -> dict[str, Any]:
     for other in OUTCOMES.values():
         for name in settings.given(*other.options) if other.kind != outcome.kind else ():
             raise InputError(
-                f"{option(name)} is for an outcome of the kind {other.kind!r}, but this one is "
-                f"{outcome.kind!r}. Leave it out."
+                f"{option(name)} is for {KIND_WORDS[other.kind].name}, not for "
+                f"{KIND_WORDS[outcome.kind].name}. Leave it out."
             )
     return settings.given(*outcome.options)
 

@@ -16,6 +16,7 @@ from genejury.errors import InputError, counted, listed, option
 from genejury.io.cohort import Cohort
 from genejury.io.samples.columns import sample_column
 from genejury.outcomes.kinds import OUTCOMES
+from genejury.outcomes.suitability import KIND_WORDS
 from genejury.workflows.discover.settings import Settings
 
 
@@ -53,8 +54,8 @@ def set_aside(
         raise InputError("test_set must be a Cohort with an outcome: read it with genejury.read.")
     if test.outcome != training.outcome:
         raise InputError(
-            f"The training outcome is of the kind {training.outcome!r}, but the test set's is "
-            f"{test.outcome!r}. Read both with the same options."
+            f"The training set was read for {KIND_WORDS[training.outcome].name}, but the test set "
+            f"for {KIND_WORDS[test.outcome].name}. Read both with the same options."
         )
     test = found.applied(test)
     if settings.split is not None:
