@@ -272,9 +272,9 @@ class TestPerformance:
 
     metric: ClassVar[str]
 
-    score: float | None
-    score_interval: tuple[float, float] | None
-    pooled_score: float | None
+    score: float | None = None
+    score_interval: tuple[float, float] | None = None
+    pooled_score: float | None = None
     observed: dict[str, Labels]
     scored: Flags
     notes: list[str]

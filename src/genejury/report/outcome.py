@@ -47,12 +47,18 @@ class OutcomeReport(ABC):
 
     def __init__(self, found: Discovery) -> None:
         self.found = found
+        self.has_batches = found.study.batch is not None
+        self.within_batches = " within batches" * self.has_batches
+
+    @property
+    def genes_within(self) -> str:
+        """Where each gene's effect was measured, if not across all samples."""
+        return " within groups" if self.found.paired else self.within_batches
 
     def moderated_t(self, of: str = "", choice: str = "") -> str:
         """A `gene_test`: what it was `of`, how it met the design, and any `choice` of contrast."""
         found = self.found
-        within = " within batches" * (found.study.batch is not None)
-        within = " within groups" if found.paired else within
+        within = self.genes_within
         within += ", after averaging replicates" * (found.study.groups is not None)
         return (
             f"a moderated t-test (Smyth 2004){of}{within}{choice}, whose p-value was raised to "

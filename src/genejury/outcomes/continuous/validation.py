@@ -1,6 +1,6 @@
 """Score a frozen model of a continuous outcome on new samples whose values are known."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -72,16 +72,13 @@ def validate_numbers(
                 f"training, which raises {'the pooled ' * (own.batch is not None)}R². Quote R² "
                 f"against these samples' own mean too: {found['r2_own_mean']:.3f}."
             )
-    blank = ContinuousValidation(
-        score=None,
-        score_interval=None,
-        pooled_score=None,
+    return ContinuousValidation(
         observed={"outcome": values},
         scored=scored,
         notes=notes,
         within_batches=own.batch is not None,
+        **found,
     )
-    return replace(blank, **found)
 
 
 def _why_no_score(observed: Floats) -> str:

@@ -41,7 +41,7 @@ class RiskCurves(Readout):
         risk = outputs[:, 0]
         if self.threshold is None:
             return {"risk": risk}
-        names = (f"survival_{time:.10g}" for time in self.horizons)
+        names = (f"survival_{time_text(time)}" for time in self.horizons)
         return {
             "risk": risk,
             "risk_group": np.array([*RISK_GROUPS, None])[self.call(outputs)],
@@ -57,7 +57,7 @@ class RiskCurves(Readout):
     def formula_lines(self, names: Labels) -> tuple[list[str], str]:
         hazards = step_values(self.times, self.hazard, np.array(self.horizons), 0.0)
         lines = [
-            f"survival to time {time:.10g} = exp(-{hazard:.6g} * exp(risk))"
+            f"survival to time {time_text(time)} = exp(-{hazard:.6g} * exp(risk))"
             for time, hazard in zip(self.horizons, hazards, strict=True)
         ]
         return list(names), "\n".join([f"The risk is high above {self.threshold:.6g}.", *lines])
@@ -66,6 +66,11 @@ class RiskCurves(Readout):
         from genejury.outcomes.survival.validation import validate_survival  # loads Numba
 
         return validate_survival(self, y, test)
+
+
+def time_text(time: float) -> str:
+    """A horizon, as column names and sentences write it."""
+    return f"{time:.10g}"
 
 
 def default_horizons(records: Labels) -> tuple[float, ...]:

@@ -1,7 +1,7 @@
 """Score a frozen survival model on new samples whose times and events are known."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,8 @@ from genejury.metrics.cox_inference import GeneHazards, gene_hazards
 from genejury.metrics.interval import auc_variance, score_interval
 from genejury.metrics.survival import equivalent_sizes, kaplan_meier, log_rank
 from genejury.outcomes.outcome import TestPerformance, TestSamples
+from genejury.outcomes.survival.curves import RiskCurves, time_text
 from genejury.outcomes.survival.patients import Patients, group_table, one_for_each_patient
-
-if TYPE_CHECKING:
-    from genejury.outcomes.survival.curves import RiskCurves
 
 _FEWEST_CLUSTERS = 30  # with fewer, robust errors run low
 
@@ -53,7 +51,7 @@ class SurvivalValidation(TestPerformance):
     log_rank_p: float | None = None
 
 
-def validate_survival(curves: "RiskCurves", y: Labels, test: TestSamples) -> SurvivalValidation:
+def validate_survival(curves: RiskCurves, y: Labels, test: TestSamples) -> SurvivalValidation:
     records = checks.as_records(y)
     if not (is_known := ~np.isnan(records["time"])).any():
         raise InputError("No sample has both a time and an event. Check those two columns.")
@@ -65,8 +63,6 @@ def validate_survival(curves: "RiskCurves", y: Labels, test: TestSamples) -> Sur
     notes = [f"Not scored: {(~is_known).sum():,} with no time or no event."] * (not is_known.all())
     event = pd.array(np.where(is_known, records["event"], np.nan), dtype="Int64")
     found = SurvivalValidation(
-        score=None,
-        score_interval=None,
         pooled_score=_defined(pooled),
         observed={"time": records["time"], "event": event},
         scored=scored,
@@ -117,7 +113,7 @@ def _interval(c: float, error: float, samples: Patients) -> tuple[float, float]:
 
 
 def _horizons(
-    curves: "RiskCurves", patients: Patients, shifted: bool, notes: list[str]
+    curves: RiskCurves, patients: Patients, shifted: bool, notes: list[str]
 ) -> pd.DataFrame:
     rows, overall = [], kaplan_meier(patients.time, patients.event)
     survival = curves.survival(patients.risk, curves.horizons)
@@ -128,7 +124,7 @@ def _horizons(
         if not shifted:
             rows[-1]["brier"] = patients.brier(predicted, time)
             rows[-1]["brier_without_genes"] = patients.brier(overall.at(time)[0], time)
-    if lacking := [f"{row['time']:.10g}" for row in rows if np.isnan(row["auc"])]:
+    if lacking := [time_text(row["time"]) for row in rows if np.isnan(row["auc"])]:
         notes.append(
             f"There is no AUC at time {listed(lacking)}: it needs an event by then, and a sample "
             f"that was followed for longer. These times run from {overall.time[0]:g} to "
@@ -165,7 +161,7 @@ def _slope(patients: Patients, notes: list[str]) -> dict[str, Any]:
     return {"calibration_slope": slope, "calibration_slope_interval": limits}
 
 
-def _risk_groups(curves: "RiskCurves", patients: Patients, notes: list[str]) -> dict[str, Any]:
+def _risk_groups(curves: RiskCurves, patients: Patients, notes: list[str]) -> dict[str, Any]:
     calls = curves.call(patients.risk[:, None])
     found: dict[str, Any] = {"risk_groups": group_table(patients.curves(calls))}
     if np.isnan(p := log_rank(patients.time, patients.event, calls, patients.batch).p):

@@ -66,7 +66,7 @@ class ClassReport(OutcomeReport):
     @property
     def _batch_note(self) -> str:
         """How the rates treat batches."""
-        if self.found.study.batch is None:
+        if not self.has_batches:
             return ""
         is_adjusted = self._performance.is_adjusted
         return " These are adjusted for batch." if is_adjusted else " Batches are pooled."
@@ -158,12 +158,12 @@ class ClassReport(OutcomeReport):
             case = f"each of the first {CURVE_CLASSES} classes against the rest"
         if self._pair:
             case = f"{self._pair[0]} as the positive class"
-        has_batches = study.batch is not None
         counts = ", with the mean count in a repeat" * (len(study.levels) <= 4)
         return {
             "roc": Caption(
                 "ROC curve",
-                f"Nearer the top left is better; {case}{', within batches' * has_batches}, with a "
+                f"Nearer the top left is better; {case}"
+                f"{', within batches' * self.has_batches}, with a "
                 "band for the middle 80% of folds.",
             ),
             "confusion": Caption(
@@ -174,7 +174,7 @@ class ClassReport(OutcomeReport):
             "calibration": Caption(
                 "Calibration",
                 "Points on the diagonal mean that the probabilities can be taken at face value; "
-                f"bars are 95% intervals.{' Batches are pooled.' * has_batches}",
+                f"bars are 95% intervals.{' Batches are pooled.' * self.has_batches}",
             ),
             "decision_curve": Caption(
                 "Decision curve",
@@ -221,10 +221,10 @@ class ClassReport(OutcomeReport):
         )
 
     def _scoring(self) -> str:
-        own, has_batches = self._performance, self.found.study.batch is not None
+        own = self._performance
         area = "The area under the ROC curve (AUC)"
         area += ", the mean of each class against the rest," * (not self._pair)
-        area += " counted only pairs of samples from one batch and" * has_batches
+        area += " counted only pairs of samples from one batch and" * self.has_batches
         rule = "that class's share of the training samples"
         for rate in ("sensitivity", "specificity"):
             if (wanted := getattr(own.outcome, rate)) is not None:
@@ -244,6 +244,6 @@ class ClassReport(OutcomeReport):
         return (
             f"{area} was averaged over folds. Its 95% interval is a score interval (Newcombe 2006) "
             f"widened for the fact that each sample both trains and tests. {calls}"
-            f"{batches * has_batches} Net benefit was read from decision curves (Vickers and Elkin "
-            "2006)."
+            f"{batches * self.has_batches} Net benefit was read from decision curves "
+            "(Vickers and Elkin 2006)."
         )

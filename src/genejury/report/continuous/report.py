@@ -40,10 +40,6 @@ class ContinuousReport(OutcomeReport):
         name = getattr(self.found.cohort.y, "name", None)
         return shortened(name, 40) if isinstance(name, str) and name else "outcome"
 
-    @property
-    def _within(self) -> str:
-        return " within batches" * (self.found.study.batch is not None)
-
     def title(self) -> str:
         return f"Predicting {'the outcome' if self.name == 'outcome' else self.name}"
 
@@ -61,8 +57,8 @@ class ContinuousReport(OutcomeReport):
         own = self.performance
         pooled = f"With batches pooled, the RMSE is {amount(own.pooled_rmse)}."
         return [
-            new_samples.error_sentence(own.rmse, own.baseline_rmse, own.mae, self._within),
-            *[pooled] * bool(self._within),
+            new_samples.error_sentence(own.rmse, own.baseline_rmse, own.mae, self.within_batches),
+            *[pooled] * self.has_batches,
             "R² is the share of the training mean's squared error that the model removes; below "
             "0, it predicts worse than that mean.",
             new_samples.coverage_sentence(own.coverage, "held-out values"),
@@ -77,7 +73,7 @@ class ContinuousReport(OutcomeReport):
             logged = self.name if values.min() else f"{self.name} + 1"
             remedy += f"; if there is none, predict log({logged}) instead"
         return [
-            f"{share:.0%} of the outcome's variance{self._within} comes from "
+            f"{share:.0%} of the outcome's variance{self.within_batches} comes from "
             f"{counted(len(rows), 'sample')} ({listed(self.found.study.samples[rows])}), so R² and "
             f"the RMSE say little about the others. {remedy}."
         ]
@@ -91,7 +87,7 @@ class ContinuousReport(OutcomeReport):
 
     def figures(self) -> dict[str, Caption]:
         which = "Each sample is shown once, as held out in the first repeat"
-        which += ", with every batch moved to the overall mean" * bool(self._within)
+        which += ", with every batch moved to the overall mean" * self.has_batches
         return {
             "predicted": Caption(
                 "Predicted against observed",
@@ -101,7 +97,7 @@ class ContinuousReport(OutcomeReport):
                 "Residuals",
                 "A curve means that the model misses a pattern; a fan, that the prediction "
                 "intervals are too narrow at one end. The band is the final model's, and the dots "
-                f"are from the first repeat{', with batches pooled' * bool(self._within)}.",
+                f"are from the first repeat{', with batches pooled' * self.has_batches}.",
             ),
         }
 
@@ -109,7 +105,7 @@ class ContinuousReport(OutcomeReport):
         return {}
 
     def effect_note(self, unit: str) -> str:
-        within = " within groups" if self.found.paired else self._within
+        within = self.genes_within
         return (
             f"Slope: the change in the outcome{within} for one unit of the gene alone, {unit}. "
             "r: their correlation. Direction and q rest on the outcome's ranks."
@@ -122,9 +118,7 @@ class ContinuousReport(OutcomeReport):
         from genejury.signature.fitting import INNER_FOLDS
 
         units = "samples" if self.found.study.groups is None else "groups"
-        batches = " Each batch's mean error within a fold was removed from both." * bool(
-            self._within
-        )
+        batches = " Each batch's mean error within a fold was removed from both." * self.has_batches
         return Methods(
             weighing="ridge regression. Both steps used the normal scores of the outcome's ranks, "
             f"and the score was scaled to the outcome's units on up to {INNER_FOLDS} inner folds",

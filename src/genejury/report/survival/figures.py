@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from genejury.outcomes.survival.curves import time_text
 from genejury.outcomes.survival.patients import RISK_GROUPS
 from genejury.report.layout import SHARES, plain_axes, row_axes, scale, segments, write
 from genejury.report.phrases import p_text
 from genejury.report.style import BLUE, GUIDE, MUTED, colour, dash, marker, plot_of
-from genejury.report.survival.new_samples import time_text
 from genejury.report.survival.report import SurvivalReport
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from genejury.errors import counted, in_words
-from genejury.outcomes.survival.curves import RiskCurves
+from genejury.outcomes.survival.curves import RiskCurves, time_text
 from genejury.outcomes.survival.patients import RISK_GROUPS
 from genejury.report.phrases import p_text, with_interval
 
@@ -17,11 +17,6 @@ if TYPE_CHECKING:
     from genejury.evaluation.validation import Validation
     from genejury.model.model import Predictions
     from genejury.outcomes.survival.validation import SurvivalValidation
-
-
-def time_text(time: float) -> str:
-    """A horizon, as in the name of its column."""
-    return f"{time:.10g}"
 
 
 def readout_sentences(curves: RiskCurves) -> list[str]:

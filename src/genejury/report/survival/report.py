@@ -7,13 +7,12 @@ import pandas as pd
 
 from genejury.errors import counted, in_words, listed
 from genejury.metrics.confidence import LEVEL
-from genejury.outcomes.survival.curves import RiskCurves
+from genejury.outcomes.survival.curves import RiskCurves, time_text
 from genejury.outcomes.survival.patients import UNO_QUANTILE, one_for_each_patient
 from genejury.outcomes.survival.performance import SurvivalPerformance
 from genejury.report.outcome import Caption, Methods, OutcomeReport
 from genejury.report.phrases import amount, p_text
 from genejury.report.survival import new_samples
-from genejury.report.survival.new_samples import time_text
 from genejury.report.tables import Table, make_table, shortened
 
 _FEW_EVENTS = 20
@@ -42,10 +41,6 @@ class SurvivalReport(OutcomeReport):
         return self.found.performance
 
     @property
-    def _has_batches(self) -> bool:
-        return self.found.study.batch is not None
-
-    @property
     def time_column(self) -> str:
         """Empty if the times did not come from a named column."""
         return shortened(next(iter(self.found.cohort.outcome_columns), ""), 40)
@@ -71,7 +66,7 @@ class SurvivalReport(OutcomeReport):
         return [
             "The C-index is how often, of two patients, the one with the earlier event had the "
             "higher predicted risk.",
-            *new_samples.horizon_sentences(self.performance.horizons, self._has_batches),
+            *new_samples.horizon_sentences(self.performance.horizons, self.has_batches),
         ]
 
     def design_warnings(self) -> list[str]:
@@ -120,7 +115,7 @@ class SurvivalReport(OutcomeReport):
         return warnings
 
     def figures(self) -> dict[str, Caption]:
-        pooled = " Batches are pooled." * self._has_batches
+        pooled = " Batches are pooled." * self.has_batches
         captions = {
             "kaplan_meier": Caption(
                 "Survival by risk group",
@@ -143,12 +138,12 @@ class SurvivalReport(OutcomeReport):
             "horizon_auc": Caption(
                 "AUC at each time",
                 "How well the risk tells those with an event by that time from those without"
-                f"{', within batches' * self._has_batches}. Higher is better.",
+                f"{', within batches' * self.has_batches}. Higher is better.",
             ),
         }
 
     def tables(self) -> dict[str, Table]:
-        own, pooled = self.performance, ", batches pooled" * self._has_batches
+        own, pooled = self.performance, ", batches pooled" * self.has_batches
         groups = own.risk_groups.set_axis(["Risk", "Patients", "Events", "Median survival"], axis=1)
         medians = ["not reached" if np.isnan(time) else amount(time) for time in groups.iloc[:, 3]]
         checks = self._gene_checks().dropna()
@@ -166,7 +161,7 @@ class SurvivalReport(OutcomeReport):
         }
 
     def effect_note(self, unit: str) -> str:
-        within = ", within groups" if self.found.paired else ", within batches" * self._has_batches
+        within = self.genes_within and f",{self.genes_within}"
         return (
             f"Hazard ratio: for one standard deviation of the gene alone, {unit}{within}. Its "
             "interval does not allow for the gene having been picked; q does, and is from a more "
@@ -198,7 +193,7 @@ class SurvivalReport(OutcomeReport):
         times = list(map(time_text, self.performance.horizons.get("time", [])))
         sentences = [
             "Harrell's C-index (Harrell et al. 1982) was computed from held-out pairs of one fold"
-            f"{' and one batch' * self._has_batches}. Its 95% interval is a score interval (after "
+            f"{' and one batch' * self.has_batches}. Its 95% interval is a score interval (after "
             "Newcombe 2006) widened for the fact that each sample both trains and tests. Uno's C "
             f"(Uno et al. 2011) counted events up to the {100 * UNO_QUANTILE:g}th percentile of "
             "the observed times.",
@@ -214,6 +209,6 @@ class SurvivalReport(OutcomeReport):
                 f"The cumulative/dynamic AUC and the Brier score (Graf et al. 1999) at time "
                 f"{in_words(times)} were weighted for censoring.",
             )
-        if self._has_batches:
+        if self.has_batches:
             sentences.append("Brier scores, calibration and Kaplan-Meier curves pool the batches.")
         return " ".join(sentences)
