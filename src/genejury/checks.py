@@ -266,7 +266,7 @@ def as_counts(counts: Any, n_samples: int) -> Ints:
     return values.astype(np.int32)
 
 
-def codes_with_loners(names: Any) -> Ints:
+def codes_of_names(names: Any) -> Ints:
     """Number the distinct names. Each sample with no name gets a number of its own."""
     codes = pd.factorize(names)[0]
     alone = codes < 0

@@ -20,7 +20,7 @@ from genejury.outcomes.continuous.outcome import Continuous
 from genejury.rankers.ranking import Ranking
 from genejury.resampling.study import as_study
 from genejury.signature.regression import Regression
-from genejury.signature.weighing import HeldOut
+from genejury.signature.weighing import InnerScores
 
 REGRESSOR = gj.SignatureRegressor(random_state=0, n_jobs=1)
 SURVIVAL = gj.SignatureSurvival(random_state=0, n_jobs=1)
@@ -117,7 +117,7 @@ def test_an_offset_in_each_inner_fold_does_not_move_the_slope():
     scores, folds = rng.normal(size=5000), np.arange(5000) % 5
     y = 3 * scores + rng.normal(size=5000)
     continuous, labels = Continuous.encode(y)
-    held_out = HeldOut((scores + 2 * folds)[None, :, None], folds[None], 1.0)
+    held_out = InnerScores((scores + 2 * folds)[None, :, None], folds[None], 1.0)
     slopes, _ = Regression().calibrate(held_out, continuous, labels[None], np.zeros(1))
     assert slopes[0] == pytest.approx(stats.linregress(scores, y).slope, rel=0.002)
 

@@ -222,8 +222,8 @@ def _detection_limit(
     if not shows_limit:
         if classes_apart_in(offsets, labels) < _PLAINLY_APART:
             return None
-        bright = logs[:, np.argsort(column_means(logs))[-logs.shape[1] // 4 :]]
-        logs -= row_medians(bright - column_means(bright))[:, None]  # the filled values misled it
+        high = logs[:, np.argsort(column_means(logs))[-logs.shape[1] // 4 :]]
+        logs -= row_medians(high - column_means(high))[:, None]  # the filled values misled it
     return _common_limit(
         logs, labels, association, shows_limit and 2 * missing.sum() < n_undetected
     )
@@ -238,7 +238,7 @@ def classes_apart_in(measure: Floats, labels: Ints) -> float:
 def _instrument_limit(
     logs: Floats, offsets: Floats, labels: Ints, association: Association
 ) -> float | None:
-    """The lowest value ever measured, as the dimmest class's normalised `logs` would show it.
+    """The lowest value ever measured, as the class of lowest size factor would show it in `logs`.
 
     In a small panel a sample's own faintest value says nothing of its limit, and a gene that one
     class lacks is a finding.
@@ -254,8 +254,8 @@ def _common_limit(
     """The lowest of the normalised `logs` that all samples would have detected.
 
     None where the classes' faintest values are alike: one class may truly hold more taxa, say.
-    Detection often fades gradually, so the dimmest class's limit is raised for as long as the
-    number of values above it differs between the classes.
+    Detection often fades gradually, so the least sensitive class's limit is raised for as long
+    as the number of values above it differs between the classes.
     """
     ordered = np.sort(logs, axis=1)
     ordered[np.isnan(ordered[:, 0]), 0] = np.nanmin(ordered)

@@ -66,7 +66,7 @@ class Candidate:
 
     @property
     def codes(self) -> Ints:
-        return checks.codes_with_loners(self.values.where(self.values != ""))
+        return checks.codes_of_names(self.values.where(self.values != ""))
 
     @property
     def batches(self) -> pd.Series:

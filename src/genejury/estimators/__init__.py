@@ -1,1 +1,1 @@
-"""The scikit-learn classes."""
+"""The scikit-learn estimators."""

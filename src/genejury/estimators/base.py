@@ -1,4 +1,4 @@
-"""What the scikit-learn classes share: input checks, and fitting as a batch of one."""
+"""What the estimators share: input checks, and fitting as a batch of one."""
 
 from collections.abc import Callable
 from dataclasses import replace

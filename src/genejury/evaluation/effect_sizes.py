@@ -86,7 +86,7 @@ def _hazard_ratios(outcome: Survival, tested: Tested) -> dict[str, Labels]:
     }
 
 
-EFFECT_SIZES: dict[str, Callable[[Any, Tested], dict[str, Labels]]] = {
+EFFECT_COLUMNS: dict[str, Callable[[Any, Tested], dict[str, Labels]]] = {
     "classes": _differences,
     "continuous": _slopes,
     "survival": _hazard_ratios,

@@ -7,7 +7,7 @@ from scipy import sparse, special
 
 from genejury.arrays import Flags, Floats, Ints, Labels
 from genejury.design.permutations import Units, shuffles_of
-from genejury.evaluation.effect_sizes import EFFECT_SIZES, Tested
+from genejury.evaluation.effect_sizes import EFFECT_COLUMNS, Tested
 from genejury.metrics.confidence import q_values
 from genejury.model.missing import count_and_mean
 from genejury.model.preparation import Preparation
@@ -78,7 +78,7 @@ def gene_effects(study: Study, preparation: Preparation) -> Effects:
     found = Tested(
         map(averaged, spans), units.labels[used], strata[used], best, difference, standardised
     )
-    return Effects(EFFECT_SIZES[outcome.kind](outcome, found), p, q, paired, is_small)
+    return Effects(EFFECT_COLUMNS[outcome.kind](outcome, found), p, q, paired, is_small)
 
 
 def _others(study: Study) -> list[Ints]:

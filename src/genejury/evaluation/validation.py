@@ -140,9 +140,7 @@ def score_predictions(
 ) -> Validation:
     """Set predictions against one outcome, group and batch for each sample."""
     shifted, measured = predictions.refusal is not None, ~predictions.marks["unmeasured"]
-    design = (
-        None if names is None else checks.codes_with_loners(names) for names in (groups, batch)
-    )
+    design = (None if names is None else checks.codes_of_names(names) for names in (groups, batch))
     test = TestSamples(predictions.outputs, measured, shifted, *design)
     found = predictions.model.readout.validate(y, test)
     table = predictions.table.assign(**found.observed, scored=found.scored)

@@ -16,7 +16,7 @@ from genejury.io.tables.text_frames import columns_of, text_frame
 _TILE = 2048
 
 
-def numbered(what: str, count: int) -> list[str]:
+def default_names(what: str, count: int) -> list[str]:
     return [f"{what}_{i + 1}" for i in range(count)]
 
 

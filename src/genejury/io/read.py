@@ -25,7 +25,7 @@ from genejury.io.samples import design, roster
 from genejury.io.samples.design import Role
 from genejury.io.samples.events import EventValues
 from genejury.io.samples.join import join, join_in_order
-from genejury.io.samples.labels import Classes, take_classes
+from genejury.io.samples.labels import ClassChoice, take_classes
 from genejury.io.samples.outcomes import Order, OutcomeOptions, take_continuous, take_survival
 from genejury.io.samples.pseudobulk import sum_cells
 from genejury.io.samples.sheet import SheetSource, read_sheets, stacked
@@ -52,7 +52,7 @@ def read(
     event_value: EventValues | None = None,
     outcome: str | None = None,
     order: Order | None = None,
-    classes: Classes | None = None,
+    classes: ClassChoice | None = None,
     label_pattern: str | None = None,
     group_pattern: str | None = None,
     batch_pattern: str | None = None,
@@ -297,7 +297,7 @@ def _name_genes(matrix: Matrix) -> None:
 
 
 def _classes(
-    matrix: Matrix, request: Request, role: Role, classes: Classes | None, new: bool, keep: bool
+    matrix: Matrix, request: Request, role: Role, classes: ClassChoice | None, new: bool, keep: bool
 ) -> pd.Series | None:
     """The samples are `new` to a model. Those without a class are dropped, unless to `keep`."""
     declared = role.column is None and role.pattern is None

@@ -16,7 +16,7 @@ from genejury.learners.svm import SVM
 from genejury.model.rules import sigmoid_proba
 from genejury.outcomes.suitability import check_suits
 from genejury.resampling.draws import seeded_clone
-from genejury.resampling.study import class_targets
+from genejury.resampling.study import sklearn_targets
 
 LEARNERS: dict[str, type[Learner]] = {
     "knn": KNN,
@@ -111,7 +111,7 @@ class ForeignLearner(Learner):
 
     def fit(self, training: TrainingBatch) -> list[ForeignRule]:
         resamples, rules = training.resamples, []
-        targets = class_targets(resamples)
+        targets = sklearn_targets(resamples)
         fills = training.means + (np.nan if _takes_missing(self.estimator) else 0.0)
         for rows, labels, genes, fill in zip(
             resamples.rows, resamples.labels, training.genes, fills, strict=True

@@ -1,4 +1,4 @@
-"""One or more fitted classifiers, each on genes of its own, and how their answers combine."""
+"""One or more fitted rules, each on genes of its own, and how their outputs combine."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,10 @@ VOTES = ("soft", "hard")
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """`rule` reads the columns `genes`, and knows only the `classes` that it was trained on."""
+    """`rule` reads the columns `genes`, and knows only the `classes` that it was trained on.
+
+    For an outcome that is predicted by one score, `classes` is [0].
+    """
 
     genes: Ints
     classes: Ints

@@ -48,7 +48,7 @@ def _scores(model: Model) -> _Scores:
 
 
 def breakdown(model: Model, prepared: Floats, samples: pd.Index) -> pd.DataFrame:
-    """A row for each sample, class and gene, with a baseline; contributions add up to the score."""
+    """A row for each sample, score and gene, with a baseline; contributions add up to the score."""
     scores = _scores(model)
     terms = scores.rule.deviations(prepared[:, scores.genes])[:, None] * scores.rule.weights
     baseline = np.broadcast_to(scores.rule.intercept[:, None], (*terms.shape[:2], 1))

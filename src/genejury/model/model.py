@@ -43,7 +43,7 @@ class Predictions:
     shift : how the samples have moved from the training data, if they have.
     distance : from the training data, in standard deviations of the signature genes.
     marks : for each reason to doubt a prediction, the samples that it applies to.
-    prepared : (samples, required genes), as the classifiers read them.
+    prepared : (samples, required genes), as the model reads them.
     matching_notes : sentences on genes that were absent or repeated.
     """
 

@@ -36,5 +36,5 @@ class Predictor:
         return values if self.preparation is None else self.preparation.apply(values, batch)
 
     def outputs(self, values: Floats, batch: Ints | None = None) -> Floats:
-        """(samples, classes) for a matrix with every input column."""
+        """(samples, outputs) for a matrix with every input column."""
         return self.ensemble.outputs(self.prepare(values[:, self.required], batch))

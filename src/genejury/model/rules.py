@@ -1,4 +1,4 @@
-"""How each kind of fitted classifier turns a few genes' values into class probabilities."""
+"""How each kind of fitted model turns a few genes' values into probabilities or a score."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _PAIRS_PER_STEP = 1 << 18
 
 class Rule(Protocol):
     def outputs(self, values: Floats) -> Floats:
-        """(samples, genes) of float64 with NaN for a missing value -> (samples, classes)."""
+        """(samples, genes) of float64 with NaN for a missing value -> (samples, outputs)."""
 
 
 def softmax(scores: Floats) -> Floats:
@@ -42,7 +42,7 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
 class Linear:
     """softmax(intercept + weights . (values - centre)), with missing values at the centre.
 
-    `weights` is (classes, genes). With no genes, this predicts the same for every sample.
+    `weights` is (outputs, genes). With no genes, this predicts the same for every sample.
     """
 
     centre: Floats

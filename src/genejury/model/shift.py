@@ -91,7 +91,7 @@ def find_shift(
 
 
 def z_scores(model: Model, prepared: Floats) -> Floats:
-    """The signature as the classifiers read it, in standard deviations from the training mean."""
+    """The signature as the model reads it, in standard deviations from the training mean."""
     preparation, spread = model.predictor.preparation, model.training.spread
     if preparation is not None:
         spread = spread * preparation.scale[model.signature]
@@ -128,7 +128,7 @@ def _nearest_mix(centres: Floats, point: Floats) -> Floats:
 def _of_another_base(model: Model, values: Floats) -> Flags:
     """Another base multiplies both the level and the differences between genes by one number.
 
-    A sample that is only brighter or dimmer changes its level alone.
+    A sample that differs only in its size factor changes its level alone.
     """
     typical, spread = typical_values(model), model.training.spread
     none = np.zeros(len(values), dtype=bool)

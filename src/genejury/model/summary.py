@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _LEAST_MEASURED = 0.2
 _DISTANCE_MARGIN = 1.2
-_BRIGHTNESS_MARGIN = 0.25  # of the range in training
+_LEVEL_MARGIN = 0.25  # of the range in training
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +44,8 @@ class TrainingSummary:
     brightness : the limits of a sample's mean log ratio to `centre`, outside which it is marked
         too. Empty for a model that normalises.
     fewest_negative : the fewest negative values that any training sample had.
-    class_centres : for each class that the model calls in training, the mean z-scores of those
-        samples. No rows where that is unknown.
+    class_centres : the mean z-scores of each group that `Readout.call_within_cohort` makes of the
+        training samples. No rows where that is unknown.
     n_samples : the number of training samples, or 0 where that is unknown.
     """
 
@@ -116,7 +116,7 @@ def _moments(values: Floats) -> tuple[Floats, Floats]:
 
 
 def with_class_centres(model: Model, values: Floats, batch: Ints | None) -> TrainingSummary:
-    """The model's summary, with where its classes lie among the training `values`."""
+    """The model's summary, with the centre of each predicted group among the training `values`."""
     prepared = model.predictor.prepare(values, batch)
     outputs, z = model.predictor.ensemble.outputs(prepared), z_scores(model, prepared)
     called = model.readout.call_within_cohort(outputs)
@@ -144,8 +144,8 @@ def measure_training(
     summary = replace(summary, far=float(far), fewest_negative=int((values < 0).sum(axis=1).min()))
     if preparation is not None and len(preparation.reference):
         return summary
-    dimmest, brightest = np.quantile(
+    lowest, highest = np.quantile(
         np.nan_to_num(signature_level(model, values, batch)), [0.01, 0.99]
     )
-    margin = fresh**2 * _BRIGHTNESS_MARGIN * (brightest - dimmest)
-    return replace(summary, brightness=np.array([dimmest - margin, brightest + margin]))
+    margin = fresh**2 * _LEVEL_MARGIN * (highest - lowest)
+    return replace(summary, brightness=np.array([lowest - margin, highest + margin]))

@@ -15,7 +15,7 @@ from genejury.rankers.names import RANKERS
 from genejury.rankers.ranking import CONSTANT, UNRANKED, Formula, Ranker, varying_genes
 from genejury.resampling.draws import seeded_clone
 from genejury.resampling.resamples import Resamples
-from genejury.resampling.study import class_targets
+from genejury.resampling.study import sklearn_targets
 
 _KINDS = {name: entry.kinds for name, entry in RANKERS.items()}
 
@@ -100,7 +100,7 @@ class ForeignRanker(Ranker):
         if np.isnan(X).any() and not get_tags(self.method).input_tags.allow_nan:
             imputer = SimpleImputer(keep_empty_features=True).set_output(transform="default")
             X = imputer.fit_transform(X)
-        return seeded_clone(self.method, 0).fit(X, class_targets(resamples)[y])
+        return seeded_clone(self.method, 0).fit(X, sklearn_targets(resamples)[y])
 
     def _raw_scores(self, resamples: Resamples, index: int) -> Any:
         if not hasattr(self.method, "get_support"):

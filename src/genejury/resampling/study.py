@@ -16,7 +16,7 @@ from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
 
 
-def class_targets(resamples: Resamples) -> Labels:
+def sklearn_targets(resamples: Resamples) -> Labels:
     """The levels for scikit-learn, which would take the classes 0.5 and 1.5 for a measurement."""
     levels, are_names = resamples.outcome.levels, resamples.outcome.levels_are_names
     return np.arange(len(levels)) if are_names and checks.has_fractions(levels) else levels

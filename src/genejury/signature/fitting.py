@@ -11,7 +11,7 @@ from genejury.outcomes.outcome import Outcome
 from genejury.parallel.blocks import blocks
 from genejury.parallel.threads import map_threads
 from genejury.signature.picking import Picker
-from genejury.signature.weighing import HeldOut, Weighing
+from genejury.signature.weighing import InnerScores, Weighing
 
 INNER_FOLDS = 5
 _LEAST_SPREAD = 0.05  # of the training samples' scores: in log odds, log hazard or outcome SDs
@@ -101,7 +101,7 @@ def _fit_stack(
     strata = folds if picker.batch is None else np.broadcast_to(picker.batch, folds.shape)
     least = _LEAST_SPREAD * _unit_slopes(scores[final])
     slopes, offsets = weighing.calibrate(
-        HeldOut(held_out, strata, independence), outcome, labels, least
+        InnerScores(held_out, strata, independence), outcome, labels, least
     )
 
     background, signatures = picker.background, []

@@ -10,7 +10,7 @@ from genejury.arrays import Flags, Floats, Ints
 from genejury.metrics.cox import fit_cox
 from genejury.outcomes.outcome import Outcome
 from genejury.signature.picking import Picks
-from genejury.signature.weighing import HeldOut, Weighing, beyond_chance, prior_spreads
+from genejury.signature.weighing import InnerScores, Weighing, beyond_chance, prior_spreads
 
 _RIDGE = 50.0  # in samples, where the best gene explains half of the outcome's variance
 _COX_RIDGE = 100.0  # in events
@@ -36,7 +36,7 @@ class Regression(Weighing):
         return _unit_score(weights, values, means, counted)
 
     def calibrate(
-        self, held_out: HeldOut, outcome: Outcome, labels: Ints, least: Floats
+        self, held_out: InnerScores, outcome: Outcome, labels: Ints, least: Floats
     ) -> tuple[Floats, Floats]:
         values = winsorised(outcome.levels[labels])
         slopes, kept = _line(held_out, values)
@@ -57,7 +57,7 @@ class CoxRegression(Weighing):
         return _unit_score(weights, values, means, counted)
 
     def calibrate(
-        self, held_out: HeldOut, outcome: Outcome, labels: Ints, least: Floats
+        self, held_out: InnerScores, outcome: Outcome, labels: Ints, least: Floats
     ) -> tuple[Floats, Floats]:
         residuals = outcome.contrasts(labels, np.ones(labels.shape, dtype=bool))[:, 0]
         records, kept = outcome.levels[labels], _line(held_out, residuals)[1]
@@ -95,7 +95,7 @@ def _unit_score(
     return weights, -(weights @ means)[..., 0]
 
 
-def _line(held_out: HeldOut, values: Floats | Flags) -> tuple[Floats, Floats]:
+def _line(held_out: InnerScores, values: Floats | Flags) -> tuple[Floats, Floats]:
     """The slope of `values` on the held-out scores, and the share of it that is beyond chance.
 
     Samples are compared only within a stratum, since each has an offset of its own.

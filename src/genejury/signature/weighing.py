@@ -14,7 +14,7 @@ _MOST_STEPS = 50
 _CHANCE_GAIN = 2.0  # cross-validated scores of noise gain about twice a chi-squared of 1
 
 
-class HeldOut(NamedTuple):
+class InnerScores(NamedTuple):
     """Each training sample's scores from the inner fit that left it out; 0 if there is none."""
 
     scores: Floats  # (fits, samples, outputs)
@@ -29,7 +29,7 @@ class Weighing(Protocol):
         """Weights (fits, outputs, genes) and intercepts (fits, outputs), on any scale."""
 
     def calibrate(
-        self, held_out: HeldOut, outcome: Outcome, labels: Ints, least: Floats
+        self, held_out: InnerScores, outcome: Outcome, labels: Ints, least: Floats
     ) -> tuple[Floats, Floats]:
         """Slopes (fits,) of `least` or more, and offsets (fits, outputs), for held-out scores."""
 
@@ -42,7 +42,7 @@ class Discriminant(Weighing):
         return fit_discriminants(picks.values, members, counted, picks.trust)
 
     def calibrate(
-        self, held_out: HeldOut, outcome: Outcome, labels: Ints, least: Floats
+        self, held_out: InnerScores, outcome: Outcome, labels: Ints, least: Floats
     ) -> tuple[Floats, Floats]:
         members = labels[:, None] == np.arange(outcome.n_outputs)[:, None]
         return calibrate(held_out.scores, members.mT, least, held_out.independence)

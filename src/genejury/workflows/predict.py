@@ -23,7 +23,7 @@ from genejury.report.kinds import REPORTS
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PredictResult:
-    """`validation` is None where the samples have no labels."""
+    """`validation` is None where the samples' outcome is not known."""
 
     predictions: Predictions
     validation: Validation | None

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError, counted, listed, option
-from genejury.io.matrix import Matrix, numbered
+from genejury.io.matrix import Matrix, default_names
 from genejury.io.stored import stored_matrix
 from genejury.io.tables.cells import as_text
 from genejury.io.tables.limits import check_matrix, check_memory
@@ -127,8 +127,8 @@ def read_matlab(path: Path) -> Matrix:
                 f"{counted(values.shape[0], 'row')}. Save one class for each sample."
             )
         values = values.T
-    samples = text_frame([(y, labels)] if y else [], numbered("sample", values.shape[0]))
-    features = text_frame([], numbered("feature", values.shape[1]))
+    samples = text_frame([(y, labels)] if y else [], default_names("sample", values.shape[0]))
+    features = text_frame([], default_names("feature", values.shape[1]))
     matrix = stored_matrix("MATLAB", path.name, values, samples, features)
     matrix.label = y or None
     matrix.notes.append("The file has no names, so samples and features are numbered from 1.")

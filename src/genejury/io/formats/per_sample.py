@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError, counted, listed
-from genejury.io.matrix import Matrix, left_out, numbered
+from genejury.io.matrix import Matrix, default_names, left_out
 from genejury.io.names import distinct, repeated
 from genejury.io.request import Request
 from genejury.io.tables.cells import Spelling, is_number
@@ -58,7 +58,7 @@ def with_header(lines: Lines, outline: Outline, sample: str) -> Outline:
         header = ["gene", sample]
     elif name == "N_unmapped" or lines.fields(lines.spans[-1])[0] == "__alignment_not_unique":
         count = sum(bool(is_number(cell)) for cell in cells)
-        names = [sample] if count == 1 else numbered("sample", count)
+        names = [sample] if count == 1 else default_names("sample", count)
         header = ["gene", *["name"] * (len(cells) - count), *names]
     else:
         return outline

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError, listed
-from genejury.io.matrix import numbered
+from genejury.io.matrix import default_names
 from genejury.io.tables.limits import check_memory
 from genejury.io.tables.source import read_bytes, reading
 from genejury.io.tables.text_frames import as_text_frame
@@ -133,7 +133,7 @@ def _axis(about: _Node | None, names: list[str], what: str, size: int) -> pd.Dat
     table = pd.DataFrame(index=range(size)) if about is None else _frame(about)
     if not isinstance(table.index, pd.RangeIndex):
         names = list(map(str, table.index))
-    return as_text_frame(table, names or numbered(what, size))
+    return as_text_frame(table, names or default_names(what, size))
 
 
 def _row_names(frame: _Node) -> pd.Index:

@@ -12,7 +12,7 @@ from genejury.errors import counted, listed, option
 from genejury.io.layout.clinical import Genes, Screen, sounds_clinical
 from genejury.io.layout.orientation import check_header, choose_ids, id_candidates, orient
 from genejury.io.layout.quantities import marked_as_samples, select, split_by_affix
-from genejury.io.matrix import Matrix, layer_note, left_out, numbered
+from genejury.io.matrix import Matrix, default_names, layer_note, left_out
 from genejury.io.names import find_names
 from genejury.io.request import Request
 from genejury.io.tables.cells import is_row_number
@@ -150,7 +150,7 @@ class _Table:
             names = declared.genes
         else:
             what = "feature" if tall else "sample"
-            names = numbered(what, len(grid.values))
+            names = default_names(what, len(grid.values))
             self.notes.append(
                 f"No column names the rows, so they are {what}_1, {what}_2 and so on."
             )

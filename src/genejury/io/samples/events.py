@@ -51,16 +51,16 @@ def event_values(status: pd.Series, given: EventValues | None, *, new_samples: b
         return _named(values, given, str(status.name), new_samples)
     meanings = [_FLAGS.get(value.casefold(), meaning_of_word(value)) for value in values]
     if len(values) > 2:
-        doubt = "it has more than two values"
+        reason = "it has more than two values"
     elif None in meanings or len(set(meanings)) < len(values):
-        doubt = "its values do not say"
+        reason = "its values do not say"
     elif any(map(is_flag, values)) and _REVERSED_TITLE.search(" ".join(tokens(str(status.name)))):
-        doubt = "under that title it could be either value"
+        reason = "under that title it could be either value"
     else:
         return [value for value, happened in zip(values, meanings, strict=True) if happened]
     counts = ", ".join(f"{value!r} ({(status == value).sum():,})" for value in values[:10])
     raise InputError(
-        f"It is not clear what marks an event in {status.name!r}, as {doubt}: {counts}"
+        f"It is not clear what marks an event in {status.name!r}, as {reason}: {counts}"
         f"{' and more' * (len(values) > 10)}. Name the event's value with {option('event_value')} "
         "(several with commas). All other values then count as censored."
     )

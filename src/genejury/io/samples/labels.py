@@ -12,12 +12,12 @@ from genejury.io.names import loose_label, tidy_label
 from genejury.io.samples.design import is_genotype, spellings, without_strays
 from genejury.io.tables.cells import is_number
 
-Classes: TypeAlias = str | Mapping[str, str | Iterable[str]] | Iterable[str]
+ClassChoice: TypeAlias = str | Mapping[str, str | Iterable[str]] | Iterable[str]
 Wanted: TypeAlias = list[tuple[str, list[str]]]
 
 
 def take_classes(
-    labels: pd.Series, classes: Classes | None, notes: list[str], *, new_samples: bool
+    labels: pd.Series, classes: ClassChoice | None, notes: list[str], *, new_samples: bool
 ) -> tuple[pd.Series, pd.Series]:
     """Each sample's label without stray spellings, and its class; "" where it has none.
 
@@ -118,7 +118,7 @@ def _renaming(wanted: Wanted, labels: list[str], *, all_needed: bool) -> dict[st
     return renamed
 
 
-def _wanted(classes: Classes, is_label: Callable[[str], bool]) -> Wanted:
+def _wanted(classes: ClassChoice, is_label: Callable[[str], bool]) -> Wanted:
     """Each new name ("" for none) and its members. A label may itself hold +, = or a comma."""
 
     def members(text: str) -> list[str]:

@@ -16,7 +16,7 @@ from genejury.io.names import loose_label
 from genejury.io.samples.columns import sample_column
 from genejury.io.samples.design import Role, merged, role_values, spellings
 from genejury.io.samples.events import EventValues, event_values
-from genejury.io.samples.labels import Classes, split_list
+from genejury.io.samples.labels import ClassChoice, split_list
 from genejury.io.tables.cells import NO_TEXT, Spelling, decimal_mark, is_number, to_numbers
 
 Order: TypeAlias = str | Iterable[str | int]
@@ -31,7 +31,7 @@ class OutcomeOptions:
 
     label: str | None = None
     label_pattern: str | None = None
-    classes: Classes | None = None
+    classes: ClassChoice | None = None
     time: str | None = None
     event: str | None = None
     event_value: EventValues | None = None

@@ -79,5 +79,5 @@ def _is_event(column: pd.Series) -> bool:
         return False
     is_coded = values == {"1", "2"} or all(map(is_flag, values))
     meanings = set(map(meaning_of_word, values))
-    in_words = meanings == {True, False}
-    return (is_coded or in_words) if is_follow_up(str(column.name)) else in_words
+    is_worded = meanings == {True, False}
+    return (is_coded or is_worded) if is_follow_up(str(column.name)) else is_worded
