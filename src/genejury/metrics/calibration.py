@@ -17,17 +17,15 @@ def wilson_interval(share: float, n: float) -> tuple[float, float]:
     return (0.0 if share == 0 else low), (1.0 if share == 1 else high)
 
 
-def calibration_table(
-    is_case: Flags, probability: Floats, bins: int | None = None, *, repeats: float = 1
-) -> pd.DataFrame:
+def calibration_table(is_case: Flags, probability: Floats, *, repeats: float = 1) -> pd.DataFrame:
     """Samples in bins of about equal size, by rising probability; equal values share a bin.
 
     The columns are n, predicted (the mean probability), observed (the share of cases), and low
-    and high (its 95% interval). By default there is a bin for every 10 samples, from 2 to 10 bins.
+    and high (its 95% interval). There is a bin for every 10 samples, from 2 to 10 bins.
     Where each sample is listed `repeats` times, it still counts once.
     """
     is_case, probability = np.asarray(is_case, bool), np.asarray(probability, np.float64)
-    bins = bins or int(np.clip(len(probability) / repeats // 10, 2, 10))
+    bins = int(np.clip(len(probability) / repeats // 10, 2, 10))
     ordered = np.sort(probability)
     middle = np.searchsorted(ordered, probability) + np.searchsorted(ordered, probability, "right")
     place = middle * bins // (2 * len(probability))

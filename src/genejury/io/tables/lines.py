@@ -51,10 +51,10 @@ class Lines:
     def texts(self, spans: Iterable[Span]) -> list[bytes]:
         return [self.data[start:end] for start, end in spans]
 
-    def some_spans(self, first: int = 0, most: int = 60) -> list[Span]:
+    def some_spans(self) -> list[Span]:
         """A few lines from all over the text: the opening ones, and fewer if they are long."""
-        spans = self.spans[first:]
-        most = max(4, min(most, 2**18 * len(spans) // (len(self.data) + 1)))
+        spans = self.spans
+        most = max(4, min(60, 2**18 * len(spans) // (len(self.data) + 1)))
         return spans[: most // 2] + spans[most // 2 :: 1 + 2 * len(spans) // most]
 
     def place(self, span: Span) -> str:
