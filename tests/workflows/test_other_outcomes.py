@@ -137,9 +137,9 @@ def test_effects_match_an_outside_fit(kind):
 
 def test_what_belongs_to_another_outcome_is_refused(kind):
     cohort = with_outcome(kind)
-    with pytest.raises(gj.InputError, match=f"sensitivity= is for .*'classes'.*{kind}"):
+    with pytest.raises(gj.InputError, match=f"sensitivity= is for classes, not for .*{kind}"):
         gj.discover(cohort, sensitivity=0.9)
-    with pytest.raises(gj.InputError, match=r"horizon= is for .*'survival'"):
+    with pytest.raises(gj.InputError, match=r"horizon= is for survival, not for classes"):
         gj.discover(planted(), horizon=3)
     with pytest.raises(gj.InputError, match="the test set for classes"):
         gj.discover(cohort, test_set=planted())
@@ -162,3 +162,14 @@ def test_batches_that_are_slices_of_the_outcome_are_confounded(kind):
         cohort.y["event"] = True
     octile = np.argsort(np.argsort(cohort.y["time"] if kind == "survival" else cohort.y)) // 10
     assert gj.discover(cohort, batch=np.asarray(octile), **QUICK).verdict == "confounded"
+
+
+def test_the_outcome_left_in_a_table_of_genes_is_refused(kind):
+    cohort = with_outcome(kind)
+    model = gj.SignatureSurvival() if kind == "survival" else gj.SignatureRegressor()
+    for column in [cohort.y["time"], cohort.y["event"]] if kind == "survival" else [cohort.y]:
+        X = cohort.X.assign(left=np.asarray(column, float))
+        with pytest.raises(gj.InputError, match="Column 'left' of X holds the"):
+            gj.discover(X, cohort.y, **QUICK)
+        with pytest.raises(gj.InputError, match="Column 'left' of X holds the"):
+            gj.evaluate(model, X, cohort.y)

@@ -21,7 +21,7 @@ from genejury.metrics.adjustment import batch_by_class
 from genejury.metrics.confidence import LEVEL
 from genejury.outcomes.classes.names import is_class_word
 from genejury.outcomes.kinds import kind_of
-from genejury.resampling.study import Study, as_study
+from genejury.resampling.study import Study, as_study, refuse_outcome_among_genes
 
 _ID = "(ids?|identifier|names?|no|nr|num|number|code|barcode|uuid)?"
 
@@ -129,6 +129,7 @@ def study_with_undeclared(
         study = as_study(
             X, y, *(None if role in declined else given[role] for role in given), outcome=outcome
         )
+        refuse_outcome_among_genes(study)
         samples, used = pd.DataFrame(), []
     found = _find(samples, study, used, declined) if look else Undeclared()
     if found.group is not None:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Floats, Ints, Labels
+from genejury.errors import InputError, listed
 from genejury.io.cohort import Cohort
 from genejury.outcomes.kinds import OUTCOMES, kind_of
 from genejury.outcomes.outcome import Outcome
@@ -97,3 +98,19 @@ def as_study(
         column = checks.as_column(batch, table, "batch")
         batch_names, batch = checks.encode(column, "The batch", samples)
     return Study(matrix, samples, encoded, labels, groups, batch, batch_names, kind)
+
+
+def refuse_outcome_among_genes(study: Study) -> None:
+    """For a caller's own table; `read` has set such columns aside. A gene may match the classes."""
+    if study.outcome.levels_are_names:
+        return
+    values = study.matrix.values
+    for name, column in study.outcome.columns(study.labels).items():
+        same = np.arange(values.shape[1] if np.ptp(column) else 0)
+        for rows in slice(10), slice(None):  # the first rows rule out nearly all genes
+            same = same[np.isclose(values[rows, same], column[rows, None], atol=0).all(axis=0)]
+        if len(same):
+            raise InputError(
+                f"Column {listed(study.genes[same])} of X holds the {name} itself, which would "
+                "flatter every score. Drop it from X, with any other columns that are not genes."
+            )

@@ -26,7 +26,7 @@ from genejury.outcomes.kinds import OUTCOMES
 from genejury.outcomes.outcome import Outcome
 from genejury.outcomes.suitability import KIND_WORDS
 from genejury.resampling.draws import as_seed
-from genejury.resampling.study import Study, as_matrix, as_study
+from genejury.resampling.study import Study, as_matrix, as_study, refuse_outcome_among_genes
 from genejury.workflows.discover.candidates import limit_genes, normalisation_of_list
 from genejury.workflows.discover.methods import as_used, build_model
 from genejury.workflows.discover.published import Published, find_published
@@ -93,6 +93,8 @@ def labelled_cohort(X: Any, y: Any, groups: Any, batch: Any) -> Cohort:
         cohort = Cohort(frame, None, pd.DataFrame(index=frame.index), pd.DataFrame(index=genes))
     cohort = with_design(cohort, table, y, groups, batch)
     labels_of(cohort)
+    if not isinstance(X, Cohort):
+        refuse_outcome_among_genes(as_study(cohort))
     return cohort
 
 
