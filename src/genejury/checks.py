@@ -112,6 +112,11 @@ def as_column(column: Any, X: Any, what: str) -> Labels:
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     n_samples = np.shape(X)[0]
+    if what == "y" and values.ndim == 2 and len(values) == n_samples:
+        raise InputError(
+            f"X has {n_samples:,} samples, and y has shape {values.shape}. Give one value for each "
+            "sample or, for survival, a data frame with only the columns event and time."
+        )
     if values.shape != (n_samples,):
         found = f"{len(values):,} values" if values.ndim == 1 else f"shape {values.shape}"
         raise InputError(
@@ -221,6 +226,11 @@ def as_records(y: Labels, samples: Any = None) -> Labels:
         )
     if str(names[0]).casefold() == "time" or str(names[1]).casefold() == "event":
         names = names[::-1]
+    if dated := [name for name in names if y.dtype[name].kind in "mM"]:
+        raise InputError(
+            f"{dated[0]!r} holds dates or durations. Give times as plain numbers in one unit, "
+            "such as (end - start).dt.days."
+        )
     event, time = (_floats(y[name]) for name in names)
     faults = {
         names[0]: (

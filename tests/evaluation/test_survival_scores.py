@@ -209,3 +209,22 @@ def test_a_saved_model_validates_and_predicts_one_sample_as_in_a_crowd(tmp_path)
             gj.validate(model, X, wrong)
     with pytest.raises(gj.InputError):
         model.predict_proba(X)
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        ({"event": EVENT, "time": pd.to_timedelta(TIME, unit="D")}, "dates or durations"),
+        ({"event": EVENT, "time": pd.to_datetime(TIME, unit="D")}, "dates or durations"),
+        ({"OS_STATUS": EVENT, "OS_MONTHS": TIME}, "only the columns event and time"),
+    ],
+)
+def test_a_frame_that_is_not_of_events_and_plain_times_is_refused(y, message):
+    with pytest.raises(gj.InputError, match=message):
+        gj.discover(GENES, pd.DataFrame(y))
+
+
+@pytest.mark.parametrize(("factor", "warns"), [(1, False), (2, False), (30, True), (1 / 12, True)])
+def test_times_in_another_unit_draw_a_note(factor, warns):
+    y = np.rec.fromarrays([EVENT, TIME * factor], names="event,time")
+    assert any("median time of the events" in note for note in validated(RISK, y).notes) == warns

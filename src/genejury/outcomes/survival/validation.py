@@ -19,6 +19,7 @@ from genejury.outcomes.survival.curves import RiskCurves, time_text
 from genejury.outcomes.survival.patients import Patients, group_table, one_for_each_patient
 
 _FEWEST_CLUSTERS = 30  # with fewer, robust errors run low
+_OTHER_UNIT = 5  # a ratio of times; days to weeks is 7
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,6 +77,7 @@ def validate_survival(curves: RiskCurves, y: Labels, test: TestSamples) -> Survi
     if np.isnan(c):
         notes.append(_why_no_score(found))
         return found
+    notes += _unit_notes(curves, patients)
     found = replace(
         found,
         score=c,
@@ -103,6 +105,20 @@ def _why_no_score(found: SurvivalValidation) -> str:
         return "No scored sample had the event, so there are no scores."
     within = " of its batch" * (found.pooled_score is not None)
     return f"No sample with the event was outlived by another{within}, so there are no scores."
+
+
+def _unit_notes(curves: "RiskCurves", patients: Patients) -> list[str]:
+    """Days taken for months leave C as it is, and make the scores at each horizon meaningless."""
+    if not (len(curves.times) and patients.event.any()):
+        return []
+    here, trained = np.median(patients.time[patients.event]), np.median(curves.times)
+    if max(here, trained) <= _OTHER_UNIT * min(here, trained):
+        return []
+    return [
+        f"The median time of the events is {here:.4g} here, and was about {trained:.4g} in "
+        "training. If the units differ, convert the times: until then, the AUCs, Brier scores and "
+        "calibration at each time are wrong."
+    ]
 
 
 def _interval(c: float, error: float, samples: Patients) -> tuple[float, float]:
