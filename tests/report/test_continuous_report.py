@@ -93,3 +93,29 @@ def test_grades_are_spelt_out_in_the_report_and_by_the_saved_model(tmp_path):
     for text in found._repr_html_(), repr(gj.predict(tmp_path / "model.json", X)):
         assert "I = 1, II = 2, III = 3" in text
     assert gj.read(tmp_path / "study.csv", outcome="g5", exclude_samples=["s0"]).grades == {}
+
+
+@pytest.mark.parametrize(
+    ("grades", "wrong"), [("I,II,III", "III,II,I"), ("I,II,III", "0,I,II,III"), ("2,3,4", None)]
+)
+def test_a_validation_must_number_the_grades_as_in_training(grades, wrong, tmp_path):
+    X, y = study(3)
+    X.assign(stage=pd.qcut(y, 3, labels=grades.split(","))).to_csv(path := tmp_path / "study.csv")
+    cohort = gj.read(path, outcome="stage", order=grades)
+    model = gj.discover(cohort, max_genes=2, repeats=1, permutations=0).model
+    assert gj.validate(model, cohort).r > 0.5
+    with pytest.raises(gj.InputError, match="Give order= as in training"):
+        gj.predict(model, path, outcome="stage", order=wrong)
+    with pytest.raises(gj.InputError, match="Give order= as in training"):
+        gj.validate(model, gj.read(path, outcome="stage", order=wrong))
+
+
+def test_scores_on_the_training_file_are_not_called_external(tmp_path):
+    X, y = study(3)
+    table, paths = X.assign(dose=y), [tmp_path / "first.csv", tmp_path / "second.csv"]
+    for half, path in enumerate(paths):
+        table[half::2].to_csv(path)
+    found = gj.discover(gj.read(paths[0], outcome="dose"), max_genes=2, repeats=1, permutations=0)
+    same, new = (repr(gj.predict(found.model, path, outcome="dose")) for path in paths)
+    assert ("same file" in same, "External validation" in same) == (True, False)
+    assert ("same file" in new, "External validation" in new) == (False, True)

@@ -7,6 +7,9 @@ import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Labels
+from genejury.errors import InputError, listed, option
+from genejury.io.cohort import Cohort
+from genejury.io.names import loose_label
 from genejury.io.output.text import plain
 from genejury.model.model import Model, Predictions, cohort_for
 from genejury.outcomes.outcome import Scored, TestPerformance, TestSamples
@@ -124,7 +127,9 @@ def validate(
     True
     """
     cohort = cohort_for(model, cohort)
-    y = checks.as_column(cohort.y if y is None else y, cohort.X, "The outcome y")
+    if y is None:
+        check_grades(model, cohort)
+    y = checks.as_column(cohort.y if y is None else y, cohort.X, "y")
     groups = cohort.groups if groups is None else groups
     batch = cohort.batch if batch is None else batch
     return score_predictions(
@@ -133,6 +138,23 @@ def validate(
         None if groups is None else checks.as_column(groups, cohort.X, "groups"),
         None if batch is None else checks.as_column(batch, cohort.X, "batch"),
     )
+
+
+def check_grades(model: Model, cohort: Cohort) -> None:
+    """Refuse a grade that was read as another number than in training."""
+    trained = model.provenance.get("grades")
+    if not isinstance(trained, dict) or cohort.outcome != "continuous" or cohort.y is None:
+        return
+    numbers = {loose_label(grade): number for grade, number in trained.items()}
+    as_read = cohort.grades
+    if not as_read and cohort.outcome_columns:  # grades that are written as numbers
+        as_read = {f"{value:g}": value for value in pd.unique(cohort.y)}
+    for grade, number in as_read.items():
+        if (own := numbers.get(loose_label(grade), number)) != number and pd.notna(number):
+            raise InputError(
+                f"The grade {grade!r} counts as {number:g} here, but as {own} in the model. Give "
+                f"{option('order')} as in training, where the grades were {listed(trained, 20)}."
+            )
 
 
 def score_predictions(

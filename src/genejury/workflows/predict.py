@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError, listed, option
-from genejury.evaluation.validation import Validation, score_predictions
+from genejury.evaluation.validation import Validation, check_grades, score_predictions
 from genejury.io.cohort import Cohort
+from genejury.io.output.folder import checksum
 from genejury.io.read import read
 from genejury.io.samples.outcomes import OutcomeOptions
 from genejury.model.gene_map import GeneMap, as_gene_map, translate
@@ -19,6 +20,11 @@ from genejury.model.model import Model, Predictions, cohort_for, load_model
 from genejury.outcomes.classes.names import find_labels
 from genejury.outcomes.suitability import KIND_WORDS
 from genejury.report.kinds import REPORTS
+
+_TRAINING_FILE = (
+    "The model was trained from this same file. Unless all these samples were held out, the scores "
+    "are far too good and are no external validation: quote the cross-validated score instead."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +55,9 @@ class PredictResult:
                 "and assumes that their outcomes are distributed roughly as in training."
             )
         if self.validation is not None and (scores := report.validation_sentences(self.validation)):
-            lines += ["", "External validation", *(f"- {sentence}" for sentence in scores)]
+            is_external = _TRAINING_FILE not in self.validation.notes
+            title = "External validation" if is_external else "Scores on the model's training file"
+            lines += ["", title, *(f"- {sentence}" for sentence in scores)]
         return lines
 
     def __repr__(self) -> str:
@@ -118,9 +126,20 @@ def predict(
     if cohort.y is None:
         predictions.checked()
     else:
+        check_grades(model, cohort)
         groups, batch = (c if c is None else c.to_numpy() for c in (cohort.groups, cohort.batch))
         validation = score_predictions(predictions, np.asarray(cohort.y), groups, batch)
+        if _is_training_file(model, cohort):
+            validation.notes.append(_TRAINING_FILE)
     return PredictResult(predictions, validation, cohort.notes)
+
+
+def _is_training_file(model: Model, cohort: Cohort) -> bool:
+    """A model names no samples, but has the checksum of each input file, the matrix first."""
+    inputs, matrix = model.provenance.get("inputs"), next(iter(cohort.sources), None)
+    if not (isinstance(inputs, list) and inputs and isinstance(inputs[0], dict)):
+        return False
+    return matrix is not None and matrix.is_file() and checksum(matrix) == inputs[0].get("sha256")
 
 
 def _read(model: Model, path: str, known: list[str], options: dict[str, Any]) -> Cohort:
