@@ -37,7 +37,7 @@ def test_no_page_speaks_of_classes_or_shows_an_undefined_number(name):
     found = result(name)
     assert found.verdict == name.replace("designed", "untested")
     text = words(found.to_html()) + repr(found)
-    assert not re.findall(r"(?i)\b(?:class|classes|cut-off|sensitivity|nan|inf|ROC)\b", text)
+    assert not re.findall(r"(?i)\b(?:class|classes|labels|cut-off|sensitivity|nan|inf|ROC)\b", text)
     assert ("Kaplan-Meier" in text) == (name != "confounded")
     assert ("log-rank p" in text) == (name == "designed")
     assert ("Batches are pooled" in text) == (name == "designed")

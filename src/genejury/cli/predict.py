@@ -37,7 +37,7 @@ def predict(
     adapt: Annotated[
         bool,
         typer.Option(
-            "--adapt", help="Re-standardise on this cohort, without labels: for another platform."
+            "--adapt", help="Re-standardise on this cohort, without outcomes: for another platform."
         ),
     ] = False,
     fill_absent: Annotated[

@@ -40,7 +40,7 @@ def _scores(model: Model) -> _Scores:
     if not (is_linear(model) and isinstance(member.rule, Linear)):
         raise InputError(
             "This model is not one linear rule, so it has no formula and its predictions "
-            "do not add up by gene. Use the default recipe, or a single logistic regression."
+            "do not add up by gene. Use the default recipe, or a single linear model."
         )
     table = np.column_stack([member.rule.weights, member.rule.intercept])
     names, table = model.readout.linear_terms(table)

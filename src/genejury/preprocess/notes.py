@@ -101,4 +101,4 @@ def _corrected(batch: Ints | None) -> str:
     sizes = np.unique(batch[batch >= 0], return_counts=True)[1]
     small = int((sizes < SMALLEST_BATCH).sum())
     rest = f"; {small} with fewer than {SMALLEST_BATCH} samples stayed as measured" if small else ""
-    return f"Each batch was centred on the training mean, without the labels{rest}."
+    return f"Each batch was centred on the training mean, without using the outcome{rest}."

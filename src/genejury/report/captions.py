@@ -51,7 +51,7 @@ def _of_signal(found: Discovery) -> dict[str, Caption]:
     stopped = found.permutation is not None and found.permutation.stopped_early
     return {
         "permutation": Caption(
-            "Against shuffled labels",
+            f"Against shuffled {found.study.outcome.words['labels']}",
             "A signal puts the line to the right of nearly all shuffles."
             + " Shuffling stopped early, because many shuffles did as well." * stopped,
         ),

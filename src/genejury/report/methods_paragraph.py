@@ -160,13 +160,13 @@ def _cross_validation(found: Discovery) -> str:
 def _permutation(found: Discovery) -> str:
     if (test := found.permutation) is None:
         return "No permutation test was run."
-    shuffles = counted(len(test.null), "permutation")
+    shuffles, words = counted(len(test.null), "permutation"), found.study.outcome.words
     how = " within batches" * (found.study.batch is not None)
     how += ", respecting groups" if found.study.groups is not None else ""
     return (
         "Significance was tested by rerunning the procedure under "
-        f"{f'all {len(test.null):,} other arrangements' if test.exact else shuffles} of the labels"
-        f"{how}, with the mean {found.study.outcome.words['statistic']} over "
+        f"{f'all {len(test.null):,} other arrangements' if test.exact else shuffles} of the "
+        f"{words['labels']}{how}, with the mean {words['statistic']} over "
         f"{counted(test.repeats, 'repeat')} of cross-validation as the statistic"
         + "; a sequential rule stopped the permutations (Besag and Clifford 1991)"
         * test.stopped_early
@@ -189,6 +189,9 @@ def _baselines(found: Discovery, test: str) -> str:
     )
     if "as_published" in names:
         text += " Published coefficients were also applied unchanged to the normalised log values."
+        text += " That score got an intercept and a slope in each training fold." * (
+            found.metric == "r2"
+        )
     if "depth" in names:
         text += " Depth and the number of detected genes were modelled alone."
     if "clinical" in names:

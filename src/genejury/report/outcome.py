@@ -63,7 +63,7 @@ class OutcomeReport(ABC):
         return (
             f"a moderated t-test (Smyth 2004){of}{within}{choice}, whose p-value was raised to "
             "allow for skew"
-            + " and to no less than its rate under permuted labels"
+            + f" and to no less than its rate under permuted {found.study.outcome.words['labels']}"
             * found.pooled_null
         )
 

@@ -36,7 +36,7 @@ def plot_permutation(result: Discovery, ax: Axes | None = None) -> Figure:
     assert test is not None
     key: Any = [
         (counted(len(test.null), "shuffle"), {"color": GREY, "lw": 7}),
-        (f"Real labels, p = {p_text(test.p)}", {"color": ORANGE}),
+        (f"Real {result.study.outcome.words['labels']}, p = {p_text(test.p)}", {"color": ORANGE}),
     ]
     statistic = result.study.outcome.words["statistic"]
     label = f"Mean {statistic} over {counted(test.repeats, 'repeat')}"

@@ -66,12 +66,13 @@ def _headline(found: Discovery) -> str:
         return (
             f"There is a signal{caveat}: the genes predict {outcome} better than chance {figures}"
         )
+    shuffled = f"shuffled {found.study.outcome.words['labels']}"
     if found.is_borderline:
         return (
-            "No signal was found, but the evidence is borderline: shuffled labels seldom do as "
+            f"No signal was found, but the evidence is borderline: {shuffled} seldom do as "
             f"well {figures}"
         )
-    return f"No signal was found: shuffled labels can be predicted about as well {figures}"
+    return f"No signal was found: {shuffled} can be predicted about as well {figures}"
 
 
 def preparation_sentences(found: Discovery) -> list[str]:
@@ -105,8 +106,8 @@ def _prediction(found: Discovery) -> list[str]:
 def stability_sentence(found: Discovery) -> str:
     if np.isnan(found.stability):
         return "Stability is undefined: every fold kept all the genes."
-    shuffled = found.shuffled_stability
-    beside = "" if np.isnan(shuffled) else f", against {shuffled:.2f} with shuffled labels"
+    shuffled, labels = found.shuffled_stability, found.study.outcome.words["labels"]
+    beside = "" if np.isnan(shuffled) else f", against {shuffled:.2f} with shuffled {labels}"
     return f"Stability {found.stability:.2f} (1 means the same genes in every fold){beside}."
 
 

@@ -39,6 +39,7 @@ class Classes(Outcome):
     ranker, learner = "anova", "logistic"
     words: ClassVar = {
         "outcome": "the class",
+        "labels": "labels",
         "metric": "AUC",
         "statistic": "AUC",
         "test": "t-test",

@@ -31,6 +31,7 @@ class Continuous(Outcome):
     ranker, learner = "correlation", "ridge"
     words: ClassVar = {
         "outcome": "the outcome",
+        "labels": "outcomes",
         "metric": "R\N{SUPERSCRIPT TWO}",
         "statistic": "rank correlation",
         "test": "correlation",

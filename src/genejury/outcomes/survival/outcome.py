@@ -35,6 +35,7 @@ class Survival(Outcome):
     ranker, learner = "cox", "cox"
     words: ClassVar = {
         "outcome": "survival",
+        "labels": "outcomes",
         "metric": "C-index",
         "statistic": "C-index",
         "test": "Cox score",

@@ -163,9 +163,9 @@ class SurvivalReport(OutcomeReport):
     def effect_note(self, unit: str) -> str:
         within = self.genes_within and f",{self.genes_within}"
         return (
-            f"Hazard ratio: for one standard deviation of the gene alone, {unit}{within}. Its "
-            "interval does not allow for the gene having been picked; q does, and is from a more "
-            "cautious test."
+            f"Hazard ratio: for one standard deviation of the gene alone (its values {unit})"
+            f"{within}. Its interval does not allow for the gene having been picked; q does, and "
+            "is from a more cautious test."
         )
 
     def model_note(self) -> str:
