@@ -36,6 +36,8 @@ def study(prefix, n, seed):
         "patient": [f"P{prefix}{number}" for number in row // 2],
         "site": np.where(row < n // 2, "Leeds", "York"),
         "age": 50 + row // 2 % 7 * 3,
+        "ic50": rng.normal(row % 2).round(2),
+        "grade": np.array(["I", "II", "III"])[row % 3],
     }
     return counts, pd.DataFrame(sheet).assign(status=lambda table: table["group"])
 
@@ -56,7 +58,9 @@ def names(tmp_path, monkeypatch):
     X.T.to_csv("data_mrna.txt", sep="\t")
     clinical = sheet.rename(columns={"sample": "SAMPLE_ID", "patient": "PATIENT_ID"})
     clinical[["SAMPLE_ID", "PATIENT_ID"]].to_csv("data_clinical_sample.txt", sep="\t", index=False)
-    by_patient = clinical[["PATIENT_ID"]][::2].assign(OS_STATUS=["0:LIVING", "1:DECEASED"] * 6)
+    by_patient = clinical[["PATIENT_ID"]][::2].assign(
+        OS_STATUS=["0:LIVING", "1:DECEASED"] * 6, OS_MONTHS=range(3, 15)
+    )
     by_patient.to_csv("data_clinical_patient.txt", sep="\t", index=False)
     cells = pd.concat([X, X], ignore_index=True).add_prefix("cell", axis=0)
     cells.assign(donor=[*X.index] * 2, disease=[*sheet["group"]] * 2, cell_type="B").to_csv(

@@ -108,7 +108,7 @@ def test_read_and_fit_agree_on_what_classes_are(saved, values, times, are_classe
         if are_classes:
             assert len(classes_found()) == len(values)
         else:
-            with pytest.raises(gj.InputError, match=f"{len(values)} different values.*not classes"):
+            with pytest.raises(gj.InputError, match=r"not classes|not for a continuous"):
                 classes_found()
 
 

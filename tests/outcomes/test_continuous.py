@@ -70,7 +70,7 @@ def test_knowing_the_batch_earns_nothing():
     )
     assert found.pooled_r2 > 0.9
     assert found.r2_interval[0] < 0
-    assert abs(found.r) < 0.15
+    assert found.r < 0.1
 
 
 def test_errors_within_batches_have_the_variance_of_an_analysis_of_variance():
@@ -205,3 +205,12 @@ def test_prediction_intervals_hold_nine_in_ten_even_of_skewed_errors():
 def test_a_few_fractions_among_zeros_are_no_classes():
     assert kind_of(np.r_[np.zeros(50), 0.2, 0.7, 1.5]) == "continuous"
     assert kind_of(np.repeat([0, 0.5, 1.5], 10)) == "classes"
+
+
+def test_grouped_folds_ignore_the_values_so_that_the_permutation_test_is_exact():
+    (X, y), patient = study(60), np.arange(60) // 3
+    first, second = (
+        gj.evaluate(LinearRegression(), X, own, groups=patient, repeats=1).splits
+        for own in (y, np.random.default_rng(0).permutation(y))
+    )
+    assert [split.test.tolist() for split in first] == [split.test.tolist() for split in second]

@@ -10,7 +10,7 @@ from cohorts import QUICK, planted, with_outcome
 from scipy import stats
 
 import genejury as gj
-from genejury.design.permutations import shuffles_of
+from genejury.design.permutations import Association, shuffles_of
 from genejury.resampling.study import as_study
 
 pytestmark = pytest.mark.parametrize("kind", ["survival", "continuous"])
@@ -173,3 +173,12 @@ def test_the_outcome_left_in_a_table_of_genes_is_refused(kind):
             gj.discover(X, cohort.y, **QUICK)
         with pytest.raises(gj.InputError, match="Column 'left' of X holds the"):
             gj.evaluate(model, X, cohort.y)
+
+
+def test_depth_is_tested_against_the_outcome_itself(kind):
+    """A test against its coarse classes is weaker, and let depth pass for a signal."""
+    study = as_study(with_outcome(kind))
+    contrast = study.outcome.contrasts(study.labels[None], np.ones((1, 60), dtype=bool))[0, 0]
+    depth = contrast + 4 * contrast.std() * np.random.default_rng(0).normal(size=60)
+    expected = stats.pearsonr(depth, contrast).pvalue
+    assert Association(study).p_value(depth[:, None]) == pytest.approx(expected, abs=0.03)

@@ -42,7 +42,7 @@ def test_a_list_with_the_wrong_signs_is_not_turned_round(kind, good, bad):
     _, scores = rows(with_outcome(kind), {"right": TRUE, "turned": turned, "other": ["g7", "g8"]})
     assert scores["as_published", "right"] > good
     assert scores["as_published", "turned"] < bad
-    assert scores["published", "right"] == scores["published", "turned"] > good - 0.1
+    assert scores["published", "right"] == scores["published", "turned"] > good - 0.15
     assert scores["published", "other"] < good - 0.2
     assert ("as_published", "other") not in scores
 

@@ -107,7 +107,7 @@ def equalise_depth(
         levels = offsets
     else:
         levels = np.log(np.maximum(np.nansum(decoded, axis=1, dtype=np.float64) / units, 1))
-    measures, association = np.column_stack([levels, detected.sum(axis=1)]), Association(classed)
+    measures, association = np.column_stack([levels, detected.sum(axis=1)]), Association(study)
     depth = Depth(measures, association.p_value(_ranked(measures.round(3))))
     if not (allowed and depth.predicts_class):
         return study, depth

@@ -213,15 +213,20 @@ class Association:
     def __init__(self, study: Study) -> None:
         shuffles, rng = shuffles_of(study), np.random.default_rng(0)
         drawn = [shuffles.draw(rng) for _ in range(_SHUFFLES)]
-        self._labels = np.array([study.labels, *drawn], dtype=np.int16)
-        self._n_classes = len(study.levels)
+        labels, outcome = np.array([study.labels, *drawn], dtype=np.int32), study.outcome
+        # For each class, or for a measured outcome's contrast: (shuffles, samples) weights.
+        self._weights: list[Floats | Flags]
+        if outcome.levels_are_names:
+            self._weights = [labels == number for number in range(len(study.levels))]
+        else:
+            self._weights = [outcome.contrasts(labels, np.ones(labels.shape, dtype=bool))[:, 0]]
 
     def p_value(self, columns: Floats) -> float:
-        """The statistic is the share of variance between classes, summed over (samples, k)."""
+        """The statistic is the share of variance that the outcome explains, over (samples, k)."""
         centred = columns - columns.mean(axis=0)
         centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
-        between = np.zeros(len(self._labels))
-        for number in range(self._n_classes):
-            members = self._labels == number
-            between += ((members @ centred) ** 2).sum(axis=1) / np.maximum(members.sum(axis=1), 1)
-        return float(np.mean(between >= between[0] - 1e-9))
+        explained = np.zeros(_SHUFFLES + 1)
+        for weights in self._weights:
+            squares = np.maximum((weights * weights).sum(axis=1), 1e-12)
+            explained += ((weights @ centred) ** 2).sum(axis=1) / squares
+        return float(np.mean(explained >= explained[0] - 1e-9))

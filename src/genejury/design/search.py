@@ -143,17 +143,17 @@ def study_with_undeclared(
 def _find(
     samples: pd.DataFrame, study: Study, used: Collection[Any], declined: frozenset[str]
 ) -> Undeclared:
-    study = study.in_classes()
+    classed = study.in_classes()
     taken = {squeezed(str(name)) for name in used}
     columns = {
         str(name): column_as_text(column)
         for name, column in samples.items()
         if squeezed(str(name)) not in taken
     }
-    columns = {name: values for name, values in columns.items() if _could_serve(values, study)}
+    columns = {name: values for name, values in columns.items() if _could_serve(values, classed)}
     group = batch = None
     if study.groups is None and "group" not in declined:
-        group = _find_group(columns, study)
+        group = _find_group(columns, classed)
     if study.batch is None and "batch" not in declined:
         batch = _find_batch(columns, study if group is None else replace(study, groups=group.codes))
     return Undeclared(group, batch)
@@ -265,13 +265,14 @@ def _is_small(codes: Ints) -> bool:
 
 
 def _find_batch(columns: dict[str, pd.Series], study: Study) -> Candidate | None:
-    """The clearest candidate, crossed with any other that goes with the class within it."""
+    """The clearest candidate, crossed with any other that goes with the outcome within it."""
+    classed = study.in_classes()
     candidates = [
         Candidate(name, values, True)
         for name, values in columns.items()
-        if _names_batch(name, values, study)
+        if _names_batch(name, values, classed)
     ]
-    if _could_serve(in_names := parts_of_names(study.samples, _BATCH_IN_NAME), study):
+    if _could_serve(in_names := parts_of_names(study.samples, _BATCH_IN_NAME), classed):
         candidates.append(Candidate(None, in_names, True, _BATCH_IN_NAME))
     candidates = [c for c in candidates if 2 * c.values.nunique() <= len(c.values)]
     found = None
@@ -279,7 +280,7 @@ def _find_batch(columns: dict[str, pd.Series], study: Study) -> Candidate | None
         association = Association(study)
         # Of several that are as clear, the finer one holds the others: plates within sites.
         p, _, place = min(
-            (_p_of_batch(c, study, association), -c.values.nunique(), place)
+            (_p_of_batch(c, study.in_classes(), association), -c.values.nunique(), place)
             for place, c in enumerate(candidates)
         )
         if p > LEVEL:

@@ -224,10 +224,8 @@ def _summarise_outcome(cohort: Cohort) -> dict[str, Any]:
 
 
 def _median_time(time: Floats, event: Flags) -> float | None:
-    """The first time at which the Kaplan-Meier curve is down to a half."""
-    curve = kaplan_meier(time, event)
-    reached = curve.time[curve.survival <= 0.5 + 1e-9]
-    return float(reached[0]) if len(reached) else None
+    median = kaplan_meier(time, event).median
+    return None if np.isnan(median) else median
 
 
 def _duplicates(

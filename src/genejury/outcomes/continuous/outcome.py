@@ -70,11 +70,13 @@ class Continuous(Outcome):
             )
 
     def strata(self, labels: Ints, groups: Ints | None, folds: int) -> Ints:
-        """Quantile bins of equal size. A group goes by the mean of its values."""
-        unit = units_of(labels, groups)
-        means = np.bincount(unit, self.levels[labels]) / np.bincount(unit)
-        n_bins = int(np.clip(len(means) // folds, 1, _MOST_STRATA))
-        return (np.argsort(np.argsort(means, kind="stable")) * n_bins // len(means))[unit]
+        """Quantile bins of equal size; none with groups.
+
+        A fold holds few groups. If only the real values spread them apart, its score would vary
+        more than under permutations, and the test would reject too often.
+        """
+        n_bins = int(np.clip(len(labels) // folds, 1, _MOST_STRATA)) if groups is None else 1
+        return np.argsort(np.argsort(labels, kind="stable")) * n_bins // len(labels)
 
     def as_classes(self, labels: Ints) -> tuple[Outcome, Ints]:
         """Thirds, as far as ties allow."""
