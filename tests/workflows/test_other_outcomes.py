@@ -153,6 +153,7 @@ def test_what_belongs_to_another_outcome_is_refused(kind):
 def test_small_batches_still_give_pairs_to_compare(kind, size):
     found = gj.discover(with_outcome(kind, n=120), batch=np.arange(120) // size, **QUICK)
     assert found.evaluation.folds[found.metric].notna().all()
+    assert size > 3 or found.batches[found.metric].isna().all()
     assert found.score > (0.65 if kind == "survival" else 0.3)
 
 

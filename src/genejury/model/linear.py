@@ -80,7 +80,8 @@ def formula(model: Model) -> str:
         ]
     lines, (titles, link) = [], model.readout.formula_lines(scores.names)
     for title, row, intercept in zip(titles, weights, scores.rule.intercept, strict=True):
-        lines.append(f"{title} = {intercept:.6g}")
+        is_rounding = abs(intercept) < 1e-12 * np.abs(row).sum()
+        lines.append(f"{title} = {0 if is_rounding else intercept:.6g}")
         for name, weight, middle in zip(names, row, centre, strict=True):
             lines.append(f"    {_signed(weight)} * ({name} {_signed(-middle)})")
     return "\n".join([*lines, link, _meaning_of_a_gene(model)])

@@ -14,6 +14,8 @@ from genejury.errors import InputError
 if TYPE_CHECKING:
     from genejury.evaluation.result import Evaluation
 
+FEWEST_TO_SCORE = 5  # events or values in a batch that is scored on its own
+
 
 class Metric(NamedTuple):
     """A score that can rank any models. `sign` is 1 where higher is better, and else -1."""

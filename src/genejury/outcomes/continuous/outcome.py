@@ -14,7 +14,7 @@ from genejury.metrics.regression import rank_correlations, squared_errors
 from genejury.outcomes.classes.outcome import named_classes
 from genejury.outcomes.continuous.intervals import PredictionIntervals
 from genejury.outcomes.continuous.performance import ContinuousPerformance
-from genejury.outcomes.outcome import Metric, Outcome, Readout, units_of
+from genejury.outcomes.outcome import FEWEST_TO_SCORE, Metric, Outcome, Readout, units_of
 
 if TYPE_CHECKING:
     from genejury.evaluation.result import Evaluation
@@ -125,9 +125,10 @@ class Continuous(Outcome):
         return rank_correlations(labels[:, split.test], outputs[..., 0], batch)
 
     def why_unscorable(self, labels: Ints, split: Split) -> str:
-        if not np.ptp(labels[split.test]):
-            return "has one value of the outcome"
-        return "the other batches have too few samples" * (len(np.unique(labels[split.train])) < 2)
+        if len(split.test) < FEWEST_TO_SCORE or not np.ptp(labels[split.test]):
+            return "has too few different values"
+        is_small = len(split.train) < FEWEST_TO_SCORE or not np.ptp(labels[split.train])
+        return "the other batches have too few different values" if is_small else ""
 
     def performance(self, evaluation: "Evaluation", final: Readout) -> ContinuousPerformance:
         assert isinstance(final, PredictionIntervals)

@@ -11,7 +11,7 @@ from genejury.arrays import Flags, Floats, Ints, Labels, Split
 from genejury.errors import InputError, counted
 from genejury.metrics.survival import null_residuals
 from genejury.outcomes.classes.outcome import named_classes
-from genejury.outcomes.outcome import Metric, Outcome, Readout, units_of
+from genejury.outcomes.outcome import FEWEST_TO_SCORE, Metric, Outcome, Readout, units_of
 from genejury.outcomes.survival.curves import RiskCurves, checked_horizons, default_horizons
 from genejury.outcomes.survival.performance import SurvivalPerformance
 
@@ -129,11 +129,10 @@ class Survival(Outcome):
 
     def why_unscorable(self, labels: Ints, split: Split) -> str:
         test = labels[split.test]
-        if not self.event[test[test < test.max()]].any():
-            return "has no event to compare"
-        return "the other batches have too few events" * int(
-            self.event[labels[split.train]].sum() < 2
-        )
+        if self.event[test[test < test.max()]].sum() < FEWEST_TO_SCORE:
+            return "has too few events"
+        is_small = self.event[labels[split.train]].sum() < FEWEST_TO_SCORE
+        return "the other batches have too few events" if is_small else ""
 
     def performance(self, evaluation: "Evaluation", final: Readout) -> SurvivalPerformance:
         return SurvivalPerformance(evaluation, self.horizon)
