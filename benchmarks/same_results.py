@@ -9,6 +9,7 @@ JSON file is compared. Sentences may be reworded, so of those only the numbers a
 import argparse
 import contextlib
 import json
+import math
 import re
 import sys
 from pathlib import Path
@@ -45,6 +46,7 @@ RUNS = {
     "predict_bagging": "predict {work}/bagging {work}/colon.parquet",
 }
 NOT_RESULTS = {"provenance", "version", "settings", "checksum"}
+ROUNDING = 1e-9
 NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
@@ -96,17 +98,25 @@ def values_in(path):
     return dict(leaves(pd.read_csv(path).to_dict("list")))
 
 
+def differs(old, new):
+    if isinstance(old, float) and isinstance(new, float):
+        return not math.isclose(old, new, rel_tol=ROUNDING, abs_tol=ROUNDING / 1000)
+    return old != new
+
+
 def compare(earlier, work):
     """Prints each file's first differences. New keys and columns are no difference."""
     files = [path for path in sorted(earlier.glob("*/[!.]*")) if path.suffix in (".json", ".csv")]
     n_values = n_changed = 0
     for path in files:
         old, new = values_in(path), values_in(work / path.relative_to(earlier))
-        changed = [place for place in old if new.get(place, "absent") != old[place]]
+        changed = [place for place in old if differs(old[place], new.get(place, "absent"))]
         n_values, n_changed = n_values + len(old), n_changed + len(changed)
         for place in sorted(changed)[:3]:
             print(path.relative_to(earlier), place, old[place], "->", new.get(place, "absent"))
-    print(f"{len(RUNS)} runs, {len(files)} files: {n_changed:,} of {n_values:,} values differ.")
+    print(
+        f"{len(RUNS)} runs, {len(files)} files: {n_changed:,} of {n_values:,} values differ beyond rounding."
+    )
     return n_changed
 
 

@@ -4,6 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
+import sklearn
+from sklearn.utils.fixes import parse_version
 
 import genejury as gj
 
@@ -36,3 +39,9 @@ def with_outcome(kind, n=60, genes=80, effect=1.0, seed=0):
         time, end = rng.exponential(np.exp(-latent)), rng.exponential(4, n)
         y = np.asarray(np.rec.fromarrays([time <= end, np.minimum(time, end)], names="event,time"))
     return replace(cohort, y=y, outcome=kind)
+
+
+routes_to_a_pipelines_score = pytest.mark.skipif(
+    parse_version(sklearn.__version__) < parse_version("1.8"),
+    reason="scikit-learn passes metadata to a pipeline's score from 1.8",
+)

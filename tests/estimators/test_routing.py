@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from cohorts import routes_to_a_pipelines_score
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import made_up
 from sklearn import config_context, get_config
@@ -75,6 +76,7 @@ def test_a_pipeline_routes_groups_to_a_selector():
     assert not np.array_equal(piped[0].ranking_, clone(SELECTOR).fit(X, Y).ranking_)
 
 
+@routes_to_a_pipelines_score
 def test_cross_validate_and_a_search_are_a_plain_loop():
     cv, corrected, uncorrected = GroupKFold(3), [], []
     for train, test in cv.split(X, Y, GROUPS):

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from cohorts import routes_to_a_pipelines_score
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn import config_context
@@ -240,6 +241,7 @@ def test_the_regressors_score_reads_batches_and_refuses_a_missing_value():
 
 
 @both
+@routes_to_a_pipelines_score
 def test_a_grid_search_routes_groups_and_batches_through_a_pipeline(model):
     X, y = planted(model)
     groups, batch = np.arange(80) // 2, np.arange(80) % 2
