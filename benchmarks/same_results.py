@@ -114,9 +114,8 @@ def compare(earlier, work):
         n_values, n_changed = n_values + len(old), n_changed + len(changed)
         for place in sorted(changed)[:3]:
             print(path.relative_to(earlier), place, old[place], "->", new.get(place, "absent"))
-    print(
-        f"{len(RUNS)} runs, {len(files)} files: {n_changed:,} of {n_values:,} values differ beyond rounding."
-    )
+    print(f"{len(RUNS)} runs, {len(files)} files, {n_values:,} values.")
+    print(f"{n_changed:,} differ by more than rounding.")
     return n_changed
 
 
