@@ -85,11 +85,7 @@ def equalise_depth(
     study: Study, preparer: Preparer, *, allowed: bool = True
 ) -> tuple[Study, Depth | None]:
     """The study with its samples made alike if need be; None for values that have no depth."""
-    values, everyone, classed = (
-        study.matrix.values,
-        np.arange(len(study.labels)),
-        study.in_classes(),
-    )
+    values, everyone = study.matrix.values, np.arange(len(study.labels))
     preparer = replace(preparer.for_kind(study.kind), references=None, normalise="auto")
     scale = preparer.scale_of(values, everyone)
     decoded, is_logged = scale.decoded(values), scale.decoded_kind == "logs"
@@ -111,7 +107,7 @@ def equalise_depth(
     depth = Depth(measures, association.p_value(_ranked(measures.round(3))))
     if not (allowed and depth.predicts_class):
         return study, depth
-    equal = None
+    equal, classed = None, study.in_classes()
     if units is not None:
         equal, depth = _thinned(decoded, units, classed.labels, depth)
         equal = None if equal is None else scale.encoded(equal)

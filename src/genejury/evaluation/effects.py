@@ -104,9 +104,7 @@ def _no_smaller_than_by_chance(p: Floats, null: Floats, n_shuffles: int) -> Floa
 
 def _values(study: Study, preparation: Preparation, genes: Ints) -> Floats:
     values = preparation.transformed(study.matrix.values, study.batch, genes).astype(np.float64)
-    if (
-        preparation.impute == "low"
-    ):  # a missing value is then evidence: the gene was too faint to see
+    if preparation.impute == "low":  # a missing value then means that the gene was too faint
         lowest = preparation.fill[genes] if preparation.kind == "ct" else np.fmin.reduce(values)
         values = np.where(np.isnan(values), lowest, values)
     values[:, ~preparation.usable[genes]] = np.nan

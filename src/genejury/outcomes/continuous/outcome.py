@@ -9,7 +9,7 @@ import numpy as np
 from genejury import checks
 from genejury.arrays import Flags, Floats, Ints, Labels, Split
 from genejury.errors import InputError, counted
-from genejury.metrics.ranks import normal_scores
+from genejury.metrics.ranks import counted_ranks, normal_scores
 from genejury.metrics.regression import rank_correlations, squared_errors
 from genejury.outcomes.classes.outcome import named_classes
 from genejury.outcomes.continuous.intervals import PredictionIntervals
@@ -80,9 +80,8 @@ class Continuous(Outcome):
 
     def as_classes(self, labels: Ints) -> tuple[Outcome, Ints]:
         """Thirds, as far as ties allow."""
-        ordered = np.sort(labels)
-        middle = np.searchsorted(ordered, labels) + np.searchsorted(ordered, labels, "right")
-        return named_classes(middle * 3 // (2 * len(labels)), ("low", "middle", "high"))
+        ranks = counted_ranks(labels, np.ones(len(labels), dtype=bool))
+        return named_classes((3 * ranks // len(labels)).astype(int), ("low", "middle", "high"))
 
     def contrasts(self, labels: Ints, counted: Flags) -> Floats:
         """Normal scores of the ranks, so that neither skew nor a wild value decides the genes."""

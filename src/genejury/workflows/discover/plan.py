@@ -133,7 +133,9 @@ def _plan(
     )
     confounded = lone_class is not None or is_confounded(study)
     is_limited, as_read, depth = all_genes.X.shape != cohort.X.shape, study, None
-    everything = replace(study, matrix=as_matrix(all_genes.X)) if is_limited else study
+    everything = None  # a published list may name genes that are no candidates
+    if is_limited and settings.signature is not None:
+        everything = replace(study, matrix=as_matrix(all_genes.X))
 
     if not confounded:
         _refuse_folds_without_pairs(study.in_classes(), splits[:folds])
@@ -147,7 +149,7 @@ def _plan(
         study, depth = equalise_depth(study, preparer, allowed=allowed)
         if depth is not None and depth.is_equalised:
             model.set_params(kind=study.kind, impute=depth.imputation(preparer.impute))
-        if is_limited and settings.signature is not None:
+        if everything is not None:
             everything = equalise_depth(everything, preparer, allowed=allowed)[0]
 
     published: list[Published] = []
@@ -169,7 +171,7 @@ def _plan(
         model=model,
         covariates=covariates,
         published=published,
-        all_genes=everything if is_limited else study,
+        all_genes=everything or study,
         test=test,
     )
 
