@@ -6,7 +6,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_auc_score
 
 from genejury.metrics.calibration import calibration_table, wilson_interval
-from genejury.metrics.delong import FEWEST_FOR_DELONG, delong
+from genejury.metrics.delong import delong
 from genejury.model.rules import softmax
 
 CASES = reference_json("delong.json")
@@ -28,7 +28,7 @@ def test_areas_match_proc(name):
         area = delong(labels, proba)
         assert (area.auc, area.variance) == near((case[side]["auc"], case[side]["variance"]))
         low, high = case[side]["ci95"]
-        if np.bincount(labels).min() >= FEWEST_FOR_DELONG:
+        if min(np.bincount(labels)) >= 20 and area.auc < 0.8:
             assert area.interval == near((low, high))
         assert area.interval[0] - 1e-10 <= low <= high <= area.interval[1] + 1e-10
 
@@ -53,6 +53,12 @@ def test_the_interval_covers_with_few_cases_and_within_batches(n_cases, n_batche
     limits = np.array([delong(labels, two_classes(s), batch=batch).interval for s in scores])
     assert np.mean((limits[:, 0] <= 0.75) & (limits[:, 1] >= 0.75)) >= 0.91
     assert np.median(np.diff(limits)) < 1.05 / n_cases**0.35
+
+
+def test_the_lower_limit_of_a_high_auc_does_not_flatter():
+    labels = np.repeat([0, 1], 25)
+    scores = np.random.default_rng(0).normal(size=(150, 50)) + 2**0.5 * norm.ppf(0.95) * labels
+    assert np.mean([delong(labels, two_classes(s)).interval[0] > 0.95 for s in scores]) <= 0.04
 
 
 def test_no_interval_is_without_width():

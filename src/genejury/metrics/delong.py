@@ -13,14 +13,15 @@ from genejury.metrics.scores import auc, pair_wins
 
 _NO_VARIANCE = 1e-20  # rounding error
 FEWEST_FOR_DELONG = 20  # in a class; with fewer, its variance is too uncertain to go by alone
+_FEWEST_MISORDERED = 5  # samples' worth in a class; with fewer, a symmetric interval lies too high
 
 
 @dataclass(frozen=True)
 class Area:
     """`method` says where `interval` is from.
 
-    It is "delong"; "delong_and_score" where a class is small, and the interval is widened to hold
-    Newcombe's too; or "hoeffding" where DeLong's would have no width.
+    It is "delong"; "delong_and_score" where a class is small or few samples are out of order, and
+    the interval is widened to hold Newcombe's too; or "hoeffding" where DeLong's has no width.
     """
 
     auc: float
@@ -50,7 +51,8 @@ def delong(
     low, high = max(area - reach, 0.0), min(area + reach, 1.0)
     # A batch's pairs rest on its smaller side.
     rarer = np.minimum(counts, counts.sum(axis=1, keepdims=True) - counts).sum(axis=0)
-    if min(fewest, rarer[rarer > 0].min()) >= FEWEST_FOR_DELONG:
+    size = min(fewest, rarer[rarer > 0].min())
+    if size >= FEWEST_FOR_DELONG and size * min(area, 1 - area) >= _FEWEST_MISORDERED:
         return Area(area, variance, (low, high), "delong")
     limits = score_interval(area, independent_sizes(labels, units, strata))
     return Area(area, variance, (min(low, limits[0]), max(high, limits[1])), "delong_and_score")
