@@ -130,9 +130,10 @@ def test_a_member_without_genes_gives_the_class_shares():
     assert_allclose(member.outputs(np.empty((1, 0)), 2), [[0.25, 0.75]])
 
 
-def test_conjugate_gradients_reach_the_solution_of_the_whole_hessian(monkeypatch):
-    X, y = made_up(80, 30, 6)
-    model = gj.SelectClassifier("anova", 20, "logistic")
-    solved = model.fit(X, y).predict_proba(X)
-    monkeypatch.setattr("genejury.learners.logistic._MOST_SOLVED", 0)
-    np.testing.assert_allclose(model.fit(X, y).predict_proba(X), solved, atol=1e-7)
+@pytest.mark.parametrize(("ridge", "n_genes"), [(1, 20), (1e-8, 12), (1e-8, 20), (1e-8, 150)])
+def test_conjugate_gradients_reach_the_solution_of_the_whole_hessian(monkeypatch, ridge, n_genes):
+    X, y = made_up(120, n_genes, 6, shift=0.3)
+    X[y == 0, 0] += 20  # one class apart leaves the loss all but flat in one direction
+    iterated = proba(gj.Logistic(ridge), X[:100], y[:100], X[100:])
+    monkeypatch.setattr("genejury.learners.logistic._FEW_UNKNOWNS", 1000)
+    assert_allclose(iterated, proba(gj.Logistic(ridge), X[:100], y[:100], X[100:]), atol=1e-7)

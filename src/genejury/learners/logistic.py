@@ -1,22 +1,25 @@
 """Ridge logistic regression, fitted by Newton's method for many small problems at once."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from genejury.arrays import Floats
+from genejury.arrays import Flags, Floats
 from genejury.errors import check_number
 from genejury.learners.learner import Learner, TrainingBatch
 from genejury.model.rules import Linear, softmax
 from genejury.options import Options
+from genejury.parallel.blocks import even_blocks
 from genejury.parallel.kernels import summing_kernel
-from genejury.parallel.threads import map_stacks
+from genejury.parallel.threads import map_threads
 
 _MOST_STEPS = 200
 _MOST_HALVINGS = 40
-_CELLS_AT_ONCE = 1 << 17
-_MOST_SOLVED = 500  # unknowns of several classes; the Hessian of more takes too long to solve
+_SCORES_AT_ONCE = 1 << 15
+_SETTLED = 1e-13  # of the loss: this near the optimum one full step lands on it, to rounding
+# Unknowns of several classes: up to the first a Hessian is the quicker way, and beyond the second
+# it takes too long to be any way at all.
+_FEW_UNKNOWNS, _MOST_SOLVED = 50, 500
 
 
 @dataclass(unsafe_hash=True)
@@ -42,18 +45,14 @@ class Logistic(Options, Learner):
     def fit(self, training: TrainingBatch) -> list[Linear]:
         ridge = check_number("ridge", self.ridge, 0, strict=True)
         design, scales = training.standardised()
+        targets, means = training.targets, training.means
 
-        (_, height, n_genes), free = design.shape, len(training.classes) - 1
-        # Padding is worth dropping where the rows set the size of a large Hessian.
-        heights = training.n_rows if free > 1 and n_genes > height else [height] * len(design)
+        def fit_some(some: slice) -> list[Linear]:
+            slopes, intercepts = _solve(design[some], targets[some], ridge)
+            return list(map(Linear, means[some], slopes * scales[some, None], intercepts))
 
-        def fit_some(some: list[int]) -> list[Linear]:
-            rows = slice(heights[some[0]])
-            slopes, intercepts = _solve(design[some, rows], training.targets[some, rows], ridge)
-            return list(map(Linear, training.means[some], slopes * scales[some, None], intercepts))
-
-        at_once = _CELLS_AT_ONCE // (design[0].size * free**2)
-        return map_stacks(fit_some, list(heights), lambda _: at_once, in_parallel=True)
+        parts = even_blocks(len(design), _SCORES_AT_ONCE // targets[0].size)
+        return [rule for rules in map_threads(fit_some, parts) for rule in rules]
 
 
 def _solve(design: Floats, targets: Floats, ridge: float) -> tuple[Floats, Floats]:
@@ -69,7 +68,7 @@ def _solve(design: Floats, targets: Floats, ridge: float) -> tuple[Floats, Float
         basis, triangle = np.linalg.qr(design.mT)
         design = triangle.mT
     design = np.concatenate([np.ones((n_problems, n_rows, 1)), design], axis=2)
-    solution = _newton(design, targets.mT.copy().mT, ridge)
+    solution = _newton(np.ascontiguousarray(design), targets.mT.copy().mT, ridge)
     slopes = solution[:, :, 1:] if basis is None else solution[:, :, 1:] @ basis.mT
     return slopes, solution[:, :, 0]
 
@@ -89,75 +88,93 @@ def _loss(design: Floats, targets: Floats, penalty: Floats, solution: Floats) ->
 
 
 def _newton_step(
-    design: Floats, targets: Floats, penalty: Floats, solution: Floats
+    design: Floats, targets: Floats, penalty: Floats, solution: Floats, loss: Floats
 ) -> tuple[Floats, Floats]:
     """The step for each problem, and twice the fall in loss that it promises."""
-    n_problems, _, width = design.shape
     n_classes = targets.shape[2]
     free, others = n_classes - 1, 1 - np.eye(n_classes)
     proba = softmax(_scores(design, solution))
     rest = (others @ proba.mT).mT  # 1 - proba, without cancelling
     errors = proba * (others @ targets.mT).mT - rest * targets
-    gradient = (errors.mT @ design + 2 * penalty * solution)[:, :free].reshape(n_problems, -1)
-    counts = targets.sum(axis=2)
-    if free > 2 and free * width > _MOST_SOLVED:
-        problems = zip(design, counts, proba[:, :, :free], gradient, strict=True)
-        direction = np.array([_iterated_direction(*problem, penalty) for problem in problems])
-    else:
-        hessian = np.empty((n_problems, free, width, free, width))
-        for a in range(free):
-            for b in range(a + 1):
-                curvature = counts * proba[:, :, a] * (rest[:, :, a] if a == b else -proba[:, :, b])
-                block = (design * curvature[:, :, None]).mT @ design
-                hessian[:, a, :, b] = hessian[:, b, :, a] = block
-        square = hessian.reshape(n_problems, free * width, free * width)
-        diagonal = np.einsum("pii->pi", square)
-        diagonal += np.tile(2 * penalty, free) + 1e-14 * diagonal + 1e-300
-        direction = _solve_hessians(square, -gradient, is_large=free > 1)
+    gradient = (errors.mT @ design + 2 * penalty * solution)[:, :free].copy()
+    parts = design, targets.sum(axis=2), proba, rest, gradient
     step = np.zeros_like(solution)
-    step[:, :free] = direction.reshape(n_problems, free, width)
-    return step, -(gradient * direction).sum(axis=1)
+    if free == 1 or gradient[0].size <= _FEW_UNKNOWNS:
+        step[:, :free] = _solved_steps(*parts, penalty)
+    else:
+        by_class = np.ascontiguousarray(proba.mT)
+        step[:, :free], failed = _iterated_steps(*parts[:2], by_class, gradient, penalty, loss)
+        if gradient[0].size <= _MOST_SOLVED:
+            for i in np.flatnonzero(failed):
+                step[i, :free] = _solved_steps(*(part[i, None] for part in parts), penalty)
+    return step, -(gradient * step[:, :free]).sum(axis=(1, 2))
 
 
-def _solve_hessians(hessians: Floats, sides: Floats, is_large: bool) -> Floats:
-    with suppress(np.linalg.LinAlgError):  # rounding may leave a Hessian short of positive
-        if is_large:
-            return _solve_by_cholesky(hessians, sides)
-    return np.linalg.solve(hessians, sides[:, :, None])[:, :, 0]
+def _solved_steps(
+    design: Floats, counts: Floats, proba: Floats, rest: Floats, gradient: Floats, penalty: Floats
+) -> Floats:
+    n_problems, free, width = gradient.shape
+    hessian = np.empty((n_problems, free, width, free, width))
+    for a in range(free):
+        for b in range(a + 1):
+            curvature = counts * proba[:, :, a] * (rest[:, :, a] if a == b else -proba[:, :, b])
+            block = (design * curvature[:, :, None]).mT @ design
+            hessian[:, a, :, b] = hessian[:, b, :, a] = block
+    square = hessian.reshape(n_problems, free * width, free * width)
+    diagonal = np.einsum("pii->pi", square)
+    diagonal += np.tile(2 * penalty, free) + 1e-14 * diagonal + 1e-300
+    return np.linalg.solve(square, -gradient.reshape(n_problems, -1, 1)).reshape(gradient.shape)
 
 
 @summing_kernel
-def _solve_by_cholesky(hessians: Floats, sides: Floats) -> Floats:
-    """Twice as fast as NumPy's solver. SciPy's would hold up the other threads."""
-    solutions = sides.copy()
-    for problem, x in enumerate(solutions):
-        root = np.linalg.cholesky(hessians[problem])
-        for i in range(len(x)):
-            total = 0.0
-            for j in range(i):
-                total += root[i, j] * x[j]
-            x[i] = (x[i] - total) / root[i, i]
-        for i in range(len(x) - 1, -1, -1):
-            x[i] = own = x[i] / root[i, i]
-            for j in range(i):
-                x[j] -= root[i, j] * own
-    return solutions
+def _iterated_steps(
+    designs: Floats, counts: Floats, proba: Floats, gradients: Floats, penalty: Floats, loss: Floats
+) -> tuple[Floats, Flags]:
+    """Newton's steps by conjugate gradients, which need no Hessian, and the problems that failed.
 
-
-def _iterated_direction(
-    design: Floats, counts: Floats, proba: Floats, gradient: Floats, penalty: Floats
-) -> Floats:
-    """Newton's direction for one problem by conjugate gradients, which need no Hessian."""
-    from scipy.sparse.linalg import LinearOperator, cg
-
-    def times_hessian(flat: Floats) -> Floats:
-        vector = flat.reshape(proba.shape[1], -1)
-        change = design @ vector.T
-        change -= (proba * change).sum(axis=1, keepdims=True)
-        return ((change * proba * counts[:, None]).T @ design + 2 * penalty * vector).ravel()
-
-    hessian = LinearOperator((len(gradient),) * 2, times_hessian, dtype=np.float64)
-    return np.asarray(cg(hessian, -gradient, rtol=0.01, maxiter=len(gradient))[0])
+    `proba` is (problems, classes, rows). A step is rough far from the optimum, and exact near it.
+    """
+    n_problems, free, width = gradients.shape
+    n_rows = designs.shape[1]
+    steps, failed = np.zeros(gradients.shape), np.ones(n_problems, np.bool_)
+    change, mean, bent = np.empty((free, n_rows)), np.empty(n_rows), np.empty((free, width))
+    for p in range(n_problems):
+        design, residual, direction = designs[p], gradients[p].copy(), gradients[p].copy()
+        size = first_size = (residual**2).sum()
+        promise = 0.0
+        for _ in range(free * width):
+            # Before the last step, what is left must be nothing even at the least curvature.
+            is_enough = promise > _SETTLED * loss[p] or size <= 1e-18 * penalty[-1] * loss[p]
+            if is_enough and size <= first_size * min(0.03, np.sqrt(promise / loss[p])):
+                failed[p] = False
+                break
+            np.dot(direction, design.T, change)
+            mean[:] = 0.0
+            for c in range(free):
+                for r in range(n_rows):
+                    mean[r] += proba[p, c, r] * change[c, r]
+            for c in range(free):
+                for r in range(n_rows):
+                    change[c, r] = (change[c, r] - mean[r]) * proba[p, c, r] * counts[p, r]
+            np.dot(change, design, bent)
+            curvature = 0.0
+            for c in range(free):
+                for g in range(width):
+                    bent[c, g] += 2 * penalty[g] * direction[c, g]
+                    curvature += bent[c, g] * direction[c, g]
+            if not curvature > 0:
+                break
+            length, last_size, size = size / curvature, size, 0.0
+            promise += length * last_size
+            for c in range(free):
+                for g in range(width):
+                    steps[p, c, g] -= length * direction[c, g]
+                    residual[c, g] -= length * bent[c, g]
+                    size += residual[c, g] ** 2
+            for c in range(free):
+                for g in range(width):
+                    direction[c, g] = residual[c, g] + size / last_size * direction[c, g]
+    return steps, failed
 
 
 def _newton(design: Floats, targets: Floats, ridge: float) -> Floats:
@@ -167,9 +184,8 @@ def _newton(design: Floats, targets: Floats, ridge: float) -> Floats:
     unfinished, solution = np.arange(len(design)), solutions.copy()
     loss = _loss(design, targets, penalty, solution)
     for _ in range(_MOST_STEPS):
-        step, promise = _newton_step(design, targets, penalty, solution)
-        # This near the optimum one full step lands on it, to within rounding.
-        going = promise > 1e-13 * loss
+        step, promise = _newton_step(design, targets, penalty, solution, loss)
+        going = promise > _SETTLED * loss
         for _ in range(_MOST_HALVINGS):
             trial = _loss(design, targets, penalty, solution + step)
             overshot = going & ~(trial <= loss * (1 + 1e-14))
