@@ -214,3 +214,47 @@ def test_a_test_set_of_the_training_patients_is_refused_by_their_stems():
     train, test = (patients(names=[f"patient{r // 3}_{x}{r % 3}" for r in ROWS]) for x in "ab")
     with pytest.raises(gj.InputError, match="both the training and the test"):
         gj.discover(train, test_set=test, **QUICK)
+
+
+def shuffled_names():
+    return [f"S{n}" for n in np.random.default_rng(1).permutation(60)]
+
+
+def test_repeated_donors_that_nothing_names_are_found_by_their_values():
+    cohort = patients(names=shuffled_names())
+    found = gj.discover(cohort, **QUICK)
+    assert found.summary()["undeclared"]["group"] == "likeness"
+    assert found.auc == gj.discover(cohort, groups=PATIENT, **QUICK).auc < 0.8
+    # Another cohort may use the same names for other samples.
+    assert found.undeclared.applied(replace(cohort, X=cohort.X + 1)).groups is None
+    with pytest.raises(gj.InputError, match="Likeness of the samples"):
+        gj.discover(cohort, split=np.where(ROWS % 3, "train", "test"), **QUICK)
+
+
+@pytest.mark.parametrize("dimension", [1, 2, 5, 300])
+def test_chance_neighbours_are_no_group(dimension):
+    rng = np.random.default_rng(dimension)
+    for n in 40, 60, 200:
+        X = rng.normal(size=(n, dimension)) @ rng.normal(size=(dimension, 100))
+        X += 0.3 * rng.normal(size=X.shape)
+        assert study_with_undeclared(X, np.arange(n) % 2, None, None)[1].group is None
+
+
+def test_a_stem_is_found_in_a_title_and_deep_in_a_name():
+    titles = [f"D:\\MS\\2024_T2_CSF_dia_K{row // 3}_V{row % 3}_{4100 + row}.d" for row in ROWS]
+    assert found_in(patients(names=titles))["group"] == "sample names"
+    cohort = patients(title=titles)
+    found = study_with_undeclared(cohort, None, None, None)[1]
+    assert found.applied(cohort).groups.tolist() == [f"K{patient}" for patient in PATIENT]
+
+
+def test_an_id_goes_before_a_measurement_of_the_patient():
+    cohort = patients(bmi=20.5 + PATIENT % 18, biobank=PATIENT)
+    assert found_in(cohort)["group"] == "biobank"
+
+
+def test_individuals_that_differ_by_a_last_letter_are_paired():
+    named = [f"03-{row // 2}{'AB'[row % 2]}" for row in ROWS]
+    cohort = patients(patient=ROWS, Individual=named)
+    group = study_with_undeclared(cohort, None, None, None)[1].group
+    assert group.codes.tolist() == (ROWS // 2).tolist()

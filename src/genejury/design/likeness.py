@@ -1,23 +1,49 @@
-"""Whether the samples of a set are more alike than others of their class."""
+"""Whether the samples of a set are more alike than others, and sets that show in the values."""
 
 import numpy as np
 from scipy import sparse
 
 from genejury.arrays import Floats, Ints
-from genejury.preprocess.sketch import draw_sketch, standardise
+from genejury.preprocess.sketch import (
+    FEWEST_SHARED,
+    nearest,
+    standardise,
+    without_broad_trends,
+)
 from genejury.resampling.study import Study
 
 _LIKENESS_SHUFFLES = 60
 _LEAST_LIKENESS = 0.02
 _MOST_SAMPLES_COMPARED = 2000
+_LARGEST_CLOSE_SET = 6
+_FEWEST_CLOSE_SETS = 10
+_LEAST_IN_CLOSE_SETS = 0.8  # in real studies of unrelated samples, 0.2 to 0.65
 
 
-def residual_profiles(study: Study) -> Floats:
+def close_sets(scaled: Floats, batch: Ints | None) -> Ints | None:
+    """Each sample's set, if most samples fall into small sets that are each other's nearest.
+
+    An individual's samples do, even where they are too far apart to be duplicates.
+    """
+    if len(scaled) < 2 * _FEWEST_CLOSE_SETS or scaled.shape[1] < FEWEST_SHARED:
+        return None
+    others = nearest(without_broad_trends(standardise(scaled, batch)), _LARGEST_CLOSE_SET - 1)[1]
+    rows = np.arange(len(scaled))
+    first = rows.copy()
+    for size in range(2, _LARGEST_CLOSE_SET + 1):
+        members = np.sort(np.column_stack([rows, others[:, : size - 1]]))
+        agreed = (members[members] == members[:, None]).all(axis=(1, 2))
+        first[agreed] = members[agreed, 0]
+    _, codes, sizes = np.unique(first, return_inverse=True, return_counts=True)
+    sizes = sizes[sizes > 1]
+    is_rule = len(sizes) >= _FEWEST_CLOSE_SETS and sizes.sum() >= _LEAST_IN_CLOSE_SETS * len(rows)
+    return codes if is_rule else None
+
+
+def residual_profiles(scaled: Floats, study: Study) -> Floats:
     """Each sample's departure from its class and batch, with length 1."""
     cells = study.labels if study.batch is None else study.batch * len(study.levels) + study.labels
-    profiles = np.nan_to_num(
-        standardise(draw_sketch(study.matrix.values, study.kind).scaled, cells)
-    )
+    profiles = np.nan_to_num(standardise(scaled, cells))
     return profiles / np.maximum(np.linalg.norm(profiles, axis=1, keepdims=True), 1e-12)
 
 

@@ -3,17 +3,25 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genejury import checks
-from genejury.arrays import Ints
+from genejury.arrays import Floats, Ints
 from genejury.design.groups import STEM_PATTERNS
-from genejury.design.likeness import likeness, residual_profiles
+from genejury.design.likeness import close_sets, likeness, residual_profiles
 from genejury.design.permutations import Association
-from genejury.design.undeclared import Candidate, Undeclared, column_as_text, parts_of_names
+from genejury.design.undeclared import (
+    Candidate,
+    CloseSets,
+    Undeclared,
+    column_as_text,
+    names_of,
+    parts_of_names,
+)
 from genejury.io.cohort import Cohort
 from genejury.io.names import loose_label
 from genejury.io.vocabulary import squeezed, tokens
@@ -21,68 +29,47 @@ from genejury.metrics.adjustment import batch_by_class
 from genejury.metrics.confidence import LEVEL
 from genejury.outcomes.classes.names import is_class_word
 from genejury.outcomes.kinds import kind_of
+from genejury.preprocess.sketch import draw_sketch
 from genejury.resampling.study import Study, as_study, refuse_outcome_among_genes
 
 _ID = "(ids?|identifier|names?|no|nr|num|number|code|barcode|uuid)?"
-
-
 _INDIVIDUAL = "patient|donor|subject|participant|individual|person|volunteer|mouse|rat|animal"
-
-
 _NAMES_GROUP = re.compile(
     rf"(bcr|source|study|unique|tissue)?({_INDIVIDUAL}|family|litter|twinpair|pair){_ID}(ch1)?"
     r"|(case|pat|pt|subj|usubj)(id|submitterid)|pid|mrn"
 )
-
-
 _NAMES_SOURCE = re.compile(rf"(sample|specimen){_ID}|origident")  # of cells, where it repeats
-
-
 _NAMES_ANIMAL = re.compile(f"(mouse|rat|animal){_ID}")
-
-
 _BATCH_WORD = "batch|run|plate|lane|flowcell|chip|slide"
-
-
 _TECHNICAL = re.compile(
     rf"(\w*batch|{_BATCH_WORD}|beadchip|sentrix|gel|(tmt)?plex|kit|instrument|sequencer|scanner"
     r"|platform|hospital)\d*"
 )
-
-
 # These often name a batch, but may name a patient (study_id) or the class (cohort).
 _NAMES_PLACE = re.compile(
     r"((study|collection|clinical|recruitment|source|sequencing)?(site|center|centre)|lab|laboratory"
     rf"|study|cohort|dataset|(scan|seq.*|processing|extraction|hyb.*|prep.*)date){_ID}(ch1)?"
 )
-
-
 _BATCH_IN_NAME = rf"(?i)(?<![a-z])((?:{_BATCH_WORD})[-_. ]?(?:\d+|[a-z](?![a-z])))"
-
-
 _STEM_OF_INDIVIDUAL = re.compile(rf"(?i)(?<![a-z])({_INDIVIDUAL})[-_. ]?\d+$")
-
-
 # These make samples alike too, but a new patient will share them with the training samples.
 _TRAITS = re.compile(
     "sex|gender|age|stage|grade|ward|race|ethnicity|ancestry|(sub|cell|geno)?type|histology|"
     "diagnosis|class|group|label|status|condition|cluster|tissue|treatment|dose|time(point)?|day|"
     "week|month|year|visit|score"
 )
-
-
+_PART, _JOINT = "[^-_. ]+", "[-_. ]"
+# The usual stems; the first two to four parts; the last part; and any part before it.
+_STEMS = (
+    *STEM_PATTERNS,
+    *(f"^((?:{_PART}{_JOINT}){{{n}}}{_PART}){_JOINT}" for n in (1, 2, 3)),
+    f"{_JOINT}({_PART})$",
+    *(f"^(?:{_PART}{_JOINT}+){{{n}}}({_PART}){_JOINT}" for n in range(1, 12)),
+)
 _LONGEST_NAME = 4  # words; a longer name is about something else
-
-
 _FEWEST_SETS = 4
-
-
 _LARGEST_MIXED_SET = 6
-
-
 _MOSTLY = 0.8
-
-
 _LEAST_Z = 5.0
 
 
@@ -168,7 +155,6 @@ def _find(
         for name, column in samples.items()
         if squeezed(str(name)) not in taken
     }
-    columns = {name: values for name, values in columns.items() if _could_serve(values, classed)}
     group = batch = None
     if study.groups is None and "group" not in declined:
         group = _find_group(columns, classed)
@@ -212,9 +198,9 @@ def _find_group(columns: dict[str, pd.Series], study: Study) -> Candidate | None
     candidates = [
         Candidate(name, values, _names_group(name, values, study.labels))
         for name, values in columns.items()
-        if not _is_technical(name)
+        if not _is_technical(name) and _could_serve(values, study)
     ]
-    candidates += _stems(study)
+    candidates += _stems(columns, study)
     if named := [candidate for candidate in candidates if candidate.is_named]:
         return min(named, key=lambda candidate: candidate.codes.max())  # a family holds patients
     candidates = [
@@ -229,28 +215,50 @@ def _find_group(columns: dict[str, pd.Series], study: Study) -> Candidate | None
         if not _NAMES_PLACE.fullmatch(squeezed(candidate.column or ""))
         or _is_small(candidate.codes)
     ]
-    if not candidates:
-        return None
-    profiles = residual_profiles(study)
-    merits = [likeness(profiles, candidate.codes, study.labels) for candidate in candidates]
-    return candidates[int(np.argmax(merits))] if max(merits) >= _LEAST_Z else None
+    scaled = draw_sketch(study.matrix.values, study.kind).scaled
+    best = _most_alike(candidates, scaled, study) if candidates else None
+    close = close_sets(scaled, study.batch)
+    if close is None or not _is_like_patients(close, study.labels):
+        return best
+    if best is not None and _share_of_one_class(close, best.codes) >= _MOSTLY:
+        return best  # which keeps those sets whole, and can be found in a test set too
+    return CloseSets.among(study, close)
 
 
-def _stems(study: Study) -> list[Candidate]:
-    if study.samples.dtype.kind in "iuf" or not study.samples.is_unique:
-        return []
+def _most_alike(candidates: list[Candidate], scaled: Floats, study: Study) -> Candidate | None:
+    """A measurement, such as a patient's BMI, ties samples too, but yields to any id."""
+    profiles = residual_profiles(scaled, study)
+    merits = {own: likeness(profiles, own.codes, study.labels) for own in candidates}
+    return max(
+        (own for own in candidates if merits[own] >= _LEAST_Z),
+        key=lambda own: (not own.values.str.fullmatch(r"-?\d+\.\d+").any(), merits[own]),
+        default=None,
+    )
+
+
+def _stems(columns: dict[str, pd.Series], study: Study) -> list[Candidate]:
+    """Of the sample names, and of any column that names each sample, as GEO's title does."""
+    sources: dict[str | None, pd.Series] = {}
+    if study.samples.dtype.kind not in "iuf" and study.samples.is_unique:
+        sources[None] = names_of(study.samples)
+    for name, values in columns.items():
+        if values.is_unique and values.str.contains("[A-Za-z]").mean() > 0.5:
+            sources[name] = values
     found: dict[bytes, Candidate] = {}
-    parts = [rf"^((?:[^-_. ]+[-_. ]){{{n}}}[^-_. ]+)[-_. ]" for n in (1, 2, 3)]
-    for pattern in (*STEM_PATTERNS, *parts, r"[-_. ]([^-_. ]+)$", r"[-_. ]([^-_. ]+)[-_. ]"):
-        stems = parts_of_names(study.samples, pattern)
+    for (column, names), pattern in product(sources.items(), _STEMS):
+        stems = parts_of_names(names, pattern)
         if not _could_serve(stems, study) or stems.str.fullmatch(_BATCH_IN_NAME).all():
             continue
-        candidate = Candidate(None, stems, False, pattern)
+        candidate = Candidate(column, stems, False, pattern)
+        if column is not None and not _is_small(candidate.codes):  # a title may name a subtype
+            continue
         # mouse1_WT and mouse1_KO may be two mice, so a stem of two classes must show it is one.
         is_named = (
             all(map(_STEM_OF_INDIVIDUAL.search, stems))
             and _share_of_one_class(candidate.codes, study.labels) == 1
         )
+        if column is not None and pattern == STEM_PATTERNS[0]:  # individuals 212A and 212B
+            is_named |= bool(_NAMES_GROUP.fullmatch(squeezed(column)))
         is_named |= bool(stems.str.fullmatch(r"TCGA.\w\w.\w{4}").all())
         key = candidate.codes.tobytes()
         if is_named or key not in found:
@@ -288,9 +296,9 @@ def _find_batch(columns: dict[str, pd.Series], study: Study) -> Candidate | None
     candidates = [
         Candidate(name, values, True)
         for name, values in columns.items()
-        if _names_batch(name, values, classed)
+        if _could_serve(values, classed) and _names_batch(name, values, classed)
     ]
-    if _could_serve(in_names := parts_of_names(study.samples, _BATCH_IN_NAME), classed):
+    if _could_serve(in_names := parts_of_names(names_of(study.samples), _BATCH_IN_NAME), classed):
         candidates.append(Candidate(None, in_names, True, _BATCH_IN_NAME))
     candidates = [c for c in candidates if 2 * c.values.nunique() <= len(c.values)]
     found = None

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from genejury import checks
-from genejury.arrays import Ints
+from genejury.arrays import Floats, Ints
 from genejury.errors import InputError, counted, option
 from genejury.io.cohort import Cohort
 from genejury.io.names import loose_label
@@ -25,14 +26,18 @@ def column_as_text(column: pd.Series) -> pd.Series:
     return pd.Series(cells, column.index, object, column.name)
 
 
-def parts_of_names(samples: pd.Index, pattern: str) -> pd.Series:
-    matches = map(re.compile(pattern).search, map(str, samples))
-    return pd.Series([match[1] if match else "" for match in matches], samples, object)
+def parts_of_names(names: pd.Series, pattern: str) -> pd.Series:
+    matches = map(re.compile(pattern).search, map(str, names))
+    return pd.Series([match[1] if match else "" for match in matches], names.index, object)
+
+
+def names_of(samples: pd.Index) -> pd.Series:
+    return pd.Series(samples.to_flat_index(), samples)
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A column of the sheet, what `pattern` finds in the sample names, or two candidates `crossed`.
+    """A column, what `pattern` finds in it or in the sample names, or two candidates `crossed`.
 
     It `is_named` if its title alone says what it is. Otherwise its samples had to be alike.
     """
@@ -44,7 +49,7 @@ class Candidate:
     crossed: tuple["Candidate", ...] = ()
 
     def crossed_with(self, other: "Candidate") -> "Candidate":
-        both = f"{self.column or 'sample names'} + {other.column or 'sample names'}"
+        both = f"{self.title} + {other.title}"
         return Candidate(both, self.batches + " + " + other.batches, True, crossed=(self, other))
 
     def of(self, cohort: Cohort) -> "Candidate | None":
@@ -53,10 +58,17 @@ class Candidate:
             first, second = (part.of(cohort) for part in self.crossed)
             return first.crossed_with(second) if first and second else first or second
         if self.column is None:
-            return replace(self, values=parts_of_names(cohort.X.index, self.pattern))
+            return replace(self, values=parts_of_names(names_of(cohort.X.index), self.pattern))
         if self.column not in cohort.samples:
             return None
-        return replace(self, values=column_as_text(cohort.samples[self.column]))
+        values = column_as_text(cohort.samples[self.column])
+        return replace(
+            self, values=parts_of_names(values, self.pattern) if self.pattern else values
+        )
+
+    @property
+    def title(self) -> str:
+        return self.column or "sample names"
 
     @property
     def groups(self) -> pd.Series:
@@ -75,10 +87,55 @@ class Candidate:
 
     @property
     def source(self) -> str:
-        if self.column is not None:
+        if not self.pattern:
             return f"The column {self.column!r}"
         tied = self.values[self.values.duplicated(keep=False) & (self.values != "")]
-        return f"The stem of the sample names ({tied.iloc[0]!r} in {str(tied.index[0])!r})"
+        stem, sample = tied.iloc[0], str(tied.index[0])
+        if self.column is None:
+            return f"The stem of the sample names ({stem!r} in {sample!r})"
+        return f"The stem of the column {self.column!r} ({stem!r} for {sample!r})"
+
+    @property
+    def reason(self) -> str:
+        why = "names who they came from" if self.is_named else "they are alike"
+        return f"it ties samples together and {why}"
+
+
+@dataclass(frozen=True, eq=False)
+class CloseSets(Candidate):
+    """Sets that show in the values alone. A sample is known by those, since names can recur."""
+
+    sets: dict[int, str] = field(default_factory=dict)
+
+    @classmethod
+    def among(cls, study: Study, codes: Ints) -> "CloseSets":
+        names = [f"set {code + 1}" for code in codes]
+        sets = dict(zip(_hashes(study.matrix.values), names, strict=True))
+        return cls(None, pd.Series(names, study.samples, object), False, sets=sets)
+
+    def of(self, cohort: Cohort) -> "Candidate | None":
+        names = [self.sets.get(row, "") for row in _hashes(checks.as_values(cohort.X))]
+        values = pd.Series(names, cohort.X.index, object)
+        return replace(self, values=values) if any(names) else None
+
+    @property
+    def title(self) -> str:
+        return "likeness"
+
+    @property
+    def source(self) -> str:
+        return "Likeness of the samples"
+
+    @property
+    def reason(self) -> str:
+        return (
+            "most of them fall into small sets that are each other's closest, as the samples of "
+            "one individual do"
+        )
+
+
+def _hashes(values: Floats) -> list[int]:
+    return [hash(row.astype(np.float64).tobytes()) for row in values]
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +149,8 @@ class Undeclared:
     def notes(self) -> list[str]:
         said = []
         if (group := self.group) is not None:
-            why = "names who they came from" if group.is_named else "they are alike"
             said.append(
-                f"{group.source} was taken as the group, as it ties samples together and {why}: "
+                f"{group.source} was taken as the group, as {group.reason}: "
                 f"{counted(group.codes.max() + 1, 'group')}. {option('groups', 'none')} declines "
                 "this."
             )
@@ -110,8 +166,8 @@ class Undeclared:
         return self.group is not None and not self.group.is_named
 
     def to_dict(self) -> dict[str, str | None]:
-        """The column behind the group and the batch, or "sample names"."""
-        return {role: own and (own.column or "sample names") for role, own in vars(self).items()}
+        """The column behind the group and the batch, "sample names" or "likeness"."""
+        return {role: own and own.title for role, own in vars(self).items()}
 
     def applied(self, cohort: Cohort) -> Cohort:
         """`cohort`, with the same columns declared where it has them and declares no others."""
