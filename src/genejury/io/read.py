@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Flags, Floats
-from genejury.errors import InputError, check_choice, counted, listed, option
+from genejury.errors import InputError, check_choice, check_type, counted, listed, option
 from genejury.io.annotation import annotate, best_name_first
 from genejury.io.cohort import Cohort
 from genejury.io.layout.clinical import set_aside_coded_labels
@@ -31,6 +31,7 @@ from genejury.io.samples.outcomes import Order, OutcomeOptions, take_continuous,
 from genejury.io.samples.pseudobulk import sum_cells
 from genejury.io.samples.sheet import SheetSource, read_sheets, stacked
 from genejury.io.samples.suggestions import survival_notes
+from genejury.io.samples.tcga import drop_normal_tissue
 from genejury.io.stored import make_dense
 from genejury.io.tables.cells import NO_TEXT, Spelling
 from genejury.io.tables.source import existing
@@ -165,9 +166,15 @@ def read(
     *of_outcome, of_group, of_batch = roles
     columns = [role.column for role in roles if role.column is not None]
     conditions = roster.conditions(where)
+    check_type(pseudobulk, str | Sequence | None, f"a column's name for {option('pseudobulk')}")
     summed_by = pseudobulk.split(",") if isinstance(pseudobulk, str) else list(pseudobulk or ())
     decimal = decimal and check_choice(option("decimal"), decimal, ("point", "comma"))
     time_unit = time_unit and check_choice(option("time_unit"), time_unit, DAYS_IN)
+    if time_unit and time is None and known_genes is None:
+        raise InputError(
+            f"{option('time_unit')} is the unit of {option('time')}, which is not given. Give "
+            "both, or neither."
+        )
     request = Request(
         Spelling(decimal, _names(missing)),
         wanted=(*columns, *summed_by, *(column for column, _ in conditions)),
@@ -203,6 +210,7 @@ def read(
     patients = join(matrix, named, request.wanted)
     for condition in conditions:
         roster.keep_where(matrix, *condition)
+    drop_normal_tissue(matrix, of_outcome, [column for column, _ in conditions])
     if summed_by:
         matrix.check_faults()
         patients.append(sum_cells(matrix, summed_by, roles))
