@@ -10,7 +10,7 @@ from reference import shared
 import genejury as gj
 
 TUMOURS = [f"TCGA-AA-{i:04}-01A-11R" for i in range(6)]
-NORMALS = [f"TCGA-AA-{i:04}-11A-11R" for i in range(2)]
+METASTASES = [f"TCGA-AA-{i:04}-06A-11R" for i in range(2)]
 PATIENTS = pd.DataFrame({"PATIENT_ID": [name[:12] for name in TUMOURS], "OS": list("ld") * 3})
 
 
@@ -41,18 +41,18 @@ def test_a_sheet_of_samples_leads_to_a_sheet_of_patients(write, order, names):
 
 @pytest.mark.parametrize("dots", [False, True])
 def test_barcodes_find_their_patient_who_becomes_the_group(dots):
-    names = [name.replace("-", ".") if dots else name for name in TUMOURS + NORMALS]
+    names = [name.replace("-", ".") if dots else name for name in TUMOURS + METASTASES]
     cohort = gj.read(matrix(names), samples=PATIENTS, label="OS")
     assert list(cohort.y) == list("ldldldld")
-    assert list(cohort.groups) == [name[:12] for name in TUMOURS + NORMALS]
+    assert list(cohort.groups) == [name[:12] for name in TUMOURS + METASTASES]
 
 
 def test_the_patient_is_no_group_if_declined_overruled_or_tying_nothing():
     options = {"samples": PATIENTS, "label": "OS"}
-    both = matrix(TUMOURS + NORMALS)
+    both = matrix(TUMOURS + METASTASES)
     assert gj.read(both, group="none", **options).groups is None
-    assert set(gj.read(both, group_pattern="-(.1)A", **options).groups) == {"01", "11"}
-    assert gj.read(both, exclude_samples=NORMALS, **options).groups is None
+    assert set(gj.read(both, group_pattern="-(0.)A", **options).groups) == {"01", "06"}
+    assert gj.read(both, exclude_samples=METASTASES, **options).groups is None
 
 
 def test_a_name_claims_only_the_samples_that_extend_it():
@@ -65,7 +65,7 @@ def test_a_name_claims_only_the_samples_that_extend_it():
 def test_a_sample_left_off_a_sheet_does_not_come_back_through_its_patient():
     tumours = PATIENTS[["PATIENT_ID"]].assign(SAMPLE_ID=[n[:15] for n in TUMOURS], kind="primary")
     for sheets in tumours, [PATIENTS, tumours]:
-        assert list(gj.read(matrix(TUMOURS + NORMALS), samples=sheets).X.index) == TUMOURS
+        assert list(gj.read(matrix(TUMOURS + METASTASES), samples=sheets).X.index) == TUMOURS
     sheet = pd.DataFrame({"sample": ["a1", "a2"], "y": ["p", "q"]})
     assert list(gj.read(matrix(["a1", "a1_old", "a2"]), samples=sheet).X.index) == ["a1", "a2"]
 

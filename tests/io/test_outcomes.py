@@ -274,7 +274,7 @@ def test_predict_reads_only_the_kind_of_outcome_that_the_model_has(write):
     path = str(write(f"@relation r\n{header}@attribute class {{{ids}}}\n@data\n{rows}", "m.arff"))
     assert _read(model, path, ["g1"], {}).y is None
     assert _read(model, path, ["g1"], SURVIVAL).y["event"].sum() == 15
-    with pytest.raises(gj.InputError, match=r"predicts survival.*time= and event="):
+    with pytest.raises(gj.InputError, match=r"predicts survival.*time=.* and .*event="):
         _read(model, path, ["g1"], {"label": "status"})
 
 

@@ -158,6 +158,11 @@ def is_follow_up(name: str) -> bool:
     return bool(words & _AWAITED) and words <= _AWAITED | _NOTED | _BETWEEN | _LETTERS
 
 
+def are_one_endpoint(first: str, second: str) -> bool:
+    """Whether two columns could go together, as OS_STATUS and DFS_MONTHS cannot."""
+    return len({*follow_up_words(first), *follow_up_words(second)} & ENDPOINTS) < 2
+
+
 def are_follow_up(names: Sequence[str]) -> Flags:
     """`is_follow_up` for very many names."""
     found = matching(names, f"(?i)(^|[^a-z])({_FOLLOW_UP_WORD})|(?-i:[a-z][A-Z])")

@@ -28,8 +28,9 @@ def set_aside_follow_up(matrix: Matrix, request: Request, outcome_columns: Seque
     if not found.any():
         return
     found &= ~request.sure_genes(names)
-    # A range may take in more than the user thinks, but the option has the last word.
-    if request.data_columns and matrix.tabular and matrix.genes_in == "columns" and found.any():
+    # For classes, the option is promised the last word, though a range may take in too much.
+    declared = request.data_columns and matrix.tabular and matrix.genes_in == "columns"
+    if declared and not outcome_columns and found.any():
         matrix.notes.append(
             f"Kept {listed(matrix.features.index[found], 10)} among the genes, as "
             f"{option('data_columns')} says. Such follow-up would predict the outcome and flatter "

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable
+from numbers import Real
 from pathlib import Path
 
 import pandas as pd
 
+from genejury.errors import check_type
 from genejury.io.tables.cells import is_number
 from genejury.io.tables.lines import Lines
 from genejury.io.tables.source import container, existing, read_text
@@ -25,6 +27,9 @@ def read_names(source: str | Path | Iterable[str]) -> list[str]:
         if source.lower().endswith((".txt", ".csv", ".tsv", ".xlsx")) and "," not in source:
             existing(source)
         source = source.split(",")
+    elif isinstance(source, Real):  # one Entrez id, or a code for no value
+        source = [str(source)]
+    check_type(source, Iterable, "a list of names, text with commas or a file")
     return [name for name in (str(name).strip() for name in source) if name]
 
 
@@ -39,6 +44,8 @@ def table_of_names(source: str | Path) -> pd.DataFrame:
 
 
 def names_in_table(table: pd.DataFrame, has_heading: bool = False) -> list[str]:
+    if table.empty:
+        return []
     if len(table) == 1 and table.shape[1] > 1:
         return table.iloc[0].tolist()
     columns = [cells.tolist() for _, cells in table.items()]

@@ -9,7 +9,7 @@ import pandas as pd
 from genejury.errors import InputError, listed, option_of
 from genejury.io.names import find_name
 from genejury.io.tables.cells import NO_TEXT, as_text
-from genejury.io.vocabulary import squeezed
+from genejury.io.vocabulary import is_follow_up, squeezed
 
 _MOST_CLASSES = 20
 _PERSON = "patient|donor|subject|individual|participant|animal|mouse"
@@ -113,6 +113,8 @@ def candidates(samples: pd.DataFrame) -> dict[str, tuple[dict[str, int], list[st
             "group": levels >= max(3, total / 10) and total >= 1.2 * levels,
             "batch": 3 * levels <= total,
         }
+        if is_follow_up(str(name)):  # what became of a patient is no part of the design
+            fits["group"] = fits["batch"] = False
         if roles := [role for role, fit in fits.items() if fit]:
             found[str(name)] = ({str(level): int(n) for level, n in counts.items()}, roles)
     return found

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from genejury.errors import InputError, counted, listed, option
+from genejury.errors import InputError, check_type, counted, listed, option
 from genejury.io.names import loose_label, tidy_label
 from genejury.io.samples.columns import names_patients, sample_column
 from genejury.io.tables.cells import NO_TEXT
@@ -26,7 +26,9 @@ class Role(NamedTuple):
     pattern: re.Pattern[str] | None = None
 
     @classmethod
-    def of(cls, name: str, column: str | None, pattern: str | None) -> "Role":
+    def of(cls, name: str, column: str | None, pattern: str | None = None) -> "Role":
+        check_type(column, str | None, f"the name of one column for {option(name)}")
+        check_type(pattern, str | re.Pattern | None, f"text for {option(name + '_pattern')}")
         try:
             return cls(name, column, None if pattern is None else re.compile(pattern))
         except re.error as fault:

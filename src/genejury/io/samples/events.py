@@ -81,6 +81,7 @@ def _named(values: list[str], given: EventValues, title: str, new_samples: bool)
         names = split_list(given, ",", lambda text: bool(called(text)))
     else:
         names = list(map(str, given if isinstance(given, Iterable) else [given]))
+    names = names or [""]
     events = [value for value in values if any(value in called(name) for name in names)]
     absent = [name.strip() for name in names if not called(name)]
     # New samples may lack a kind of event, or have none. Two other values are another coding.

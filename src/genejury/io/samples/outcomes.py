@@ -1,7 +1,7 @@
 """A survival or continuous outcome, from the columns of the samples."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -11,13 +11,14 @@ import pyarrow as pa
 
 from genejury.arrays import Flags
 from genejury.checks import SURVIVAL_RECORD
-from genejury.errors import InputError, counted, listed, option
+from genejury.errors import InputError, check_type, counted, listed, option
 from genejury.io.names import loose_label
 from genejury.io.samples.columns import sample_column
 from genejury.io.samples.design import Role, merged, role_values, spellings
 from genejury.io.samples.events import EventValues, event_values
 from genejury.io.samples.labels import ClassChoice, split_list
 from genejury.io.tables.cells import NO_TEXT, Spelling, decimal_mark, is_number, to_numbers
+from genejury.io.vocabulary import ENDPOINTS, TIME_UNITS, are_one_endpoint, follow_up_words
 
 Order: TypeAlias = str | Iterable[str | int]
 
@@ -60,6 +61,12 @@ class OutcomeOptions:
                 f"{order} lists the grades of the column in {option('outcome')}, lowest first. It "
                 f"needs that option, and does not go with {time} or {option('classes')}."
             )
+        check_type(self.classes, Iterable | None, f"text, a list or a dict for {option('classes')}")
+        if isinstance(self.order, Set | Mapping) or not isinstance(self.order, Iterable | None):
+            raise InputError(
+                f"{order} needs the grades as text or a list, lowest first, not a "
+                f"{type(self.order).__name__}: {option('order', 'I,II,III')}."
+            )
 
     def _given(self, *keywords: str) -> list[str]:
         return [option(keyword) for keyword in keywords if getattr(self, keyword) is not None]
@@ -74,9 +81,9 @@ class OutcomeOptions:
     def roles(self) -> list[Role]:
         """Where the outcome is: the time and the event, or else one column or pattern."""
         if self.time is not None:
-            return [Role("time", self.time), Role("event", self.event)]
+            return [Role.of("time", self.time), Role.of("event", self.event)]
         if self.outcome is not None:
-            return [Role("outcome", self.outcome)]
+            return [Role.of("outcome", self.outcome)]
         return [Role.of("label", self.label, self.label_pattern)]
 
 
@@ -121,6 +128,7 @@ def take_survival(
     of_time, of_event = asked.roles
     cells, status = _cells(samples, of_time), _words(samples, of_event, spelling, notes)
     _check_columns(cells, status)
+    _check_endpoints(str(cells.name), str(status.name), samples.columns)
     remedy = "Times must be plain numbers in one unit, not dates; censoring goes in the event."
     time = _numbers(cells, "time", spelling, remedy)
     if (negative := time < 0).any():
@@ -243,6 +251,24 @@ def _check_columns(time: pd.Series, status: pd.Series) -> None:
             f"{status.name!r} has {len(codes):,}, so they seem to be swapped. Give "
             f"{option('time', status.name)} and {option('event', time.name)}."
         )
+
+
+def _check_endpoints(time: str, event: str, columns: Iterable[str]) -> None:
+    """Refuse OS_MONTHS with DFS_STATUS beside DFS_MONTHS. Without that, one time may serve both."""
+    if are_one_endpoint(time, event):
+        return
+    for own in columns:
+        words = set(follow_up_words(own))
+        if (
+            own != event
+            and words & ENDPOINTS
+            and words & TIME_UNITS
+            and are_one_endpoint(own, event)
+        ):
+            raise InputError(
+                f"The time {time!r} and the event {event!r} are of different endpoints. Give "
+                f"{option('time', own)} with that event, or the event that goes with {time!r}."
+            )
 
 
 def _check_missing_times(time: pd.Series, event: pd.Series) -> None:

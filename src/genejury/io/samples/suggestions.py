@@ -8,7 +8,13 @@ from genejury.io.cohort import Cohort
 from genejury.io.samples.columns import label_advice
 from genejury.io.samples.events import is_flag, meaning_of_word
 from genejury.io.tables.cells import as_text, is_row_number
-from genejury.io.vocabulary import ENDPOINTS, TIME_UNITS, follow_up_words, is_follow_up, names_ids
+from genejury.io.vocabulary import (
+    TIME_UNITS,
+    are_one_endpoint,
+    follow_up_words,
+    is_follow_up,
+    names_ids,
+)
 
 _FEWEST_VALUES = 5
 
@@ -35,15 +41,15 @@ def measured_columns(samples: pd.DataFrame) -> list[str]:
 
 def survival_columns(samples: pd.DataFrame) -> list[tuple[str, str]]:
     """Each column that looks like an event, after the column most likely to be its time."""
-    times = [name for name in _numeric(samples) if _is_time(name) and samples[name].min() >= 0]
+    times = [name for name in _numeric(samples) if _is_time(name) and samples[name].median() >= 0]
     pairs = []
     for event in (str(name) for name, column in samples.items() if times and _is_event(column)):
         words = set(follow_up_words(event))
-        fits = {}
-        for time in times:
-            theirs = set(follow_up_words(time))
-            if len((words | theirs) & ENDPOINTS) < 2:  # OS_STATUS does not go with DFS_MONTHS
-                fits[time] = len(words & theirs), samples[time].count()
+        fits = {
+            time: (len(words.intersection(follow_up_words(time))), samples[time].count())
+            for time in times
+            if are_one_endpoint(time, event)
+        }
         if fits:
             pairs.append((max(fits, key=fits.__getitem__), event))
     return pairs

@@ -85,7 +85,9 @@ def checked_horizons(given: Any, records: Labels) -> tuple[float, ...]:
     try:
         times = np.array(given.split(",") if isinstance(given, str) else given, float).ravel()
     except (TypeError, ValueError):
-        raise InputError(f"Give times as numbers, as in {option('horizon', '12,60')}.") from None
+        times = np.empty(0)
+    if isinstance(given, bool) or not times.size:
+        raise InputError(f"Give times as numbers, as in {option('horizon', '12,60')}.")
     first, last = records["time"][records["event"]].min(), records["time"].max()
     for time in times.tolist():
         if not first <= check_number("A horizon", time, 0, strict=True) < last:

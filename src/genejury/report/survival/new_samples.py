@@ -69,7 +69,8 @@ def validation_sentences(test: Validation) -> list[str]:
     if own.calibration_slope is not None and own.calibration_slope_interval is not None:
         slope = with_interval(own.calibration_slope, own.calibration_slope_interval, 2)
         sentences.append(
-            f"Calibration slope {slope}; 1 is ideal, and less means too wide a spread."
+            f"Calibration slope {slope}; 1 is ideal. Below it the risks are too far apart, and "
+            "above it too close together."
         )
     if own.log_rank_p is not None:
         low, high = own.risk_groups["n"]
