@@ -111,10 +111,12 @@ def test_a_sample_named_like_a_formula_stays_text():
     assert table(run("model.json one.csv"))["sample"].tolist() == ["'=1+1"]
 
 
-def test_it_loads_no_compiler_and_no_plotting_or_learning_library():
-    options = "predict model.json new.csv --samples sheet.csv --label status --adapt"
+@pytest.mark.parametrize("outcome", ["", "--samples sheet.csv --label status"])
+def test_it_loads_no_compiler_and_no_plotting_or_learning_library(outcome):
+    options = f"predict model.json new.csv --adapt {outcome}"
     command = [sys.executable, "-X", "importtime", "-m", "genejury", *options.split()]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.split("|")[-1].strip().split(".")[0] for line in log.splitlines()}
     assert "numpy" in loaded
-    assert not loaded & {"numba", "llvmlite", "sklearn", "scipy", "matplotlib"}
+    assert not loaded & {"numba", "llvmlite", "sklearn", "matplotlib"}
+    assert outcome or "scipy" not in loaded  # the search for patients needs it

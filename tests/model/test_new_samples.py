@@ -37,11 +37,11 @@ def test_a_path_is_read(tmp_path):
 
 
 def test_absent_genes_are_named_with_their_near_matches():
-    renamed = NEW.rename(columns={"Gene0": "GENE0", "Gene1": "Gene1.12"}).drop(columns="Gene2")
+    renamed = NEW.rename(columns={"Gene0": "GENE-0", "Gene1": "Gene1.12"}).drop(columns="Gene2")
     with pytest.raises(InputError, match="lacks 3 of") as refusal:
         exported("knn").predict(renamed)
     assert "'Gene0', 'Gene1', 'Gene2'." in str(refusal.value)
-    assert "'GENE0' for 'Gene0'; 'Gene1.12' for 'Gene1'." in str(refusal.value)
+    assert "'GENE-0' for 'Gene0'; 'Gene1.12' for 'Gene1'." in str(refusal.value)
     with pytest.raises(InputError, match="lacks 8 of the model's 8"):
         exported("knn").predict(NEW.add_prefix("x"), fill_absent=True)
 

@@ -1,5 +1,6 @@
 """A matrix with all that is known about its samples and genes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -127,6 +128,23 @@ def take_samples(cohort: Cohort, kept: Flags) -> Cohort:
     names = "X", "y", "samples", "groups", "batch", "cohorts"
     tables = {name: getattr(cohort, name) for name in names}
     return replace(cohort, **{k: table[kept] for k, table in tables.items() if table is not None})
+
+
+def with_spelling(cohort: Cohort, places: Mapping[str, int]) -> Cohort:
+    """`cohort` with the columns at these `places` under the names that they had elsewhere."""
+    own = cohort.X.columns
+    names = {own[j]: gene for gene, j in places.items() if str(own[j]) != gene}
+    if not names:
+        return cohort
+    old, new = next(iter(names.items()))
+    note = f"Matched {counted(len(names), 'id')} in another form, such as {old!r} for {new!r}."
+    return replace(
+        cohort,
+        X=cohort.X.rename(columns=names),
+        features=cohort.features.rename(index=names),
+        repeated_genes={names.get(gene, gene): n for gene, n in cohort.repeated_genes.items()},
+        notes=[*cohort.notes, note],
+    )
 
 
 def each_cohort(cohort: Cohort) -> dict[str, Cohort]:

@@ -1,7 +1,7 @@
 """The genes that a cell of annotation names, and the spellings that are one gene."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
@@ -11,12 +11,14 @@ from genejury.io.tables.text_frames import as_texts
 from genejury.io.vocabulary import matching, squeezed
 
 SEPARATOR = " /// "
+ACCESSION = r"(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2})"  # UniProt's
 
 _NO_GENE = frozenset(["", "-", "--", "---", "NA", "N/A", "#N/A", "nan", "NaN", "null", "NULL"])
 # The places in an entry of gene_assignment: accession // symbol // title // band // Entrez id.
 _ASSIGNED = {"symbol": 1, "Entrez id": 4, "Ensembl id": 0}
 # These come last among a probe's genes: MIR4640 /// DDR1 was designed for DDR1.
 _BYSTANDER = re.compile(r"(?i)(LOC|MIR|LINC|SNOR[AD])\d")
+_PROTEIN = re.compile(rf"{ACCESSION}(?:-\d+)?")
 _ASSIGNMENT = "geneassignment"
 _ANY_ID = "(ids?)?"
 # For each way to name genes: the titles of its columns, the surest first, and a gene's shape.
@@ -68,6 +70,40 @@ def find_genes(wanted: Sequence[str], names: Sequence[str]) -> dict[str, int]:
     keys, own = gene_keys(wanted, names)
     places = {key: j for j, key in reversed(list(enumerate(own)))}
     return {gene: places[key] for gene, key in zip(wanted, keys, strict=True) if key in places}
+
+
+def find_regrouped(wanted: Sequence[str], names: Sequence[str]) -> dict[str, int]:
+    """The place of each `wanted` protein group that `names` has only with other members.
+
+    Every search groups proteins afresh. Two groups are one if each shares more accessions with the
+    other than with any third.
+    """
+    same, holders = set(wanted).intersection(names), defaultdict(list)
+    for group in set(wanted) - same:
+        for protein in _proteins(group):
+            holders[protein].append(group)
+    if not holders:
+        return {}
+    shared = Counter(
+        (group, j)
+        for j, name in enumerate(names)
+        if name not in same
+        for protein in _proteins(name)
+        for group in holders.get(protein, ())
+    )
+    offers = defaultdict(list)
+    for pair, count in shared.items():
+        for side in pair:
+            offers[side].append(count)
+    return {
+        group: j
+        for (group, j), count in sorted(shared.items())
+        if all(sum(n >= count for n in offers[side]) == 1 for side in (group, j))
+    }
+
+
+def _proteins(group: str) -> set[str]:
+    return set(filter(_PROTEIN.fullmatch, map(str.strip, group.split(";"))))
 
 
 def genes_in_cell(cell: str, naming: str = "symbol") -> list[str]:

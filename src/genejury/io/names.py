@@ -47,7 +47,8 @@ def distinct(names: Sequence[str]) -> list[str]:
 
 def unnumbered(name: str) -> str:
     """A name without a closing .2, which is the number of a repeat or a version."""
-    return re.sub(r"\.\d+$", "", name)
+    stem, dot, number = name.rpartition(".")
+    return stem if dot and number.isdecimal() else name
 
 
 def unversioned(gene: str) -> str:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from genejury.errors import InputError, counted, listed, option, option_of
-from genejury.io.cohort import Cohort
-from genejury.io.gene_ids import NAMINGS, annotated_genes, gene_keys
+from genejury.io.cohort import Cohort, with_spelling
+from genejury.io.gene_ids import NAMINGS, annotated_genes, find_regrouped, gene_keys
 from genejury.io.probes import Columns, assign_probes, genes_in_ids, with_genes
 
 # Of the smallest cohort's genes. Unrelated chips share their control probes, about 1%.
@@ -54,9 +54,13 @@ def on_shared_genes(cohorts: Mapping[str, Cohort], *, for_test: bool = False) ->
 
     Of ids, symbols, Entrez and Ensembl ids, the one that matches most genes is used. A cohort
     without such annotation stands in with its ids. Genes are spelt as in the first cohort. A test
-    set may lack some of the training rows, so there ids that only number them count too.
+    set may lack some of the training rows, so there ids that only number them count too. So do
+    genes with no value, lest a test set's values decide what the model may use.
     """
-    naming, platforms, keys, matched = _best_naming(list(cohorts.values()), trust_ids=for_test)
+    ids = {name: list(map(str, cohort.X.columns.tolist())) for name, cohort in cohorts.items()}
+    first = next(iter(ids.values()))
+    cohorts = {k: with_spelling(c, find_regrouped(first, ids[k])) for k, c in cohorts.items()}
+    naming, platforms, keys, matched = _best_naming(list(cohorts.values()), for_test)
     n_shared = len(matched[0])
     sizes = {name: len(set(p.values())) for name, p in zip(cohorts, platforms, strict=True)}
     if n_shared <= _LEAST_SHARED * min(sizes.values()):
@@ -74,11 +78,11 @@ def on_shared_genes(cohorts: Mapping[str, Cohort], *, for_test: bool = False) ->
     return SharedGenes(shared, sizes, costs, naming)
 
 
-def _best_naming(cohorts: list[Cohort], trust_ids: bool) -> _Matching:
-    """A column with no value at all names no gene."""
-    measured = [~np.isnan(np.fmax.reduce(c.X.to_numpy(), axis=0)) for c in cohorts]
+def _best_naming(cohorts: list[Cohort], for_test: bool) -> _Matching:
+    """Unless `for_test`, a column with no value at all names no gene."""
+    measured = [~np.isnan(np.fmax.reduce(c.X.to_numpy(), axis=0)) | for_test for c in cohorts]
     matchings = []
-    for naming, columns in _namings(cohorts, trust_ids):
+    for naming, columns in _namings(cohorts, trust_ids=for_test):
         platforms = [
             assign_probes([genes if has else [] for genes, has in zip(named, flags, strict=True)])
             for named, flags in zip(columns, measured, strict=True)
@@ -152,6 +156,6 @@ def _too_few(cohorts: Mapping[str, Cohort], n_shared: int) -> str:
     examples = "; ".join(f"{name} has {listed(c.X.columns, 3)}" for name, c in cohorts.items())
     return (
         f"The cohorts share only {counted(n_shared, 'gene')}: {examples}. Where a cohort's ids are "
-        f"probes or row numbers, give it its own {option_of('read', 'annotation')}, such as its "
-        "GEO platform file. A study file holds such options for each cohort."
+        f"of another kind, give it its own {option_of('read', 'annotation')}, such as its GEO "
+        "platform file or a BioMart table. A study file holds such options for each cohort."
     )

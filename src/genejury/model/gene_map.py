@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import permutations
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from genejury import checks
-from genejury.errors import InputError, listed
+from genejury.errors import InputError, check_type, listed
 from genejury.io.cohort import Cohort
 from genejury.io.gene_ids import find_genes, genes_in_cell, ids_in_cell
 from genejury.io.text_tables import read_text_table
@@ -22,12 +23,15 @@ from genejury.model.matching import column_names
 if TYPE_CHECKING:
     from genejury.model.model import Model
 
-GeneMap: TypeAlias = str | Path | Mapping[Any, Any] | pd.DataFrame
+GeneMap: TypeAlias = str | Path | Mapping[Any, Any] | pd.Series | pd.DataFrame
+
+_FORMS = "the gene map as a path, a data frame, a Series or a dict"
 
 
 def as_gene_map(source: GeneMap) -> pd.DataFrame:
     """A table of text. A header may stay in it as a row, since it names no gene."""
-    if isinstance(source, Mapping):
+    check_type(source, str | PathLike | Mapping | pd.Series | pd.DataFrame, _FORMS)
+    if isinstance(source, Mapping | pd.Series):
         table = pd.DataFrame(list(source.items()), dtype=object)
     elif isinstance(source, pd.DataFrame):
         table = source
@@ -45,31 +49,29 @@ def translate(model: Model, cohort: Cohort, gene_map: pd.DataFrame) -> Cohort:
     """`cohort` under the model's ids, for its signature and its reference genes alike."""
     if model.columns is not None:
         raise InputError("The model was trained without gene names, so a gene map cannot apply.")
-    collapsed = bool(getattr(model, "probes", ()))
-    cohort, n_ids = rename_genes(cohort, list(model.required_genes_), gene_map, collapsed)
+    highest = bool(model.probes) or model.is_portable
+    cohort, n_ids = rename_genes(cohort, list(model.required_genes_), gene_map, highest)
     ids = n_ids.reindex(model.genes_, fill_value=0)
     note = f"The gene map gave {(ids > 0).sum():,} of the {len(ids):,} signature genes."
     if (ids > 1).any():
-        merged = (
-            "The highest of several ids was taken" if collapsed else "Several ids were averaged"
-        )
+        merged = "The highest of several ids was taken" if highest else "Several ids were averaged"
         note += f" {merged} for {listed(ids.index[ids > 1])}."
     return replace(cohort, notes=[*cohort.notes, note])
 
 
 def rename_genes(
-    cohort: Cohort, genes: list[str], gene_map: pd.DataFrame, collapsed: bool
+    cohort: Cohort, genes: list[str], gene_map: pd.DataFrame, highest: bool
 ) -> tuple[Cohort, pd.Series]:
     """`cohort` under the names of `genes`, and how many of its ids each gene was made from.
 
-    Several ids are averaged, or merged as in training where its probes were `collapsed`. Ids that
-    the map does not translate stay as they are.
+    Several ids are averaged. The `highest` is for genes that were collapsed so in training, and for
+    a portable model, since a mean depends on the scale. Ids that the map lacks stay as they are.
     """
     table = cohort.X.set_axis(column_names(cohort.X), axis=1).select_dtypes("number")
     pairs = _pairs(table.columns.tolist(), genes, gene_map)
     values = pd.DataFrame(checks.as_values(table).T, index=table.columns, dtype=float)
     by_gene = values.loc[pairs["theirs"]].groupby(pairs["ours"].to_numpy(), sort=False)
-    renamed = by_gene.max() if collapsed else by_gene.mean()
+    renamed = by_gene.max() if highest else by_gene.mean()
     kept = values[~values.index.isin(pairs["theirs"]) & ~values.index.isin(renamed.index)]
     X = pd.concat([renamed, kept]).T.set_axis(table.index)
     cohort = replace(cohort, X=X, features=pd.DataFrame(index=X.columns), probes=())

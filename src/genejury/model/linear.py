@@ -58,7 +58,7 @@ def breakdown(model: Model, prepared: Floats, samples: pd.Index) -> pd.DataFrame
     terms = np.concatenate([baseline, terms], axis=2)
     genes = np.array([BASELINE, *model.required_genes_[scores.genes]], dtype=object)
     sample, label, gene = np.indices(terms.shape).reshape(3, -1)
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "sample": samples[sample],
             "class": scores.names[label],
@@ -66,6 +66,7 @@ def breakdown(model: Model, prepared: Floats, samples: pd.Index) -> pd.DataFrame
             "contribution": terms.ravel(),
         }
     )
+    return table if model.readout.n_outputs > 1 else table.drop(columns="class")
 
 
 def formula(

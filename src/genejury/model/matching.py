@@ -15,11 +15,14 @@ import pandas as pd
 from genejury import checks
 from genejury.arrays import Flags, Floats, Ints
 from genejury.errors import InputError, counted, listed, option, option_of
-from genejury.io.cohort import ONE_AT_A_TIME, Cohort, refuse_pooled
+from genejury.io.cohort import ONE_AT_A_TIME, Cohort, refuse_pooled, with_spelling
+from genejury.io.gene_ids import find_genes, find_regrouped, plain_id
 from genejury.io.names import distinct, folded, unnumbered
+from genejury.io.probes import collapse_probes
 from genejury.io.vocabulary import squeezed
 from genejury.model.absent import absence_cost, bearable_loss, lost_weight
 from genejury.model.namesakes import check_namesakes
+from genejury.model.probes import from_probes
 from genejury.model.ranks import rankable
 
 if TYPE_CHECKING:
@@ -62,15 +65,32 @@ def as_cohort(X: Any, known: Collection[str]) -> Cohort:
 
 def _turned(table: pd.DataFrame, known: set[str]) -> pd.DataFrame:
     def found(names: Any) -> int:
-        return len(known.intersection(map(str, names.tolist())))
+        return len(plain.intersection(plain_id(str(name)) for name in names.tolist()))
 
-    across = found(table.columns)
-    if across == len(known):
+    if known.issubset(table.columns.tolist()):
         return table
+    plain = set(map(plain_id, known))
+    across = found(table.columns)
     if table.shape[1] and table.dtypes.iloc[0].kind == "O" and found(table.iloc[:, 0]) > across:
         return table.set_index(table.columns[0]).select_dtypes("number").T
     numbered = isinstance(table.index, pd.RangeIndex)
     return table.T if not numbered and found(table.index) > across else table
+
+
+def as_model_genes(model: Model, cohort: Cohort) -> Cohort:
+    """`cohort` under the model's names: from its probes, their other forms, or the annotation."""
+    cohort = from_probes(model, cohort)
+    if model.columns is not None or (find_columns(model, cohort.X) >= 0).all():
+        return cohort
+    wanted = list(dict.fromkeys([*model.required_genes_, *model.namesakes]))
+    names = list(map(str, cohort.X.columns.tolist()))
+    if places := find_regrouped(wanted, names) | find_genes(wanted, names):
+        return with_spelling(cohort, places)
+    if len(cohort.features.columns):
+        collapsed = collapse_probes(cohort, frozenset(wanted))
+        if collapsed.X.columns.isin(wanted).any():
+            return collapsed
+    return cohort
 
 
 def column_names(table: pd.DataFrame) -> list[str]:
@@ -99,6 +119,12 @@ def match_genes(model: Model, cohort: Cohort, fill_absent: bool = False) -> NewS
         found = checks.as_values(taken)
         values[:, ~absent] = found = rankable(found) if model.is_portable else found
         checks.refuse_infinite(found, taken)
+    empty = (np.isnan(values).all(axis=0) & ~absent)[model.signature]
+    if empty.any():
+        notes.append(
+            f"No sample has a value for {empty.sum():,} of the signature's {len(empty):,} genes: "
+            f"{listed(model.genes_[empty], 10)}. They count as missing values did in training."
+        )
     return NewSamples(values, table, absent, notes)
 
 
@@ -127,9 +153,9 @@ def check_signature(model: Model, absent: Flags, names: list[str], fill: bool) -
     )
     if len(lacking) == n_genes:
         raise InputError(
-            f"{problem} Its own genes are named like {listed(names[:3])}. Rename them, or "
-            f"translate them with {option_of('predict', 'gene_map')}, or for probes with "
-            f"{option_of('read', 'annotation')} and {option_of('read', 'collapse', True)}."
+            f"{problem} Its own genes are named like {listed(names[len(names) // 2 :][:3])}. "
+            f"Rename them, or give {option_of('predict', 'gene_map')} a table of both kinds of id: "
+            "a GEO platform file, a BioMart export, or the ranking.csv beside the model."
         )
     if (bearable := bearable_loss(model)) is not None:
         lost = lost_weight(model, absent)
@@ -169,7 +195,7 @@ def _check_reference(model: Model, absent: Flags, names: list[str]) -> list[str]
 
 
 def _near_matches(lacking: Iterable[str], names: list[str]) -> str:
-    """Names that differ only in letter case, spaces, punctuation or a version number."""
+    """Names that differ only in letter case, spaces, punctuation or a closing number."""
 
     def loose(name: str) -> str:
         return squeezed(folded(unnumbered(name.strip())))

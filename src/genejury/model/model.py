@@ -9,109 +9,22 @@ import numpy as np
 import pandas as pd
 
 from genejury import checks
-from genejury.arrays import Flags, Floats, Ints, Labels
-from genejury.errors import InputError, as_path, counted, option
+from genejury.arrays import Floats, Ints, Labels
+from genejury.errors import InputError, as_path, check_type, counted, option
 from genejury.io.cohort import Chip, Cohort
 from genejury.io.output.folder import write_whole
 from genejury.model import linear
 from genejury.model.document import read_document, write_document
-from genejury.model.matching import as_cohort, match_genes
+from genejury.model.matching import as_cohort, as_model_genes, match_genes
+from genejury.model.predictions import Predictions
 from genejury.model.predictor import Predictor
-from genejury.model.probes import from_probes, known_names
-from genejury.model.screening import MARKS, screen
-from genejury.model.shift import Shift, find_shift, one_sided
+from genejury.model.probes import known_names
+from genejury.model.screening import screen
+from genejury.model.shift import find_shift, one_sided
 from genejury.model.summary import TrainingSummary
 from genejury.outcomes.classes.names import find_labels
 from genejury.outcomes.outcome import Readout
 from genejury.outcomes.suitability import KIND_WORDS
-
-_WEAK_VERDICTS = {
-    "no_signal": "The run that made this model found no signal, so its predictions may be no "
-    "better than chance.",
-    "confounded": "The run that made this model could not tell its outcome from a batch, so its "
-    "predictions may reflect the batch alone.",
-    "too_few": "The run that made this model had too few samples or permutations to show a "
-    "signal, so its predictions may be no better than chance.",
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """A model's answer for some samples.
-
-    Attributes
-    ----------
-    outputs : the model's output for every sample, even where it is withheld.
-    withheld : the samples that get no prediction; `marks` says why.
-    shift : how the samples have moved from the training data, if they have.
-    distance : from the training data, in standard deviations of the signature genes.
-    marks : for each reason to doubt a prediction, the samples that it applies to.
-    prepared : (samples, required genes), as the model reads them.
-    matching_notes : sentences on genes that were absent or repeated.
-    """
-
-    model: "Model"
-    samples: pd.Index
-    outputs: Floats
-    withheld: Flags
-    shift: Shift | None
-    distance: Floats
-    marks: dict[str, Flags]
-    prepared: Floats
-    matching_notes: list[str]
-
-    @property
-    def proba(self) -> Floats:
-        """The `outputs`, with NaN where they are withheld."""
-        return np.where(self.withheld[:, None], np.nan, self.outputs)
-
-    @property
-    def labels(self) -> Labels:
-        """Each sample's prediction; None or NaN if it is withheld."""
-        return next(iter(self.model.readout.columns(self.proba).values()))
-
-    @property
-    def refusal(self) -> str | None:
-        """Why shifted samples get no prediction, unless there are none or that was allowed."""
-        if self.shift is None or not self.withheld[self.shift.samples].all():
-            return None
-        return self.shift.explain(bool(self.model.batches))
-
-    def checked(self) -> "Predictions":
-        """These predictions, unless the samples have shifted."""
-        if self.refusal is not None:
-            raise InputError(self.refusal)
-        return self
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """A row for each sample: its name, its prediction columns, its distance and its marks."""
-        names, flags = np.array(list(self.marks)), np.column_stack(list(self.marks.values()))
-        return pd.DataFrame(
-            {
-                "sample": self.samples.to_flat_index(),
-                **self.model.readout.columns(self.proba),
-                "distance": self.distance.round(2),
-                "marks": [" ".join(names[row]) for row in flags],
-            }
-        )
-
-    @property
-    def notes(self) -> list[str]:
-        """What a reader of the table should know, in plain sentences."""
-        marked = [
-            f"Marked {mark} ({flags.sum():,} of {len(flags):,}): {MARKS[mark]}."
-            for mark, flags in self.marks.items()
-            if flags.any()
-        ]
-        if len(self.model.signature) and not self.model.training.spread.any():
-            marked.append("The model was saved without X, so it cannot mark far samples.")
-        warning = _WEAK_VERDICTS.get(str(self.model.provenance.get("verdict")))
-        return [*filter(None, [self.refusal, warning]), *self.matching_notes, *marked]
-
-    def explain(self) -> pd.DataFrame:
-        """See `Model.explain`."""
-        return linear.breakdown(self.model, self.prepared, self.samples.to_flat_index())
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -218,11 +131,13 @@ class Model:
                 "to the new one. Use genejury.predict(model, X), or adapt_model(model, X). To "
                 f"predict single samples, train with {option('portable', True)}."
             )
-        cohort = cohort_for(self, X)
+        check_switches(fill_absent=fill_absent, allow_shift=allow_shift)
+        given = _new_samples(self, X)
         frozen = self.predictor.preparation
-        if frozen is not None and (turned := frozen.for_kind(cohort.kind)) is not frozen:
+        if frozen is not None and (turned := frozen.for_kind(given.kind)) is not frozen:
             model = replace(self, predictor=replace(self.predictor, preparation=turned))
-            return model.predictions(cohort, batch, fill_absent=fill_absent)
+            return model.predictions(given, batch, fill_absent=fill_absent)
+        cohort = as_model_genes(self, given)
         new = match_genes(self, cohort, fill_absent)
         batch = cohort.batch if batch is None else batch
         codes, cohorts = np.full(len(new.values), -1), np.zeros(len(new.values), dtype=int)
@@ -247,8 +162,9 @@ class Model:
         marks["one_sided"] = one_sided(called, cohorts) & self.is_portable
         refused = shift is not None and shift.spoils_calls and not allow_shift
         withheld = marks["unmeasured"] | marks["shifted"] & refused
+        notes = cohort.notes[len(given.notes) :] + new.notes
         return Predictions(
-            self, new.names, outputs, withheld, shift, distance, marks, prepared, new.notes
+            self, new.names, outputs, withheld, shift, distance, marks, prepared, notes
         )
 
     def predict_proba(
@@ -387,12 +303,22 @@ def load_model(path: str | Path) -> Model:
     return Model(**read_document(inside if os.path.isfile(inside) else path))
 
 
+def check_switches(**switches: object) -> None:
+    """A text such as "no" would count as true."""
+    for name, value in switches.items():
+        check_type(value, bool | np.bool_, f"True or False for {option(name)}")
+
+
 def cohort_for(model: Model, X: Any) -> Cohort:
-    """`X` as samples x genes, turned so that the model finds its genes."""
+    """`X` as samples x genes, under the names that the model has for them."""
+    return as_model_genes(model, _new_samples(model, X))
+
+
+def _new_samples(model: Model, X: Any) -> Cohort:
     has_names = isinstance(X, str | os.PathLike | Cohort | pd.Series) or hasattr(X, "columns")
     if model.columns is None and not has_names:
         raise InputError(
             "The model finds its genes by name, and an array has no names. Pass a data frame "
             "with a column for each gene, or a Series for one sample."
         )
-    return from_probes(model, as_cohort(X, known_names(model)))
+    return as_cohort(X, known_names(model))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from genejury.arrays import Ints
-from genejury.errors import InputError, counted, listed
+from genejury.errors import InputError, counted, listed, option_of
 from genejury.io.cohort import Cohort
 from genejury.io.names import unnumbered
 
@@ -65,5 +65,6 @@ def _refuse(name: str, reason: str) -> None:
     raise InputError(
         f"It is unclear which gene the model's {name!r} is: the new data {reason}. Keep the genes "
         f"in the training data's order, or name the repeats as in training: {name!r} for the "
-        f"first, '{name}.2' for the second, and so on."
+        f"first, '{name}.2' for the second, and so on. If the repeats are one gene, merge them "
+        f"with {option_of('read', 'collapse', True)}."
     )

@@ -1,4 +1,4 @@
-"""A whole fitted model: frozen preprocessing, then a ensemble."""
+"""A whole fitted model: frozen preprocessing, then an ensemble."""
 
 from dataclasses import dataclass
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from genejury import checks
+from genejury.arrays import Labels
 from genejury.errors import counted, listed
 from genejury.io.cohort import Chip, Cohort
 from genejury.io.gene_ids import find_genes
@@ -22,12 +23,16 @@ if TYPE_CHECKING:
 
 def with_probes(model: Model, cohort: Cohort) -> Model:
     """`model` with the probes that its required genes were made from in the training `cohort`."""
-    genes = model.required_genes_
-    chips = [{gene: chip[gene] for gene in genes if gene in chip} for chip in cohort.probes]
-    return replace(model, probes=tuple(c for k, c in enumerate(chips) if c and c not in chips[:k]))
+    return replace(model, probes=_of_genes(cohort.probes, model.required_genes_))
 
 
-def encode_probes(chips: tuple[Chip, ...]) -> list[dict[str, Any]]:
+def _of_genes(whole: tuple[Chip, ...], genes: Labels) -> tuple[Chip, ...]:
+    chips = [{gene: chip[gene] for gene in genes if gene in chip} for chip in whole]
+    return tuple(chip for k, chip in enumerate(chips) if chip and chip not in chips[:k])
+
+
+def encode_probes(model: Model) -> list[dict[str, Any]]:
+    chips = _of_genes(model.probes, model.required_genes_)  # adapting changes the reference genes
     return [{"genes": list(chip), "probes": list(chip.values())} for chip in chips]
 
 

@@ -60,7 +60,7 @@ def encode(model: Model) -> dict[str, Any]:
         "namesakes": model.namesakes,
         "n_columns": model.n_columns,
         "columns": model.columns,
-        "probes": encode_probes(model.probes) or None,
+        "probes": encode_probes(model) or None,
         "required_genes": model.required_genes_,
     }
 

@@ -60,7 +60,6 @@ def screen(model: Model, new: NewSamples, batch: Ints) -> tuple[Floats, dict[str
     if len(model.training.brightness):
         level = signature_level(model, values, batch)
         far |= (level < model.training.brightness[0]) | (level > model.training.brightness[1])
-    n_missing = np.isnan(values[:, model.signature]).sum(axis=1)
     sparse = measured < min(2.5 * model.training.least_measured, 0.5)
     # Adapting gives a gene that does not vary in the cohort its training average, too.
     filled = new.absent[model.signature] | (model.training.spread == 0) & bool(model.adapted_to)
@@ -68,13 +67,22 @@ def screen(model: Model, new: NewSamples, batch: Ints) -> tuple[Floats, dict[str
     return distance, {
         "far": far,
         "another_kind": another_kind,
-        "mostly_missing": (2 * n_missing > len(model.signature)) | sparse,
+        "mostly_missing": _lacks_signature(model, values) | sparse,
         "unmeasured": unmeasured,
         "reversed": is_reversed(model.predictor.preparation, values),
         "genes_filled": everyone & filled.any(),
         "batch_uncorrected": (batch < 0) & bool(model.batches) & (not model.is_portable),
         "adapted": everyone & bool(model.adapted_to),
     }
+
+
+def _lacks_signature(model: Model, values: Floats) -> Flags:
+    """Where a missing value means below detection, it is a finding, unless none has a value."""
+    n_missing, n_genes = np.isnan(values[:, model.signature]).sum(axis=1), len(model.signature)
+    preparation = model.predictor.preparation
+    if preparation is not None and preparation.impute == "low":
+        return n_missing >= max(n_genes, 1)
+    return 2 * n_missing > n_genes
 
 
 def transformed(model: Model, values: Floats, batch: Ints | None) -> Floats:

@@ -76,14 +76,14 @@ def pool(cohorts: Sequence[Cohort] | Mapping[str, Cohort]) -> Cohort:
 
 
 def match_test_set(
-    training: Cohort, test: Cohort, gene_map: GeneMap | None = None
+    training: Cohort, test: Cohort, gene_map: GeneMap | None = None, portable: bool = False
 ) -> tuple[Cohort, Cohort]:
     """Both cohorts on the genes that both measure, under the names that they have in training."""
     refuse_pooled(test, ONE_AT_A_TIME)
     n_read = len(test.notes)
     if gene_map is not None:
         genes, table = list(map(str, training.X.columns)), as_gene_map(gene_map)
-        test = rename_genes(test, genes, table, collapsed=bool(training.probes))[0]
+        test = rename_genes(test, genes, table, highest=portable or bool(training.probes))[0]
     cohorts = {"the training set": training, "the test set": test}
     if training.outcome == test.outcome and test.y is not None:
         cohorts = RULES[training.outcome].same_scale(cohorts, False)

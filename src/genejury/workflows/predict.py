@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError, check_choice, listed, option
-from genejury.evaluation.validation import Validation, check_grades, score_predictions
+from genejury.evaluation.new_outcomes import check_outcome, grade_order, ready_to_score
+from genejury.evaluation.validation import Validation, score_predictions
 from genejury.io.cohort import Cohort
 from genejury.io.output.folder import checksum
 from genejury.io.read import read
-from genejury.io.samples.agreement import in_unit
 from genejury.io.samples.outcomes import OutcomeOptions
 from genejury.model.gene_map import GeneMap, as_gene_map, translate
 from genejury.model.matching import as_cohort, check_signature, column_names, find_columns
-from genejury.model.model import Model, Predictions, cohort_for, load_model
+from genejury.model.model import Model, check_switches, cohort_for, load_model
+from genejury.model.predictions import Predictions
 from genejury.model.probes import known_names
 from genejury.model.scale import KINDS
 from genejury.outcomes.classes.names import find_labels
-from genejury.outcomes.suitability import KIND_WORDS
 from genejury.report.kinds import REPORTS
 
 _TRAINING_FILE = (
@@ -90,7 +90,7 @@ def predict(
         A model, or its file.
     X : DataFrame, Series, Cohort or path
         The new samples.
-    gene_map : path, DataFrame or dict, default=None
+    gene_map : path, DataFrame, Series or dict, default=None
         Pairs the gene ids in `X` with the model's.
     kind : {"counts", "intensities", "logs", "ct"}, default=None
         What the values are, for a portable model or for adapting. Ct values cannot be guessed.
@@ -118,6 +118,7 @@ def predict(
     >>> predict(model, cohort.X).table.columns.tolist()
     ['sample', 'prediction', 'p_ALL', 'p_AML', 'distance', 'marks']
     """
+    check_switches(adapt=adapt, fill_absent=fill_absent)
     model = model if isinstance(model, Model) else load_model(model)
     pairs = None if gene_map is None else as_gene_map(gene_map)
     known = known_names(model)
@@ -144,8 +145,7 @@ def predict(
     if cohort.y is None:
         predictions.checked()
     else:
-        check_grades(model, cohort)
-        cohort = in_unit(cohort, str(model.provenance.get("time_unit")))
+        cohort = ready_to_score(model, cohort)
         groups, batch = (c if c is None else c.to_numpy() for c in (cohort.groups, cohort.batch))
         validation = score_predictions(predictions, np.asarray(cohort.y), groups, batch)
         if _is_training_file(model, cohort):
@@ -177,17 +177,15 @@ def _is_training_file(model: Model, cohort: Cohort) -> bool:
 
 
 def _read(model: Model, path: str, known: list[str], options: dict[str, Any]) -> Cohort:
-    kind = model.readout.kind
     named = {field.name: options.get(field.name) for field in fields(OutcomeOptions)}
     asked = any(value is not None for value in named.values())
-    if asked and (given := OutcomeOptions(**named).kind) != kind:
-        own = KIND_WORDS[kind]
-        raise InputError(
-            f"The model predicts {own.name}, but the options give {KIND_WORDS[given].name}. To "
-            f"validate it, give {' and '.join(map(option, own.read_options))} instead; to predict "
-            "only, give none."
-        )
-    if not asked and kind != "classes":  # any labels that the format declares are of no use
+    if asked:
+        check_outcome(model, OutcomeOptions(**named).kind)
+    if named["outcome"] is not None and named["order"] is None:
+        options = {**options, "order": grade_order(model)}
+    if (
+        not asked and model.readout.kind != "classes"
+    ):  # any labels that the format declares are of no use
         options = {**options, "label": "none"}
     cohort = read(path, **{**options, "known_genes": known, "keep_unlabelled": True})
     if asked or cohort.y is None or (find_labels(cohort.y, model.classes_) >= 0).any():
