@@ -110,7 +110,8 @@ def test_a_users_file_is_never_taken_for_a_checkpoint(tmp_path):
 @pytest.mark.parametrize(("length", "said"), [(50, ""), (1000, "Fitting: about 16 min left.\n")])
 def test_a_log_is_told_the_time_left_of_a_long_job_alone(monkeypatch, capsys, length, said):
     share = 0
-    monkeypatch.setattr(console, "monotonic", lambda: share * length)
+    for module in "console", "clock":
+        monkeypatch.setattr(f"genejury.cli.{module}.monotonic", lambda: share * length)
     with console.progress_bar() as show:
         for share in 0, 0.04, 0.05:
             show("Fitting", share)

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
@@ -15,10 +15,12 @@ if TYPE_CHECKING:
     import pandas as pd
     from rich.console import Console
 
+    from genejury.cli.clock import Clock
+
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPED_WIDTH = 200
 _SECONDS_BETWEEN_LINES = 60
-_SECONDS_TO_SETTLE = 30  # loading and compiling make a short job's first steps look slow
+_SECONDS_TO_SETTLE = 30  # the pace of a job's first steps says little
 
 
 def printable(text: object) -> str:
@@ -67,39 +69,22 @@ def show_table(table: "pd.DataFrame") -> None:
     _console().print(drawn)
 
 
-class _Clock:
-    """The time left, if the rest goes at the pace since the share was last 0."""
-
-    def __init__(self) -> None:
-        self._start = self._end = monotonic()
-
-    def note(self, done: float) -> None:
-        now = monotonic()
-        if done > 0:
-            self._end = self._start + (now - self._start) / done
-        else:
-            self._start = self._end = now
-
-    @property
-    def seconds(self) -> float:
-        return self._end - monotonic()
-
-    def __str__(self) -> str:
-        if (seconds := self.seconds) < 1:
-            return ""
-        unit, name = (3600, "h") if seconds > 10_800 else (60, "min") if seconds > 90 else (1, "s")
-        return f"about {seconds / unit:.0f} {name} left"
-
-
 @contextmanager
 def progress_bar(waiting_for: str = "Starting") -> Iterator[Callable[[str, float], None]]:
     """Gives a function of the current step's name and the share of the whole job that is done."""
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
+    from numba.core.event import install_listener
 
-    console, clock = _console(stderr=True), _Clock()
-    if not console.is_terminal:
-        yield _log_lines(clock)
-        return
+    from genejury.cli.clock import COMPILING, Clock
+
+    console, clock = _console(stderr=True), Clock()
+    shown = _bar(console, clock, waiting_for) if console.is_terminal else nullcontext(_lines(clock))
+    with install_listener(COMPILING, clock), shown as show:
+        yield show
+
+
+@contextmanager
+def _bar(console: "Console", clock: "Clock", first: str) -> Iterator[Callable[[str, float], None]]:
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
     def show(name: str, done: float) -> None:
         clock.note(done)
@@ -108,11 +93,11 @@ def progress_bar(waiting_for: str = "Starting") -> Iterator[Callable[[str, float
     step = TextColumn("{task.description}", markup=False)
     columns = SpinnerColumn(), step, BarColumn(), TextColumn("{task.fields[clock]}", markup=False)
     with Progress(*columns, console=console, transient=True) as bar:
-        task = bar.add_task(waiting_for, total=1, clock=clock)
+        task = bar.add_task(first, total=1, clock=clock)
         yield show
 
 
-def _log_lines(clock: _Clock) -> Callable[[str, float], None]:
+def _lines(clock: "Clock") -> Callable[[str, float], None]:
     """For a log file: a line now and then while the end is far off, and none for a short job."""
     due = monotonic() + _SECONDS_TO_SETTLE
 

@@ -24,9 +24,6 @@ if TYPE_CHECKING:
     from genejury.io.cohort import Cohort
     from genejury.workflows.study_file import StudyCohorts
 
-_FIRST_RUN = "Starting (the first run after installing also compiles its kernels)"
-
-
 _FURTHER = "Further questions"
 _LAST_OPTIONS = 6  # of the command's own, which its help lists after the settings
 Output = Annotated[
@@ -40,9 +37,8 @@ def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
     *own, _ = (p.replace(kind=p.KEYWORD_ONLY) for p in signature.parameters.values())
     for setting in fields(Settings):
         if about := setting.metadata:
-            names = [f"--{setting.name.replace('_', '-')}"] * (
-                setting.default is False
-            )  # with no --no- form
+            # Naming a switch that is off by default leaves out its --no- form.
+            names = [f"--{setting.name.replace('_', '-')}"] * (setting.default is False)
             flag = typer.Option(
                 *names,
                 metavar=about["metavar"],
@@ -200,7 +196,7 @@ def _run(read: Callable[[], "Cohort"], options: dict[str, Any], output: Path, fo
     from genejury.io.output.checkpoint import checkpoint_of
 
     options["checkpoint"] = checkpoint_of(output)
-    with offering_to_resume(options["checkpoint"]), progress_bar(_FIRST_RUN) as progress:
+    with offering_to_resume(options["checkpoint"]), progress_bar() as progress:
         from genejury.workflows.discover.run import discover
 
         cohort = read()
