@@ -54,7 +54,8 @@ def option_of(function: str, keyword: str, value: object = None) -> str:
 def listed(names: Iterable[object], most: int = 5) -> str:
     """Quote the first few names: ``'a', 'b' and 3 more``."""
     names = list(names)
-    shown = ", ".join(repr(str(name)) for name in names[:most])
+    # repr spells out control codes, but would double the backslashes of a Windows path.
+    shown = ", ".join(repr(str(name)).replace("\\\\", "\\") for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
@@ -71,11 +72,15 @@ def counted(n: int, noun: str, plural: str | None = None) -> str:
 def check_type(value: object, kind: Any, wanted: str) -> None:
     """Refuse a `value` that is no instance of `kind`; `wanted` says what to give."""
     if not isinstance(value, kind):
-        raise InputError(f"Give {wanted} here, not a {type(value).__name__}.")
+        name = type(value).__name__
+        given = "None" if value is None else f"{'an' if name[0] in 'aeioAEIO' else 'a'} {name}"
+        raise InputError(f"Give {wanted} here, not {given}.")
 
 
 def as_path(path: Any) -> Path:
     check_type(path, str | os.PathLike, "a path")
+    if path == "" or "\0" in str(path):  # Path("") would be the current folder
+        raise InputError(f"{path!r} is no path. Give the name of a file or folder.")
     return Path(os.path.expanduser(path))
 
 
@@ -86,6 +91,13 @@ def check_choice(what: str, value: object, choices: Collection[str]) -> str:
     close = difflib.get_close_matches(str(value).lower(), choices, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     raise InputError(f"Unknown {what} {value!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def check_switch(keyword: str, value: Any) -> bool:
+    """Return `value` as a bool. Text such as "no" would otherwise count as true."""
+    if hasattr(value, "__len__") or value not in (True, False):
+        raise InputError(f"{option(keyword)} takes True or False, not {value!r}.")
+    return bool(value)
 
 
 def check_integer(what: str, value: object, least: int, most: int | None = None) -> int:

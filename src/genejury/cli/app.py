@@ -2,9 +2,11 @@
 
 import io
 import sys
-from typing import Annotated, NoReturn
+from collections import Counter
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
 from genejury import __version__
 from genejury.cli.aggregate import aggregate
@@ -18,6 +20,15 @@ from genejury.cli.reproduce import reproduce
 from genejury.errors import InputError, Interface
 
 _INTERRUPTED = 130
+# By an option's name, or by the word that stands for its value in the help.
+_GIVEN_ONCE: dict[str | None, str] = {
+    **dict.fromkeys(
+        ("NAMES", "COLUMNS", "LIST", "VALUES", "TIMES"),
+        "Give it once, with commas between the values.",
+    ),
+    **dict.fromkeys(("group", "batch"), "Give it once, with one column that combines them."),
+    "SETS": "Join the files into one, and give that.",
+}
 
 app = typer.Typer(
     help="Small, stable gene signatures with an honest estimate of how well they predict.",
@@ -44,14 +55,19 @@ def _options(
     context.call_on_close(lambda: setattr(Interface, "is_command", False))
 
 
-app.command()(demo)
-app.command()(inspect)
-app.command()(discover)
-app.command()(predict)
-app.command()(rank)
-app.command()(compare)
-app.command()(aggregate)
-app.command()(reproduce)
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuse a second use of an option that seems to add up: only the last would count."""
+        uses = Counter(self.make_parser(ctx).parse_args(list(args))[2])
+        for own in uses:
+            remedy = _GIVEN_ONCE.get(own.name) or _GIVEN_ONCE.get(own.metavar)
+            if remedy and uses[own] > 1 and not own.multiple:
+                raise InputError(f"{own.opts[0]} is given more than once. {remedy}")
+        return super().parse_args(ctx, args)
+
+
+for command in demo, inspect, discover, predict, rank, compare, aggregate, reproduce:
+    app.command(cls=_Command)(command)
 
 
 def main() -> None:
