@@ -2,17 +2,22 @@
 
 Usage: python benchmarks/reading.py [GENES] [READER...]
        python benchmarks/reading.py long [ROWS]    a long table, against polars' read and pivot
+       python benchmarks/reading.py formats [NAME...]    each program's files, against pandas
 """
 
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
+from timeit import repeat
 
 import numpy as np
 import polars as pl
 
 SAMPLES = 500
+SMALL, LARGE = (500, 20), (10_000, 200)  # genes x samples, for `formats`
+INSPECT = sys.executable, "-m", "genejury", "inspect"
 READERS = {
     "genejury": "from genejury.io.read import read",
     "polars": "from polars import read_csv as read",
@@ -80,8 +85,46 @@ def long_table(rows: int) -> None:
                 print(f"  {name}: {wall:.2f} s, {cpu:.2f} s of CPU, {memory / 1e9:.2f} GB")
 
 
+def formats(names: list[str]) -> None:
+    """The command is set against a new Python's import of pandas plus the same plain read."""
+    from format_files import FORMATS, MOST_GENES, made_up
+
+    from genejury import read
+
+    def seconds(work, times: int) -> float:
+        return min(repeat(work, number=1, repeat=times))
+
+    run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
+    start_up = seconds(partial(run, [sys.executable, "-c", "import pandas"]), 3)
+    print(f"Seconds, and the ratio to pandas. Small is {SMALL}, large {LARGE} genes x samples.")
+    print(f"At most: {MOST_GENES} genes.\n")
+    print("| format | small: read | inspect | large: read | inspect |\n|---|---|---|---|---|")
+    tables = {shape: made_up(*shape) for shape in (SMALL, LARGE)}
+    for name in (name for name in FORMATS if not names or any(part in name for part in names)):
+        cells = [name]
+        for shape, table in tables.items():
+            genes = min(shape[0], MOST_GENES.get(name, shape[0]))
+            with tempfile.TemporaryDirectory() as folder:
+                path, options, plain = FORMATS[name](table[:genes], Path(folder))
+                assert read(path, **options).X.shape == (shape[1], genes), name
+                times = 3 if shape == SMALL else 1
+                ours = seconds(partial(read, path, **options), times)
+                theirs = seconds(plain, times)
+                flags = [
+                    f"--{key}={value}"
+                    for key, given in options.items()
+                    for value in (given if isinstance(given, list) else [given])
+                ]
+                whole = seconds(partial(run, [*INSPECT, path, *flags]), 1)
+            cells += [f"{ours:.3f} ({ours / theirs:.1f}x)"]
+            cells += [f"{whole:.2f} ({whole / (start_up + theirs):.1f}x)"]
+        print("|", " | ".join(cells), "|", flush=True)
+
+
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["long"]:
+    if sys.argv[1:2] == ["formats"]:
+        formats(sys.argv[2:])
+    elif sys.argv[1:2] == ["long"]:
         long_table(int(sys.argv[2]) if sys.argv[2:] else 10_000_000)
     else:
         main(int(sys.argv[1]) if sys.argv[1:] else 60_000, sys.argv[2:] or list(READERS)[1:])

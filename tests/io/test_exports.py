@@ -337,3 +337,16 @@ def test_a_title_that_names_a_quantity_does_not_turn_the_table(write):
         index_label="sample"
     )
     same(gj.read(write(text)), TRUTH)
+
+
+def test_olink_is_known_however_many_assays_it_has(tmp_path):
+    assays = [f"ASSAY{j}" for j in range(3000)]
+    rows = [
+        ["Panel", *["Explore 384 Cardiometabolic II"] * 3000],
+        ["Assay", *assays],
+        ["OlinkID", *(f"OID{20000 + j}" for j in range(3000))],
+        *([sample, *["1.5"] * 3000] for sample in ("s1", "s2", "LOD")),
+    ]
+    (path := tmp_path / "npx.csv").write_text("".join(",".join(row) + "\n" for row in rows))
+    X = gj.read(path).X
+    assert (list(X.index), list(X.columns)) == (["s1", "s2"], assays)

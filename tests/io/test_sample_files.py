@@ -85,3 +85,13 @@ def test_a_folder_of_other_files_is_refused(tmp_path):
     TRUTH.T.to_csv(tmp_path / "matrix.csv", index_label="gene")
     with pytest.raises(gj.InputError, match=r"matrix.csv has 3 columns.*Give that file"):
         gj.read(tmp_path)
+
+
+def test_a_later_file_that_is_not_like_the_first_is_read_in_full(tmp_path):
+    last = save(tmp_path, "salmon")
+    lines = [line.split("\t") for line in last.read_text().splitlines()]
+    last.write_text("".join("\t".join([*cells[:3], cells[4], cells[3]]) + "\n" for cells in lines))
+    same(gj.read(tmp_path), TRUTH)
+    last.write_text((tmp_path / "a1/quant.sf").read_text().rstrip() + "x\n")
+    with pytest.raises(gj.InputError, match=r"b1.quant.sf"):
+        gj.read(tmp_path)

@@ -119,7 +119,7 @@ def _from_text(head: Lines, data: bytes, form: str | None, request: Request) -> 
         return gct.read_gct(whole(), request.spelling)
     if per_sample.is_rcc(head):
         return per_sample.read_rcc(whole(), request.lone_sample)
-    if read := assays.reader_of(head):
+    if read := assays.reader_of(data):
         return read(whole(), request)
     if matrix := long_files.read_text(head, data, form_of(head), request):
         return matrix

@@ -93,7 +93,7 @@ def _given(word: str) -> Noun:
         word = word.lower()
     if re.search(r"(ss|x|ch|sh)$", word):
         return Noun(word, f"{word}es")
-    if word.endswith("s"):
+    if word.endswith("s") and word[1:]:
         return Noun(re.sub(r"(?<=ss)es$|s$", "", re.sub(r"ies$", "y", word)), word)
     return Noun(word, re.sub(r"(?<=[^aeiou])y$", "ie", word) + "s")
 

@@ -19,19 +19,22 @@ from genejury.io.vocabulary import squeezed
 _OLINK_FOOTER = re.compile(
     r"(max|plate)?lod|missingdatafreq|normalization|[lu]loq|lowestquantifiablelevel|assaywarning"
 )
+_OPENING_BYTES = 2**20
 _OLINK_IDS = rb"Olink ?ID.{1,3}OID\d"
+_FACTORS = re.compile(rb'"?Factors"? *\t').match
 _MWTAB_DATA = rb"(?:MS_METABOLITE|NMR_METABOLITE|NMR_BINNED)_DATA"
 
 
-def reader_of(head: Lines) -> Callable[[Lines, Request], Matrix] | None:
+def reader_of(data: bytes) -> Callable[[Lines, Request], Matrix] | None:
     """The reader for a text that begins so, if it is in one of these formats."""
-    first = replace(head, spans=head.spans[:10])
+    # Olink's lines have a cell for each of thousands of assays.
+    first = [line.lstrip(b'"') for line in data[:_OPENING_BYTES].splitlines()[:15]]
     marks = {
         rb"#METABOLOMICS WORKBENCH": _read_mwtab,
         rb"\^HEADER": _read_adat,
         _OLINK_IDS: _read_olink,
     }
-    return next((read for mark, read in marks.items() if _find(first, mark) is not None), None)
+    return next((marks[m] for m in marks if any(re.match(m, line) for line in first)), None)
 
 
 def _find(lines: Lines, mark: bytes, after: int = 0) -> int | None:
@@ -130,7 +133,7 @@ def _read_mwtab(lines: Lines, request: Request) -> Matrix:
     header = lines.fields(block.spans[0])
     header = header[: max(j for j, title in enumerate(header) if title) + 1]
     block = _block(lines.padded(len(header)), _MWTAB_DATA) or block
-    body = [span for span in block.spans[1:] if block.fields(span)[0] != "Factors"]
+    body = [span for span in block.spans[1:] if not _FACTORS(block.data, *span)]
     grid = parse(block, Outline(header, body), request.spelling)
     known = _sample_facts(lines)
     facts = [known.get(name, {}) for name in header[1:]]

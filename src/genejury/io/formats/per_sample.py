@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from genejury.errors import InputError, counted, listed
+from genejury.io.formats.like_first import reader_like
 from genejury.io.matrix import Matrix, default_names, left_out
 from genejury.io.names import distinct, repeated
 from genejury.io.request import Request
@@ -73,7 +74,7 @@ def is_rcc(lines: Lines) -> bool:
 def read_rcc(lines: Lines, sample: str) -> Matrix:
     """NanoString's counts, without the probes that control for hybridisation and ligation."""
     lines = replace(lines, separator=",")
-    marks = [lines.fields(span)[0] for span in lines.spans]
+    marks = [lines.fields(s)[0] if lines.data[s[0]] in b'<"' else "" for s in lines.spans]
     if not {"<Code_Summary>", "</Code_Summary>"} <= set(marks):
         raise InputError(f"{lines.name} is cut off before the end of its counts. Export it again.")
     start, end = marks.index("<Code_Summary>"), marks.index("</Code_Summary>")
@@ -98,11 +99,12 @@ def read_folder(
     files, passed_over = _sample_files(folder)
     # What concerns the samples cannot apply to a file that holds one.
     alone = replace(request, wanted=(), patterns=(), exclude_columns=(), sheet=None)
-    sheets = []
-    for i, path in enumerate(files):
+    alone = replace(alone, genes_in="rows")
+
+    def one_sample(path: Path) -> Matrix:
         place = path.relative_to(folder)
         try:
-            one = read(path, replace(alone, genes_in="rows"))
+            one = read(path, alone)
         except InputError as fault:
             raise InputError(f"{place}, in {folder.name}: {fault}") from None
         if len(one.samples) != 1:
@@ -110,18 +112,26 @@ def read_folder(
                 f"{folder} is a folder, so each file must be one sample, but {place} has "
                 f"{counted(len(one.samples), 'column')} of numbers. Give that file itself."
             )
-        genes = pd.Index(distinct(one.features.index.tolist()))
-        if not i:
-            check_matrix(folder.name, len(files), len(genes))
-            first, order, values = one, genes, np.empty((len(files), len(genes)))
-        if odd := genes.symmetric_difference(order).tolist() if not genes.equals(order) else []:
-            raise InputError(
-                f"In {folder.name}, {place} and {files[0].relative_to(folder)} differ in "
-                f"{counted(len(odd), 'gene')} ({listed(odd, 3)}). One is cut off, or was counted "
-                "against another annotation: count it again, or move it out of the folder."
-            )
-        values[i] = one.block()[0, genes.get_indexer(order)]
-        sheets.append(one.samples)
+        return one
+
+    first = one_sample(files[0])
+    order = pd.Index(distinct(first.features.index.tolist()))
+    check_matrix(folder.name, len(files), len(order))
+    values, sheets = np.empty((len(files), len(order))), [first.samples] * len(files)
+    quickly = reader_like(files[0], first, request.spelling)
+    for i, path in enumerate(files):
+        if (row := quickly(path)) is None:
+            one = one_sample(path) if i else first
+            genes = pd.Index(distinct(one.features.index.tolist()))
+            if odd := [] if genes.equals(order) else genes.symmetric_difference(order).tolist():
+                raise InputError(
+                    f"In {folder.name}, {path.relative_to(folder)} and "
+                    f"{files[0].relative_to(folder)} differ in {counted(len(odd), 'gene')} "
+                    f"({listed(odd, 3)}). One is cut off, or was counted against another "
+                    "annotation: count it again, or move it out of the folder."
+                )
+            row, sheets[i] = one.block()[0, genes.get_indexer(order)], one.samples
+        values[i] = row
     samples = (
         pd.concat(sheets).fillna("").set_axis(pd.Index(_names(folder, files, request), object))
     )

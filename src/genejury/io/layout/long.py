@@ -56,15 +56,22 @@ def tool_roles(header: Sequence[str]) -> Roles | None:
     """The roles in a header that a known program wrote."""
     at = {squeezed(title): j for j, title in reversed(list(enumerate(header[:MOST_COLUMNS])))}
 
-    def columns(titles: Sequence[str]) -> list[int]:
-        return [at[key] for key in map(squeezed, titles) if key in at]
+    def columns(titles: tuple[str, ...]) -> list[int]:
+        return [at[key] for key in _squeezed_titles(titles) if key in at]
 
     for tool in LONG_TOOLS:
+        if not (samples := columns(tool.samples)):
+            continue
         levels = [(columns(ids), columns(values)) for ids, values in tool.quantities.items()]
         quantities = {j: genes for genes, values in levels if genes for j in values}
-        if quantities and (samples := columns(tool.samples)):
+        if quantities:
             return Roles(samples, quantities, tool)
     return None
+
+
+@cache
+def _squeezed_titles(titles: tuple[str, ...]) -> list[str]:
+    return list(map(squeezed, titles))
 
 
 def find_roles(header: list[str], rows: list[list[str]], request: Request) -> Roles | None:

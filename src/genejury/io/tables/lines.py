@@ -88,8 +88,11 @@ class Lines:
     def padded(self, width: int, needed: int = 1) -> "Lines":
         """Fill up the lines that have the `needed` fields, but not the empty ones after those."""
         separator, parts, done = self.separator.encode(), [], 0
+        is_plain = separator != b" " and b'"' not in self.data
         for span in self.spans:
-            found = self.plain(span).count(separator) + 1
+            found = 1 + (
+                self.data.count(separator, *span) if is_plain else self.plain(span).count(separator)
+            )
             if needed <= found < width and span[1] < len(self.data):
                 parts += [self.data[done : span[1]], separator * (width - found)]
                 done = span[1]
