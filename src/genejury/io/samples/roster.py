@@ -52,7 +52,8 @@ def conditions(where: Where | None) -> list[tuple[str, str]]:
             for column, values in where.items()
         ]
     found = []
-    for text in map(str, where if is_list_like(where) else () if where is None else [where]):
+    given: Any = where if is_list_like(where) else [] if where is None else [where]
+    for text in map(str, given):
         column, _, values = (part.strip() for part in text.partition("="))
         if not column or not values or column[-1] in "!<>~":
             raise InputError(
