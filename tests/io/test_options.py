@@ -144,3 +144,11 @@ def test_repeated_genes_are_numbered_and_dates_reported(write):
 def test_a_feature_name_has_at_most_two_forms(name):
     with pytest.raises(gj.InputError, match="singular and plural"):
         noun_of(gj.load_demo(), name)
+
+
+@pytest.mark.parametrize(
+    "options", [{"layer": 1}, {"id_column": 0}, {"pseudobulk": [5]}, {"collapse": "no"}]
+)
+def test_an_option_of_the_wrong_type_is_named(options):
+    with pytest.raises(gj.InputError, match=next(iter(options))):
+        gj.read(pd.DataFrame({"gene": ["a", "b"], "s1": [1, 2]}), **options)

@@ -71,8 +71,8 @@ class Inputs:
     order: str | None = _design("LIST", "The grades in --outcome, lowest first: I,II,III.")
     group: str | None = _design(
         "COLUMN",
-        "Column that ties samples together, such as the patient. Without it, discover and "
-        "compare look for one among the other columns and the sample names; 'none' declines.",
+        "Column that ties samples together, such as the patient. Without it, one is looked "
+        "for in the other columns, the sample names and the values; 'none' declines.",
     )
     batch: str | None = _design(
         "COLUMN", "Column with the batch, run or site. It is looked for likewise; 'none' declines."

@@ -59,12 +59,13 @@ _TRAITS = re.compile(
     "week|month|year|visit|score"
 )
 _PART, _JOINT = "[^-_. ]+", "[-_. ]"
-# The usual stems; the first two to four parts; the last part; and any part before it.
+# The usual stems; the first two to four parts; the last part; the second; a later, numbered one.
 _STEMS = (
     *STEM_PATTERNS,
     *(f"^((?:{_PART}{_JOINT}){{{n}}}{_PART}){_JOINT}" for n in (1, 2, 3)),
     f"{_JOINT}({_PART})$",
-    *(f"^(?:{_PART}{_JOINT}+){{{n}}}({_PART}){_JOINT}" for n in range(1, 12)),
+    f"{_JOINT}({_PART}){_JOINT}",
+    *(rf"^(?:{_PART}{_JOINT}+){{{n}}}(?=[A-Za-z]*\d)({_PART}){_JOINT}" for n in range(2, 12)),
 )
 _LONGEST_NAME = 4  # words; a longer name is about something else
 _FEWEST_SETS = 4

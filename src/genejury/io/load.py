@@ -73,7 +73,8 @@ def _load_file(path: Path, request: Request) -> Loaded:
         return Loaded(_from_r(path, request), sources)
     if geo.is_soft(start):
         lines = Lines.of(path.name, read_text(path), "\t")
-        return Loaded(geo.read_dataset(lines, request.spelling), sources)
+        matrix = geo.read_dataset(lines, request.spelling)
+        return Loaded(_noting_unused_layer(matrix, request), sources)
     request = replace(request, lone_sample=per_sample.sample_name(path))
     if suffix in _UNREAD:
         raise InputError(f"{suffix} files are not read. Save {path.name} as CSV or Parquet.")
@@ -97,11 +98,15 @@ def _load_file(path: Path, request: Request) -> Loaded:
         matrix = _from_declared(declared, request)
     else:
         matrix = _from_text(Lines.opening(path.name, data), data, None, request)
+    return Loaded(_noting_unused_layer(matrix, request), sources)
+
+
+def _noting_unused_layer(matrix: Matrix, request: Request) -> Matrix:
     if request.layer and not matrix.quantity:
         matrix.notes.append(
             f"{option('layer')} does not apply to {matrix.format}, and was not used."
         )
-    return Loaded(matrix, sources)
+    return matrix
 
 
 def _from_text(head: Lines, data: bytes, form: str | None, request: Request) -> Matrix:
@@ -137,7 +142,7 @@ def _from_frame(name: str, form: str, frame: pd.DataFrame, request: Request) -> 
 
     grid = frame_grid(name, frame, request.spelling)
     matrix = long_files.read_grid(grid, form, request)
-    return matrix or _from_wide(grid, form, request)
+    return _noting_unused_layer(matrix or _from_wide(grid, form, request), request)
 
 
 def _from_r(path: Path, request: Request) -> Matrix:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from genejury.errors import InputError, check_type, counted, option
 from genejury.io.cohort import Cohort
+from genejury.io.gene_ids import ACCESSION
 
 RANK = r"(?:[a-z]|D_\d+)__"  # how a rank of a taxon begins, as in g__Blautia
 
@@ -47,11 +48,10 @@ _IRREGULAR = (
     *(Noun("species", "species"), Noun("bacterium", "bacteria"), Noun("virus", "viruses")),
 )
 
-_ACCESSION = r"(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2})"  # UniProt's
 _BY_IDS = {
     TAXON: rf"(?:.*[;|] ?)?{RANK}.*|(?:Bacteria|Archaea)[;|].+|(?i:z?otu|asv)[_ ]?\d+",
     CPG: r"cg\d{8}(?:_\w+)?",
-    PROTEIN: rf"(?:sp|tr)\|.+|{_ACCESSION}(?:-\d+)?(?:;.*)?|OID\d+|seq\.\d+\.\d+",
+    PROTEIN: rf"(?:sp|tr)\|.+|{ACCESSION}(?:-\d+)?(?:;.*)?|OID\d+|seq\.\d+\.\d+",
     METABOLITE: r"HMDB\d+|CHEBI:\d+",
     PEPTIDE: r"[ACDEFGHIKLMNPQRSTVWY]{7,}\d?",
 }

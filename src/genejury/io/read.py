@@ -166,8 +166,12 @@ def read(
     *of_outcome, of_group, of_batch = roles
     columns = [role.column for role in roles if role.column is not None]
     conditions = roster.conditions(where)
-    check_type(pseudobulk, str | Sequence | None, f"a column's name for {option('pseudobulk')}")
+    check_type(pseudobulk, str | Sequence | None, f"a name for {option('pseudobulk')}")
     summed_by = pseudobulk.split(",") if isinstance(pseudobulk, str) else list(pseudobulk or ())
+    texts = {"layer": layer, "id_column": id_column, "sample_column": sample_column}
+    for keyword, text in [*texts.items(), *(("pseudobulk", column) for column in summed_by)]:
+        check_type(text, str | None, f"a name for {option(keyword)}")
+    check_type(collapse, bool, "True or False for collapse")
     decimal = decimal and check_choice(option("decimal"), decimal, ("point", "comma"))
     time_unit = time_unit and check_choice(option("time_unit"), time_unit, DAYS_IN)
     if time_unit and time is None and known_genes is None:

@@ -155,4 +155,6 @@ def check_header(grid: Grid, names: list[str], request: Request) -> None:
             f"{grid.name} seems to have no header: its first line holds the numbers "
             f"{listed(names, 3)}. Add a line that names the columns or, if these are their "
             f"names, give the column of row names with {option('id_column')}."
+            + " A C4.5 file needs its .names file beside it."
+            * grid.name.endswith(".data")
         )
