@@ -5,8 +5,11 @@ from typing import TypeAlias
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
+from genejury.parallel.blocks import blocks
 
 Confusion: TypeAlias = Ints | Floats
+
+_CELLS_AT_ONCE = 4096  # a call's overhead is shared up to here; larger sorts leave the cache
 
 
 def pair_wins(is_case: Flags, score: Floats, batch: Ints | None = None) -> tuple[Floats, Ints]:
@@ -34,17 +37,18 @@ def auc(labels: Ints, proba: Floats, batch: Ints | None = None) -> float:
 
 def stacked_aucs(labels: Ints, probas: Floats, batch: Ints | None = None) -> tuple[Floats, Floats]:
     """The `auc` of each row of (stack, samples) `labels`, and the pairs that it rests on."""
-    owner = np.repeat(np.arange(len(labels)), labels.shape[1])
-    strata = owner if batch is None else owner * (batch.max() + 1) + np.tile(batch, len(labels))
-    areas, n_areas, all_pairs = np.zeros((3, len(labels)))
-    for case in [1] if probas.shape[2] == 2 else range(probas.shape[2]):
-        is_case = labels.ravel() == case
-        counts = pair_wins(is_case, probas[:, :, case].ravel(), strata)
-        wins, pairs = (np.bincount(owner[is_case], count, len(labels)) for count in counts)
-        areas += wins / np.maximum(pairs, 1)
-        n_areas += pairs > 0
-        all_pairs += pairs
-    return areas / np.where(n_areas > 0, n_areas, np.nan), all_pairs
+    classes = np.arange(probas.shape[2] == 2, probas.shape[2])
+    found = []
+    for some in blocks(len(classes), _CELLS_AT_ONCE // max(labels.size, 1)):
+        is_case = (labels == classes[some, None, None]).ravel()
+        n_rows = len(classes[some]) * len(labels)
+        owner = np.repeat(np.arange(n_rows), labels.shape[1])
+        strata = owner if batch is None else owner * (batch.max() + 1) + np.tile(batch, n_rows)
+        counts = pair_wins(is_case, np.moveaxis(probas, 2, 0)[classes[some]].ravel(), strata)
+        found.append([np.bincount(owner[is_case], count, n_rows) for count in counts])
+    wins, pairs = np.hstack(found).reshape(2, len(classes), len(labels))
+    areas, n_areas = (wins / np.maximum(pairs, 1)).cumsum(axis=0)[-1], (pairs > 0).sum(axis=0)
+    return areas / np.where(n_areas > 0, n_areas, np.nan), pairs.sum(axis=0)
 
 
 def confusion(labels: Ints, called: Ints, n_classes: int) -> Ints:
