@@ -10,6 +10,7 @@ import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.metrics.adjustment import batch_by_class
+from genejury.parallel.blocks import cached_blocks
 from genejury.resampling.study import Study
 
 CLEARLY = 0.01  # a p-value, for a step that would do harm if it were taken by chance
@@ -219,7 +220,9 @@ class Association:
         if outcome.levels_are_names:
             self._weights = [labels == number for number in range(len(study.levels))]
         else:
-            self._weights = [outcome.contrasts(labels, np.ones(labels.shape, dtype=bool))[:, 0]]
+            parts = (labels[some] for some in cached_blocks(*labels.shape))
+            contrasts = [outcome.contrasts(own, np.ones(own.shape, dtype=bool)) for own in parts]
+            self._weights = [np.concatenate(contrasts)[:, 0]]
 
     def p_value(self, columns: Floats) -> float:
         """The statistic is the share of variance that the outcome explains, over (samples, k)."""
