@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from sklearn import metrics
 
 import genejury as gj
 from genejury import InputError
+from tests.cohorts import with_outcome
 
 NEW, TRUTH = counts(60, seed=1)
 NOISY = TRUTH.where(np.arange(60) % 7 > 0, "healthy")
@@ -63,3 +65,11 @@ def test_replicates_of_a_patient_count_once_in_the_intervals():
     thrice = gj.validate(exported(), NEW.iloc[rows], NOISY.iloc[rows], groups=rows)
     assert thrice.auc_interval == pytest.approx(once.auc_interval, abs=0.002)
     assert thrice.specificity.interval == pytest.approx(once.specificity.interval)
+
+
+def test_a_validation_reads_times_in_the_unit_of_the_model():
+    cohort = replace(with_outcome("survival", genes=10), time_unit="months")
+    model = gj.export_model(gj.SignatureSurvival(2).fit(cohort.X, cohort.y), cohort.X)
+    model = replace(model, provenance={**model.provenance, "time_unit": "months"})
+    found = gj.validate(model, replace(cohort, time_unit="years"))
+    np.testing.assert_allclose(found.predictions["time"], 12 * cohort.y["time"])

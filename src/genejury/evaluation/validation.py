@@ -1,17 +1,17 @@
 """How a frozen model does on samples with a known outcome that it has never seen."""
 
-from dataclasses import asdict, dataclass, field, fields, is_dataclass
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Labels
-from genejury.errors import InputError, listed, option
-from genejury.io.cohort import Cohort
-from genejury.io.names import loose_label
+from genejury.errors import InputError
+from genejury.evaluation.new_outcomes import ready_to_score
 from genejury.io.output.text import plain
-from genejury.model.model import Model, Predictions, cohort_for
+from genejury.model.model import Model, cohort_for
+from genejury.model.predictions import Predictions
 from genejury.outcomes.outcome import Scored, TestPerformance, TestSamples
 
 
@@ -126,39 +126,27 @@ def validate(
     >>> validate(model, cohort.X[1::2], cohort.y[1::2]).score > 0.8
     True
     """
+    if not isinstance(model, Model):
+        raise InputError(
+            f"The model must be a Model, not a {type(model).__name__}. Give the `model` of a "
+            "result of discover, load_model(path) or export_model(estimator)."
+        )
     cohort = cohort_for(model, cohort)
     if model.always_adapts:
         from genejury.preprocess.adapt import adapt_model
 
         model = adapt_model(model, cohort)
-    if y is None:
-        check_grades(model, cohort)
-    y = checks.as_column(cohort.y if y is None else y, cohort.X, "y")
-    groups = cohort.groups if groups is None else groups
-    batch = cohort.batch if batch is None else batch
-    return score_predictions(
-        model.predictions(cohort, batch, fill_absent=fill_absent, allow_shift=allow_shift),
-        y,
-        None if groups is None else checks.as_column(groups, cohort.X, "groups"),
-        None if batch is None else checks.as_column(batch, cohort.X, "batch"),
-    )
-
-
-def check_grades(model: Model, cohort: Cohort) -> None:
-    """Refuse a grade that was read as another number than in training."""
-    trained = model.provenance.get("grades")
-    if not isinstance(trained, dict) or cohort.outcome != "continuous" or cohort.y is None:
-        return
-    numbers = {loose_label(grade): number for grade, number in trained.items()}
-    as_read = cohort.grades
-    if not as_read and cohort.outcome_columns:  # grades that are written as numbers
-        as_read = {f"{value:g}": value for value in pd.unique(cohort.y)}
-    for grade, number in as_read.items():
-        if (own := numbers.get(loose_label(grade), number)) != number and pd.notna(number):
-            raise InputError(
-                f"The grade {grade!r} counts as {number:g} here, but as {own} in the model. Give "
-                f"{option('order')} as in training, where the grades were {listed(trained, 20)}."
-            )
+    for name, column in ("groups", groups), ("batch", batch):
+        if column is not None:
+            column = pd.Series(checks.as_column(column, cohort.X, name), cohort.X.index, name=name)
+            cohort = replace(cohort, **{name: column})
+    # This comes first, since a batch that is only found must not change a prediction.
+    predictions = model.predictions(cohort, fill_absent=fill_absent, allow_shift=allow_shift)
+    ready = ready_to_score(model, cohort) if y is None else cohort
+    y = checks.as_column(ready.y if y is None else y, cohort.X, "y")
+    design = (None if own is None else own.to_numpy() for own in (ready.groups, ready.batch))
+    found = score_predictions(predictions, y, *design)
+    return replace(found, notes=[*ready.notes[len(cohort.notes) :], *found.notes])
 
 
 def score_predictions(
