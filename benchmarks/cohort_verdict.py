@@ -102,10 +102,10 @@ def covered(seed, data, outcome, signal, count):
     model = clone(plan.model).fit(pooled.X, pooled.y, batch=pooled.cohorts)
     further = np.array([_score(model, as_study(own)) for own in cohorts[count:]])
     (low, high), expected = found.interval, found.new_cohort
-    inside = (expected[0] <= further) & (further <= expected[1])
+    inside = np.mean((expected[0] <= further) & (further <= expected[1])) if expected else np.nan
     truth = further.mean()
     sides = truth < low, truth > high
-    return found.table["score"].mean(), truth, *sides, high - low, inside.mean()
+    return found.table["score"].mean(), truth, *sides, high - low, inside
 
 
 def _score(model, study):
@@ -126,9 +126,10 @@ def print_nulls(data, seeds, outcomes):
 def print_coverage(data, seeds, outcomes):
     print("| outcome | cohorts | score | truth | below | above | width | new cohorts covered |")
     for outcome in outcomes:
-        for count in 3, 6:
+        for count in 2, 3, 6:
             row = repeat(covered, seeds, data, outcome, 1.0, count).mean(axis=0)
             cells = "{:.3f} | {:.3f} | {:.0%} | {:.0%} | {:.2f} | {:.0%}".format(*row)
+            cells = cells.replace("nan%", "none given")
             print(f"| {outcome} | {count} | {cells} |", flush=True)
 
 

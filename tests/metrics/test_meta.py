@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from genejury.metrics.meta import mean_interval, new_cohort_interval, random_effects
+from genejury.metrics.meta import final_model_intervals, mean_difference, random_effects
 
 # The 13 BCG trials of Colditz et al. (1994): ill and well if vaccinated, then if not.
 BCG = np.array(
@@ -37,16 +37,22 @@ def test_a_cohort_without_an_effect_is_left_out_and_one_alone_gives_nothing():
 
 def test_cohorts_that_differ_get_students_intervals():
     scores = np.array([0.6, 0.7, 0.85, 0.9])
-    limits = scores - 0.01, scores + 0.01
-    assert mean_interval(scores, *limits) == pytest.approx(
-        stats.ttest_1samp(scores, 0).confidence_interval()
-    )
-    assert new_cohort_interval(scores, *limits) == pytest.approx(
+    mean, new = final_model_intervals(scores, np.full((2, 4), 0.01), np.ones(4))
+    test = stats.ttest_1samp(scores, 0)
+    assert mean == pytest.approx(test.confidence_interval())
+    assert new == pytest.approx(
         stats.t.interval(0.95, 3, scores.mean(), scores.std(ddof=1) * 1.25**0.5)
     )
+    found = mean_difference(scores, np.full(4, 0.01))
+    assert (found["low"], found["high"], found["p"]) == pytest.approx((*mean, test.pvalue))
 
 
 def test_perfect_scores_in_small_cohorts_are_not_certain():
-    assert mean_interval(np.ones(4), np.full(4, 0.8), np.ones(4)) == pytest.approx(
-        (1 - 0.2 * 0.5**0.5, 1)
-    )
+    mean, _ = final_model_intervals(np.ones(4), np.outer([0.2, 0], np.ones(4)), np.full(4, 4 / 3))
+    assert mean == pytest.approx((1 - 0.2 * 0.5**0.5, 1))
+
+
+def test_more_training_samples_raise_only_the_upper_limits():
+    scores, margins = np.array([0.6, 0.7, 0.8]), np.full((2, 3), 0.1)
+    same, twice = (final_model_intervals(scores, margins, np.full(3, more)) for more in (1, 2))
+    np.testing.assert_allclose(np.subtract(twice, same), [[0, 0.1], [0, 0.1]])

@@ -1,5 +1,6 @@
 """The scores of a continuous outcome, in cross-validation and on new samples."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,10 +13,13 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import cross_validate
 
 import genejury as gj
+from genejury.design.folds import splits_of
+from genejury.evaluation.held_out import HeldOut
 from genejury.metrics.regression import errors_within, log_ratio_error, r2_limits, typical_errors
 from genejury.outcomes import outcome
 from genejury.outcomes.continuous.intervals import PredictionIntervals
 from genejury.outcomes.kinds import kind_of
+from genejury.resampling.study import as_study
 
 
 def study(n=60, effect=1.0, seed=0):
@@ -214,3 +218,33 @@ def test_grouped_folds_ignore_the_values_so_that_the_permutation_test_is_exact()
         for own in (y, np.random.default_rng(0).permutation(y))
     )
     assert [split.test.tolist() for split in first] == [split.test.tolist() for split in second]
+
+
+def test_only_a_saved_model_is_validated():
+    with pytest.raises(gj.InputError, match=r"not a str.*load_model"):
+        gj.validate("model.json", *study())
+
+
+def held_out_cohorts(slope):
+    """Three cohorts of 40 with their own levels, predicted by `slope` times a good predictor."""
+    rng, cohorts = np.random.default_rng(0), np.repeat(range(3), 40)
+    X = rng.normal(size=(120, 2))
+    y = X[:, 0] + rng.normal(size=120) + cohorts
+    data = replace(as_study(X, y, batch=cohorts), cohorts=cohorts)
+    data = replace(data, cohort_kinds=dict.fromkeys("ABC", "logs"))
+    splits = splits_of(cohorts)
+    folds = [HeldOut(slope * X[test, :1], np.arange(1)) for _, test in splits]
+    return gj.Evaluation(data, splits, folds).cohort_scores, X[:, 0], y
+
+
+def test_timid_models_of_other_cohorts_do_not_prove_that_r2_is_near_zero():
+    found = held_out_cohorts(0.01)[0]
+    assert found.table["high"].max() < 0.02
+    assert -0.1 < found.interval[0] < 0 < 0.1 < found.interval[1] < 0.2
+
+
+def test_each_cohort_has_the_error_of_its_predictions_as_they_stand():
+    found, predicted, y = held_out_cohorts(1)
+    expected = metrics.mean_squared_error(y[80:], predicted[80:]) ** 0.5
+    assert found.table["pooled_rmse"][2] == pytest.approx(expected)
+    assert expected > 1.5 * found.table["rmse"][2]

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from genejury.arrays import Floats, Split
-from genejury.metrics.meta import FEWEST_COHORTS, mean_interval, new_cohort_interval
+from genejury.metrics.confidence import Z
+from genejury.metrics.meta import FEWEST_COHORTS, final_model_intervals
 from genejury.outcomes.outcome import TestSamples, units_of
 
 if TYPE_CHECKING:
@@ -25,7 +26,8 @@ class CohortScores:
     Attributes
     ----------
     table : the cohort, its size `n`, its `score` between `low` and `high`, and its further scores.
-    interval : 95% limits for the mean score. With two cohorts they allow for sampling alone.
+    interval : 95% limits for the final model's mean score. With two cohorts they do not allow
+        for how cohorts differ.
     new_cohort : 95% limits for the score in one more such cohort; None with two cohorts.
     """
 
@@ -50,16 +52,15 @@ def score_cohorts(evaluation: Evaluation) -> CohortScores:
             **evaluation.performance.by_fold,
         }
     )
-
-    def possible(limits: tuple[float, float]) -> tuple[float, float]:
-        return max(limits[0], least), min(limits[1], most)
-
-    expected = possible(new_cohort_interval(scores, low, high))
-    return CohortScores(
-        table,
-        possible(mean_interval(scores, low, high)),
-        expected if len(splits) >= FEWEST_COHORTS else None,
+    units = units_of(study.labels, study.groups)
+    sizes = np.array([len(np.unique(units[split.test])) for split in splits])
+    margins = np.hypot([scores - low, high - scores], Z * study.outcome.unseen_error / sizes)
+    growth = np.array([len(units) / len(split.train) for split in splits])
+    interval, new_cohort = (
+        (max(limits[0], least), min(limits[1], most))
+        for limits in final_model_intervals(scores, margins, growth)
     )
+    return CohortScores(table, interval, new_cohort if len(splits) >= FEWEST_COHORTS else None)
 
 
 def _limits(evaluation: Evaluation, fold: int, split: Split) -> tuple[float, float]:

@@ -43,25 +43,29 @@ def random_effects(effects: Floats, errors: Floats) -> RandomEffects:
     return RandomEffects(mean, mean - reach, mean + reach, between**0.5, i2, special.chdtrc(df, q))
 
 
-def mean_interval(scores: Floats, low: Floats, high: Floats) -> tuple[float, float]:
-    """95% limits for the mean of cohorts' scores, given each one's own limits."""
-    return _interval(scores, low, high, 0)
+def final_model_intervals(
+    scores: Floats, margins: Floats, growth: Floats
+) -> tuple[tuple[float, float], tuple[float, float]]:
+    """95% limits for the mean score of the model of all cohorts, and for its score in one more.
+
+    `margins` is (2, cohorts): how far each score's own limits lie below and above it. The final
+    model has `growth` times the samples of the model that gave each score.
+    """
+    # A score that is still uncertain is still improving. One margin for each doubling of the
+    # samples was set by simulation, and benchmarks/cohort_verdict.py checks it.
+    gain = float(np.sqrt(np.mean((margins[1] * np.log2(growth)) ** 2)))
+    (low, high), (new_low, new_high) = (_interval(scores, margins, new) for new in (0, 1))
+    return (low, high + gain), (new_low, new_high + gain)
 
 
-def new_cohort_interval(scores: Floats, low: Floats, high: Floats) -> tuple[float, float]:
-    """95% limits for the score that one more cohort of the same size would show."""
-    return _interval(scores, low, high, 1)
-
-
-def _interval(scores: Floats, low: Floats, high: Floats, new: int) -> tuple[float, float]:
+def _interval(scores: Floats, margins: Floats, new: int) -> tuple[float, float]:
     """Student's interval, but never narrower than the cohorts' own errors imply.
 
     A few scores may agree by luck, or at a ceiling. Each cohort also trains the others' models,
     which can double the variance of the mean.
     """
     count, mean = len(scores), scores.mean()
-    sides = np.array([scores - low, high - scores])
-    reach = np.sqrt((sides**2).mean(axis=1) * (new + 2 / count))
+    reach = np.sqrt((margins**2).mean(axis=1) * (new + 2 / count))
     if count >= FEWEST_COHORTS:
         t = special.stdtrit(count - 1, 1 - LEVEL / 2)
         reach = np.maximum(reach, t * scores.std(ddof=1) * np.sqrt(new + 1 / count))
@@ -69,9 +73,9 @@ def _interval(scores: Floats, low: Floats, high: Floats, new: int) -> tuple[floa
 
 
 def mean_difference(differences: Floats, errors: Floats) -> dict[str, float]:
-    """The mean of cohorts' paired differences with its `mean_interval`, and the p to match."""
+    """The mean of cohorts' paired differences with its 95% limits, and the p to match."""
     count, mean = len(differences), float(differences.mean())
-    low, high = mean_interval(differences, differences - Z * errors, differences + Z * errors)
+    low, high = _interval(differences, Z * np.array([errors, errors]), 0)
     if not high - low > 1e-12:  # as when both models are perfect
         return {"difference": mean, "low": np.nan, "high": np.nan, "p": np.nan}
     with np.errstate(divide="ignore", invalid="ignore"):

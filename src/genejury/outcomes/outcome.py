@@ -42,6 +42,7 @@ class Outcome(ABC):
     ----------
     kind, metric : the names in summary.json of this kind and of its main score.
     chance : that score for a model that knows nothing.
+    unseen_error : over a cohort's size, the error of its score that one model cannot show.
     metrics : that score, and those of `Performance.by_fold` that `compare` can rank models by.
     ranker, learner : the names of the plain methods that baselines use.
     words : what messages call the outcome, its metric, and those two methods.
@@ -53,6 +54,7 @@ class Outcome(ABC):
     kind: ClassVar[str]
     metric: ClassVar[str]
     chance: ClassVar[float]
+    unseen_error: ClassVar[float] = 0.0
     metrics: ClassVar[dict[str, Metric]]
     ranker: ClassVar[str]
     learner: ClassVar[str]

@@ -28,6 +28,9 @@ class Continuous(Outcome):
     """`levels` are the sorted values, and a model's one output is its prediction."""
 
     kind, metric, chance = "continuous", "r2", 0.0
+    # A model that predicts little but the mean has an R squared near 0 on any samples, although
+    # its recipe may do much better or worse. A rank score never has so small an error.
+    unseen_error = 2.0
     ranker, learner = "correlation", "ridge"
     words: ClassVar = {
         "outcome": "the outcome",

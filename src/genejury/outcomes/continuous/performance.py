@@ -76,7 +76,11 @@ class ContinuousPerformance(Performance):
     def by_fold(self) -> dict[str, Floats]:
         r = [regression.correlations(f.observed, f.predicted, f.batch)[0] for f in self._folds()]
         rmse, mae = np.array([regression.typical_errors(errors) for errors in self._errors]).T
-        return {"r": np.array(r), "rmse": rmse, "mae": mae}
+        found = {"r": np.array(r), "rmse": rmse, "mae": mae}
+        if self.evaluation.study.batch is not None:  # no prediction knows its batch's mean error
+            errors = (fold.observed - fold.predicted for fold in self._folds())
+            found["pooled_rmse"] = np.array([regression.typical_errors(own)[0] for own in errors])
+        return found
 
     @property
     def r(self) -> float:
