@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import genejury as gj
+from genejury.io.samples.labels import suspect_classes
 from genejury.workflows.predict import predict
 from genejury.workflows.provenance import describe_run
 
@@ -149,3 +150,26 @@ def test_the_record_of_a_run_names_each_file_of_a_folder(tmp_path):
         (tmp_path / name / "quant.sf").write_text(name)
     inputs = describe_run(0, [tmp_path], np.zeros(1), None)["inputs"]
     assert [entry["file"] for entry in inputs] == ["a/quant.sf", "b/quant.sf"]
+
+
+def test_names_of_controls_blanks_and_pools_are_suspect():
+    odd = ["QC", "qc_1", "QC2", "pooledQC", "QCpool", "sQC", "Quality Control", "Blank", "NTC"]
+    odd += ["extraction-blanks", "Pool", "POOLED plasma", "liver of six donors (pool)"]
+    plain = ["control", "normal", "Liverpool", "LIVERPOOL", "blanket", "SqCC", "SQC", "SqC", 1]
+    plain += ["buffer", "solvent control", "Poole"]
+    assert suspect_classes(plain + odd + odd) == odd
+
+
+@pytest.mark.parametrize(
+    ("names", "options", "kept"),
+    [
+        (["a", "b", "QC"], {}, {"a", "b"}),
+        (["a", "b", "QC"], {"classes": "a,b,QC"}, {"a", "b", "QC"}),
+        (["a", "b", "QC"], {"known_genes": ["G0"]}, {"a", "b", "QC"}),
+        (["a", "blank", "QC"], {}, {"a", "blank", "QC"}),
+    ],
+)
+def test_quality_controls_are_no_class_unless_named_new_or_needed(names, options, kept):
+    values = np.random.default_rng(0).normal(8, 1, (12, 6))
+    table = pd.DataFrame(values, [f"S{n}" for n in range(12)]).add_prefix("G")
+    assert set(gj.read(table.assign(label=names * 4), label="label", **options).y) == kept

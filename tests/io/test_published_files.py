@@ -40,7 +40,8 @@ FORMATS = {
         {"CMS1": 61, "CMS3": 60}, 0, ("TCGA-A6-2672", "RNF113A", 21.1956703099278),
     ),
     "GastricCancer_NMR.xlsx": (
-        {"label": "Class"}, (140, 149), {"GC": 43, "BN": 40, "HE": 40, "QC": 17}, 1069,
+        {"label": "Class", "classes": "GC,BN,HE,QC"}, (140, 149),
+        {"GC": 43, "BN": 40, "HE": 40, "QC": 17}, 1069,
         ("sample_2", "M2", 525.7),
     ),
     "proteinGroups.txt": (

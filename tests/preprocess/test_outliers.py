@@ -4,7 +4,7 @@ import pytest
 from reference import shared
 from replicated import replicated
 
-from genejury.preprocess.outliers import flag_samples, suspect_classes
+from genejury.preprocess.outliers import flag_samples
 
 
 def clean(seed=0, **design):
@@ -69,14 +69,6 @@ def test_the_odd_yeast_library_is_the_only_flag():
     table = pd.read_csv(shared("data/formats/featurecounts.txt"), sep="\t", comment="#").iloc[:, 6:]
     row = table.columns.get_loc("bam/mutant-06.bam")
     assert "correlates at" in reasons(table.to_numpy(float).T, row)
-
-
-def test_names_of_controls_blanks_and_pools_are_suspect():
-    odd = ["QC", "qc_1", "QC2", "pooledQC", "QCpool", "sQC", "Quality Control", "Blank", "NTC"]
-    odd += ["extraction-blanks", "Pool", "POOLED plasma", "liver of six donors (pool)"]
-    plain = ["control", "normal", "Liverpool", "LIVERPOOL", "blanket", "SqCC", "SQC", "SqC", 1]
-    plain += ["buffer", "solvent control", "Poole"]
-    assert suspect_classes(plain + odd + odd) == odd
 
 
 def test_a_few_altered_copy_numbers_make_no_outlier():

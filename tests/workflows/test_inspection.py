@@ -16,6 +16,7 @@ def test_the_command_flags_outliers_copies_and_quality_controls(tmp_path):
     y.iloc[-3:] = "QC"
     X.assign(label=y).to_csv(tmp_path / "counts.csv")
     arguments = ["inspect", str(tmp_path / "counts.csv"), "--label", "label"]
+    arguments += ["--classes", "healthy,tumour,QC"]
     found = json.loads(CliRunner().invoke(app, [*arguments, "--json"]).stdout)
     assert (found["n_samples"], found["n_features"], found["kind"]) == (40, 400, "counts")
     assert found["classes"] == {"healthy": 19, "tumour": 18, "QC": 3}

@@ -1,7 +1,6 @@
-"""Point out samples and classes that deserve a second look. Nothing is dropped here."""
+"""Point out samples that deserve a second look. Nothing is dropped here."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,10 +22,6 @@ _DETECTED = 0.8  # of the typical number
 
 _Flag: TypeAlias = tuple[int | np.integer[Any], str]
 
-_NOT_BIOLOGY = re.compile(
-    r"(?<![a-z])(qcs?|quality[ _-]?controls?|blanks?|blk|pool(s|ed)?|ntc)(?![a-z])"
-)
-
 
 def flag_samples(values: Floats, kind: str | None = None) -> pd.DataFrame:
     """One line for each flag: the sample's `row` in `values`, and the `reason` with its figures."""
@@ -42,13 +37,6 @@ def flag_samples(values: Floats, kind: str | None = None) -> pd.DataFrame:
             flags = [*_unlike(sketch), *depth, *_sparse(detected)]
     flags.sort(key=lambda flag: int(flag[0]))
     return pd.DataFrame(flags, columns=["row", "reason"]).astype({"row": int})
-
-
-def suspect_classes(classes: Iterable[Any]) -> list[str]:
-    """The class names that look like quality controls, blanks or pools."""
-    names = dict.fromkeys(str(name) for name in classes)
-    words = {name: re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=QC)(?=[a-z])", " ", name) for name in names}
-    return [name for name in names if _NOT_BIOLOGY.search(words[name].lower())]
 
 
 def _row_summaries(values: Floats, kind: str) -> tuple[Floats, Floats]:

@@ -15,10 +15,11 @@ from genejury.design.search import study_with_undeclared
 from genejury.errors import InputError, check_type, counted, in_words, listed, option, option_of
 from genejury.io.cohort import Cohort, each_cohort
 from genejury.io.samples.columns import candidates
+from genejury.io.samples.labels import suspect_classes
 from genejury.io.samples.suggestions import measured_columns, survival_columns
 from genejury.metrics.survival import kaplan_meier
 from genejury.preprocess.kind import guess_kind
-from genejury.preprocess.outliers import flag_samples, suspect_classes
+from genejury.preprocess.outliers import flag_samples
 from genejury.workflows.pool import pool
 
 _MOST_NOTED = 10

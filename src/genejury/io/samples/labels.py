@@ -1,8 +1,9 @@
 """The classes: which labels are kept, merged and renamed."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -14,6 +15,10 @@ from genejury.io.tables.cells import is_number
 
 ClassChoice: TypeAlias = str | Mapping[str, str | Iterable[str]] | Iterable[str]
 Wanted: TypeAlias = list[tuple[str, list[str]]]
+
+_NOT_BIOLOGY = re.compile(
+    r"(?<![a-z])(qcs?|quality[ _-]?controls?|blanks?|blk|pool(s|ed)?|ntc)(?![a-z])"
+)
 
 
 def take_classes(
@@ -29,12 +34,32 @@ def take_classes(
         labels = _merge_strays(labels, wanted, notes)
     if classes is None:
         _check_classes(labels)
-        return labels, labels
+        return labels, labels if new_samples else _without_controls(labels, notes)
     renamed = _renaming(wanted, [*filter(None, labels.unique())], all_needed=not new_samples)
     for new in dict.fromkeys(renamed.values()):
         if len(members := [label for label, own in renamed.items() if own == new]) > 1:
             notes.append(f"Merged the labels {listed(members, 20)} into the class {new!r}.")
     return labels, labels.map(lambda label: renamed.get(label, ""))
+
+
+def suspect_classes(classes: Iterable[Any]) -> list[str]:
+    """The class names that look like quality controls, blanks or pools."""
+    names = dict.fromkeys(str(name) for name in classes)
+    words = {name: re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=QC)(?=[a-z])", " ", name) for name in names}
+    return [name for name in names if _NOT_BIOLOGY.search(words[name].lower())]
+
+
+def _without_controls(labels: pd.Series, notes: list[str]) -> pd.Series:
+    """Quality controls are no class, unless fewer than two would be left."""
+    present = [*filter(None, labels.unique())]
+    suspects = suspect_classes(present)
+    if not suspects or len(present) - len(suspects) < 2:
+        return labels
+    notes.append(
+        f"The samples of {listed(suspects)} look like quality controls, blanks or pools, which "
+        f"would flatter the result. To keep them, name every class in {option('classes')}."
+    )
+    return labels.mask(labels.isin(suspects), "")
 
 
 def _merge_strays(labels: pd.Series, wanted: Wanted, notes: list[str]) -> pd.Series:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from genejury.errors import counted, in_words, listed, option, option_of
+from genejury.io.samples.labels import suspect_classes
 from genejury.metrics.adjustment import batch_by_class
 from genejury.outcomes.classes.performance import ClassPerformance
 from genejury.outcomes.classes.validation import ClassValidation
-from genejury.preprocess.outliers import suspect_classes
 from genejury.report.classes import new_samples
 from genejury.report.outcome import Caption, Methods, OutcomeReport
 from genejury.report.phrases import is_unproven
@@ -253,7 +253,10 @@ class ClassReport(OutcomeReport):
         source = "DeLong's method (DeLong et al. 1988)"
         if test.auc_is_grouped:
             source = "the form of DeLong's method for grouped samples (Obuchowski 1997)"
-        widened = ", widened to cover a score interval (Newcombe 2006) since a class was small"
+        widened = (
+            ", widened to cover a score interval (Newcombe 2006) since a class was small or few "
+            "samples were out of order"
+        )
         return f", with the AUC's interval by {source}{widened * (test.auc_method != 'delong')}"
 
     def _scoring(self) -> str:

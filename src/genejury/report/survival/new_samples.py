@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from genejury.evaluation.validation import Validation
-    from genejury.model.model import Predictions
+    from genejury.model.predictions import Predictions
     from genejury.outcomes.survival.validation import SurvivalValidation
 
 
