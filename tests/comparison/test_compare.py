@@ -187,6 +187,26 @@ def test_a_real_difference_is_found(metric):
     assert "'good' beats 'blind'" in repr(result)
 
 
+@pytest.mark.parametrize(("n_datasets", "can_tell"), [(7, False), (8, True)])
+def test_too_few_data_sets_for_holms_adjustment_are_named(n_datasets, can_tell):
+    six_pairs = 6 * stats.wilcoxon(np.arange(1, n_datasets + 1)).pvalue
+    datasets = {seed: planted(seed, n=12) for seed in range(n_datasets)}
+    grid = gj.Grid("anova", [1, 2, 3, 4], "knn", "none")
+    said = " ".join(gj.compare(grid, datasets, nested=False, folds=2, repeats=1).verdicts)
+    assert ("models (which needs 8)" not in said) == can_tell == (six_pairs <= 0.05)
+
+
+def test_a_score_from_one_split_says_how_few_samples_it_rests_on():
+    result = gj.compare(SMALL, *planted(), split=["train"] * 34 + ["test"] * 2)
+    assert "(from 2 test samples)" in result.headline[0]
+
+
+@pytest.mark.parametrize("name", ["nested", "prepare", "equalise", "progress"])
+def test_text_is_neither_a_switch_nor_a_function(name):
+    with pytest.raises(gj.InputError, match=name):
+        gj.compare(SMALL, *planted(), **{name: "no"})
+
+
 def test_several_data_sets_are_judged_by_their_means():
     result = gj.compare(SMALL, {f"set{s}": planted(s) for s in range(5)}, nested=False, **QUICK)
     means = result.by_dataset.pivot(index="dataset", columns="model", values="auc").round(12)
@@ -194,7 +214,7 @@ def test_several_data_sets_are_judged_by_their_means():
     assert friedman["p"] == pytest.approx(stats.friedmanchisquare(*means.T.to_numpy()).pvalue)
     pair = result.tests.query("factor == 'model'").iloc[2]
     assert pair["p"] == pytest.approx(stats.wilcoxon(means[pair.better] - means[pair.worse]).pvalue)
-    assert "cannot fall below 0.062" in repr(result)
+    assert "cannot detect a difference between" in repr(result)
     assert "no fair score" in repr(result)
 
 

@@ -117,3 +117,12 @@ def test_the_ranking_table_merges_the_rankers_of_the_outcome(kind, columns, rank
     ranking = ranking_table(cohort, n_resamples=3, prepare=True)[0]
     assert list(ranking.filter(like="_score")) == [f"{name}_score" for name in rankers]
     assert set(ranking["gene"][:2]) == {"g0", "g1"}
+
+
+@pytest.mark.parametrize("prepare", [False, True])
+def test_counts_are_never_ranked_unnormalised_in_silence(prepare):
+    rng = np.random.default_rng(0)
+    counts = pd.DataFrame(rng.poisson(rng.lognormal(3, 2, 60), (20, 60))).add_prefix("g")
+    table = counts.assign(age=rng.normal(60, 9, 20)).rename("s{}".format)
+    notes = ranking_table(gj.read(table, outcome="age"), prepare=prepare)[1]
+    assert ("ranked as they are" in " ".join(notes)) != prepare

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
 
 import genejury as gj
 from genejury.comparison.presets import PRESETS, Preset
@@ -77,6 +78,7 @@ def test_a_label_that_names_a_column_goes_before_the_files_own_classes(tmp_path)
     ("change", "words"),
     [
         (lambda table: table.drop(columns="g3"), "only one of them has 'g3'"),
+        (lambda table: table.drop(columns="label"), "a_test.csv.*no column 'label'"),
         (lambda table: table.replace("AML", "aml"), "the class 'aml'"),
     ],
 )
@@ -86,6 +88,13 @@ def test_halves_that_do_not_fit_are_refused(tmp_path, change, words):
     change(table[20:]).to_csv(tmp_path / "a_test.csv")
     with pytest.raises(gj.InputError, match=words):
         read_folder(tmp_path, OPTIONS)
+
+
+def test_a_matlab_file_keeps_its_classes_beside_a_table_that_needs_the_label(tmp_path):
+    savemat(tmp_path / "colon.mat", {"X": X.to_numpy(), "Y": np.arange(30)[:, None] % 3})
+    X.assign(label=Y).to_csv(tmp_path / "cns.csv", index=False)
+    cohorts = read_folder(tmp_path, OPTIONS)
+    assert (cohorts["colon"].y.nunique(), cohorts["cns"].y.nunique()) == (3, 2)
 
 
 def test_kent_ridge_names_go_to_their_own_study():

@@ -104,6 +104,7 @@ def compare(
     force: Force = False,
 ) -> None:
     """Find which ranker, size, learner and ensemble suit your data."""
+    from genejury.comparison.datasets import naming
     from genejury.comparison.presets import preset_from_names
     from genejury.io.names import by_name
     from genejury.io.output.folder import check_folder
@@ -120,7 +121,10 @@ def compare(
     }
     choices = {factor: _names(text) for factor, text in typed.items() if text is not None}
     with progress_bar("Reading") as advance:
-        cohorts = {name: inputs.read(path, n_jobs=jobs) for name, path in by_name(matrices).items()}
+        paths, cohorts = by_name(matrices), {}
+        for name, path in paths.items():
+            with naming(name, paths):
+                cohorts[name] = inputs.read(path, n_jobs=jobs)
         kind = next(iter(cohorts.values())).outcome
         result = job.compare(
             preset_from_names(preset and preset.lower(), choices, _names(models), kind),

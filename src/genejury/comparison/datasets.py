@@ -1,6 +1,6 @@
 """The data sets of a comparison, each with its splits."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -76,7 +76,7 @@ def as_datasets(
 
 
 @contextmanager
-def naming(dataset: str, datasets: Mapping[str, Any]) -> Iterator[None]:
+def naming(dataset: str, datasets: Sized) -> Iterator[None]:
     """Say which of several data sets an error is about."""
     try:
         yield

@@ -10,7 +10,7 @@ from genejury.consensus.size import resolve_size
 from genejury.ensembles.boosting import SelectBoostingClassifier
 from genejury.ensembles.select import select_model
 from genejury.ensembles.selector import EnsembleSelector
-from genejury.errors import InputError, check_choice, check_integer
+from genejury.errors import InputError, check_choice, check_integer, check_type
 from genejury.evaluation.model_kinds import model_kind, shared_kind
 from genejury.learners.learner import Learner
 from genejury.learners.resolve import resolve_learner
@@ -84,6 +84,9 @@ class Grid:
     n_estimators: int = 10
     others: Mapping[str, Any] = field(default_factory=dict)
     learners: Any = None
+
+    def __post_init__(self) -> None:
+        check_type(self.others, Mapping, "the grid's others as {name: model}")
 
     def entries(self, outcome: str | None = None) -> list[Entry]:
         """List the models.

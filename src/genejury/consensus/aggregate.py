@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from genejury.arrays import Floats
 from genejury.consensus.rra import log_rra
-from genejury.errors import InputError, check_choice, check_integer, option
+from genejury.errors import InputError, check_choice, check_integer, check_switch, option
 from genejury.metrics.ranks import average_ranks
 from genejury.model.missing import row_medians
 
@@ -166,7 +166,7 @@ def _checked_lists(R: ArrayLike, n_genes: int | None, full: bool) -> _Lists:
             f"The ranks have shape {ranks.shape}. Give one row for each list and one column for "
             "each gene, with at least one of each."
         )
-    if full and n_genes is not None:
+    if check_switch("full", full) and n_genes is not None:
         raise InputError(
             f"Full lists are divided by their own length. Leave out {option('n_genes')}."
         )

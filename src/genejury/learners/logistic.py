@@ -100,18 +100,18 @@ def _newton_step(
     parts = design, targets.sum(axis=2), proba, rest, gradient
     step = np.zeros_like(solution)
     if free == 1 or gradient[0].size <= _FEW_UNKNOWNS:
-        step[:, :free] = _solved_steps(*parts, penalty)
+        step[:, :free] = _solved_steps(penalty, *parts)
     else:
         by_class = np.ascontiguousarray(proba.mT)
         step[:, :free], failed = _iterated_steps(*parts[:2], by_class, gradient, penalty, loss)
         if gradient[0].size <= _MOST_SOLVED:
             for i in np.flatnonzero(failed):
-                step[i, :free] = _solved_steps(*(part[i, None] for part in parts), penalty)
+                step[i, :free] = _solved_steps(penalty, *(part[i, None] for part in parts))
     return step, -(gradient * step[:, :free]).sum(axis=(1, 2))
 
 
 def _solved_steps(
-    design: Floats, counts: Floats, proba: Floats, rest: Floats, gradient: Floats, penalty: Floats
+    penalty: Floats, design: Floats, counts: Floats, proba: Floats, rest: Floats, gradient: Floats
 ) -> Floats:
     n_problems, free, width = gradient.shape
     hessian = np.empty((n_problems, free, width, free, width))

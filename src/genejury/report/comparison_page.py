@@ -63,6 +63,8 @@ def score_sentences(result: "Comparison") -> list[str]:
     detail, (low, high) = "", result.score_interval
     if len(result.nested) > 1:
         detail = f" (mean of {len(result.nested)} data sets)"
+    elif len(splits := next(iter(result.trials.values())).splits) == 1:
+        detail = f" (from {counted(len(splits[0].test), 'test sample')})"
     elif not np.isnan(low):
         detail = f" (95% interval {low:{form}} to {high:{form}})"
     nested = (
@@ -133,12 +135,20 @@ def verdicts(result: "Comparison") -> list[str]:
         return [_NO_TEST] * (len(result.entries) > 1 and _has_one_split(result))
     test = result.tests["test"].iloc[0]
     lines.append(f"Verdicts are by the {test}, at {LEVEL:.0%} after Holm's adjustment.")
-    if test == significance.WILCOXON and (least := 2.0 ** (1 - len(result.trials))) > LEVEL:
-        lines.append(
-            f"With {len(result.trials)} data sets its p cannot fall below {least:.2g}, so it "
-            "cannot detect a difference. Compare on one data set at a time, or on six or more."
-        )
-    return lines
+    return lines + (_too_few_datasets(result) if test == significance.WILCOXON else [])
+
+
+def _too_few_datasets(result: "Comparison") -> list[str]:
+    """Even a win on each of n data sets has p = 2 / 2 ** n, which Holm multiplies by the pairs."""
+    n_pairs = result.tests.groupby("factor", sort=False).size()
+    needed = np.ceil(np.log2(2 * n_pairs / LEVEL)).astype(int)
+    if (needed := needed[needed > len(result.trials)]).empty:
+        return []
+    factors = in_words([f"{factor}s (which needs {n})" for factor, n in needed.items()], "or")
+    return [
+        f"With {len(result.trials)} data sets it cannot detect a difference between {factors}. "
+        "Compare on one data set at a time, or on that many."
+    ]
 
 
 def _has_one_split(result: "Comparison") -> bool:

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from genejury.comparison.datasets import naming
 from genejury.errors import InputError, listed, option
 from genejury.io.cohort import Cohort
-from genejury.io.formats.attributes import c45_files
 from genejury.io.names import by_name, find_name, folded
 from genejury.io.read import read
 from genejury.io.samples.suggestions import labels_of
@@ -37,7 +37,10 @@ def read_folder(folder: Path, options: dict[str, Any]) -> dict[str, Cohort]:
     classes = {bare(path).stem.lower(): path for path in files if _suffix(path) == ".cls"}
     sets, cohorts = _paired(matrices), {}
     for name, whole in by_name(list(sets)).items():
-        parts = [_read(path, classes.get(bare(path).stem.lower()), options) for path in sets[whole]]
+        parts = []
+        for path in sets[whole]:
+            with naming(path.name, matrices):
+                parts.append(_read(path, classes.get(bare(path).stem.lower()), options))
         cohorts[name] = _joined(parts, sets[whole]) if len(parts) == 2 else _alone(parts[0], whole)
     return cohorts
 
@@ -73,19 +76,27 @@ def _paired(paths: list[Path]) -> dict[Path, list[Path]]:
 
 def _read(path: Path, classes: Path | None, options: dict[str, Any]) -> Cohort:
     """One label is given for the whole folder, but some formats bring classes of their own."""
-    if classes is not None and not options["samples"]:
-        options = options | {"samples": classes}
-    label = options["label"]
-    if label is None or not (classes or c45_files(path) or _suffix(path) == ".arff"):
+    if options["samples"]:
         return read(path, **options)
+    options, label = options | {"samples": classes}, options["label"]
+    try:
+        return read(path, **options)
+    except InputError:
+        if label is None or not _has_classes_in_place_of(label, path, options):
+            raise
     own: dict[str, Any] = options | {"label": None}
-    unfiltered: dict[str, Any] = own | {"label_pattern": None, "classes": None}
-    plain = read(path, **unfiltered)
-    if plain.y is None or find_name([*plain.samples.columns, *plain.X.columns], label):
-        return read(path, **options)
     cohort = read(path, **own)
     note = f"{option('label', label)} names no column, so the file's own classes were used."
     return replace(cohort, notes=[note, *cohort.notes])
+
+
+def _has_classes_in_place_of(label: str, path: Path, options: dict[str, Any]) -> bool:
+    unlabelled: dict[str, Any] = options | dict.fromkeys(("label", "label_pattern", "classes"))
+    try:
+        plain = read(path, **unlabelled)
+    except InputError:
+        return False
+    return plain.y is not None and not find_name([*plain.samples.columns, *plain.X.columns], label)
 
 
 def _alone(cohort: Cohort, path: Path) -> Cohort:

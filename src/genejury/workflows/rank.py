@@ -7,12 +7,13 @@ import pandas as pd
 
 from genejury.consensus.aggregate import AGGREGATORS, merged_ranks
 from genejury.design.groups import refuse_unusable
-from genejury.errors import check_choice
+from genejury.errors import check_choice, check_integer, option
 from genejury.estimators.fold import prepare_fold
 from genejury.io.cohort import Cohort
 from genejury.io.output.text import annotated
 from genejury.io.samples.suggestions import labels_of
 from genejury.parallel.threads import thread_limit
+from genejury.preprocess.kind import guess_kind
 from genejury.preprocess.learn import Preparer
 from genejury.rankers.names import DEFAULT_JURY
 from genejury.rankers.ranking import in_rank_order, ranks_of, sort_keys
@@ -35,6 +36,7 @@ def ranking_table(
     With `prepare`, or with batches, the values are first preprocessed as `discover` does.
     """
     check_choice("aggregator", aggregator, AGGREGATORS)
+    check_integer(option("resamples"), n_resamples, 0)
     seed = as_seed(random_state)
     study = as_study(cohort, labels_of(cohort), outcome=cohort.outcome)
     names = tuple(dict.fromkeys(split_rankers(rankers))) or DEFAULT_JURY[study.outcome.kind]
@@ -65,4 +67,9 @@ def ranking_table(
     order = in_rank_order(merged, study.matrix.genes)
     table = pd.DataFrame(columns).iloc[order].reset_index(drop=True)
     notes = [] if training.preparation is None else training.preparation.describe()
+    if preparer is None and (cohort.kind or guess_kind(study.matrix.values)) == "counts":
+        notes.append(
+            "These counts were ranked as they are, so the samples' depth can decide the order. "
+            f"{option('prepare', True)} normalises them first."
+        )
     return annotated(table, cohort.features, order), notes

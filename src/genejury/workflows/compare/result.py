@@ -185,7 +185,7 @@ class Comparison:
             values = significance.fold_values(winners, self.metric)
             values = values[~np.isnan(values)]
             low = high = np.nan
-            if np.ptp(values) > 0:
+            if np.ptp(values) > 1e-12 * np.abs(values).max():
                 ends = statistics.corrected_t_test(values[None], held_out_ratio(trial.splits))
                 low, high = ends.loc[0, ["low", "high"]].clip(*METRICS[self.metric].limits)
             n_genes = np.mean([len(genes) for genes in winners.gene_sets])

@@ -9,7 +9,14 @@ from genejury.comparison.datasets import Dataset, Splitting, as_datasets, naming
 from genejury.comparison.grid import Entry, Grid, kind_of_models, named_entries
 from genejury.comparison.presets import PAPERS_OUTCOME, PRESETS, Preset
 from genejury.comparison.tables import Trial
-from genejury.errors import InputError, check_choice, check_integer, option
+from genejury.errors import (
+    InputError,
+    check_choice,
+    check_integer,
+    check_switch,
+    check_type,
+    option,
+)
 from genejury.evaluation.model_kinds import shared_kind
 from genejury.io.cohort import Cohort
 from genejury.io.nouns import GENE, Noun, noun_of
@@ -109,6 +116,8 @@ def compare(
     >>> result.best, result.score > 0.99
     ('anova 8 logistic', True)
     """
+    check_type(progress, Callable | None, f"a function for {option('progress')}")
+    nested, equalise = check_switch("nested", nested), check_switch("equalise", equalise)
     preset = _preset(models)
     wanted = None if preset.paper else kind_of_models(preset.models)  # a paper has its own check
     inner_folds, seed = check_integer("inner_folds", inner_folds, 2), as_seed(random_state)
@@ -206,15 +215,15 @@ def _entries(preset: Preset, kind: str) -> list[Entry]:
     if len(entries) > _MOST_MODELS:
         raise InputError(f"{len(entries):,} models are too many. Compare {_MOST_MODELS:,} at most.")
     names = [entry.name for entry in entries]
-    for name in {name for name in names if names.count(name) > 1}:
-        raise InputError(f"Two models are named {name!r}. Give each a name of its own.")
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"Two models are named {repeated[0]!r}. Give each a name of its own.")
     return entries
 
 
 def _preparer(prepare: bool | Preparer, data: Cohort) -> Preparer | None:
     if isinstance(prepare, Preparer):
         return prepare
-    return Preparer(data.kind) if prepare else None
+    return Preparer(data.kind) if check_switch("prepare", prepare) else None
 
 
 def _describe(name: str, study: Study, origin: str, noun: Noun) -> str:
