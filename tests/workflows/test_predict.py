@@ -115,5 +115,15 @@ def test_grades_are_read_as_in_training(tmp_path):
 def test_another_kind_of_outcome_and_a_switch_in_words_are_refused():
     with pytest.raises(gj.InputError, match="the options give classes"):
         gj.predict(graded(), B)
-    with pytest.raises(gj.InputError, match="True or False for adapt"):
+    with pytest.raises(gj.InputError, match="adapt= takes True or False"):
         gj.predict(model(), B, adapt="no")
+
+
+@pytest.mark.parametrize(("impute", "marked"), [("mean", [True, True]), ("low", [False, True])])
+def test_values_below_detection_mark_a_sample_only_if_it_has_no_other(impute, marked):
+    predictor = model().predictor
+    preparation = replace(predictor.preparation, impute=impute)
+    X = B.X[:2].assign(**dict.fromkeys(model().genes_, np.nan))
+    X.loc[X.index[0], model().genes_[0]] = 0.0
+    found = replace(model(), predictor=replace(predictor, preparation=preparation)).predictions(X)
+    assert found.marks["mostly_missing"].tolist() == marked

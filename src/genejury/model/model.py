@@ -10,7 +10,7 @@ import pandas as pd
 
 from genejury import checks
 from genejury.arrays import Floats, Ints, Labels
-from genejury.errors import InputError, as_path, check_type, counted, option
+from genejury.errors import InputError, as_path, check_switch, counted, option
 from genejury.io.cohort import Chip, Cohort
 from genejury.io.output.folder import write_whole
 from genejury.model import linear
@@ -131,7 +131,8 @@ class Model:
                 "to the new one. Use genejury.predict(model, X), or adapt_model(model, X). To "
                 f"predict single samples, train with {option('portable', True)}."
             )
-        check_switches(fill_absent=fill_absent, allow_shift=allow_shift)
+        check_switch("fill_absent", fill_absent)
+        check_switch("allow_shift", allow_shift)
         given = _new_samples(self, X)
         frozen = self.predictor.preparation
         if frozen is not None and (turned := frozen.for_kind(given.kind)) is not frozen:
@@ -301,12 +302,6 @@ def load_model(path: str | Path) -> Model:
     """
     inside = as_path(path) / "model.json"
     return Model(**read_document(inside if os.path.isfile(inside) else path))
-
-
-def check_switches(**switches: object) -> None:
-    """A text such as "no" would count as true."""
-    for name, value in switches.items():
-        check_type(value, bool | np.bool_, f"True or False for {option(name)}")
 
 
 def cohort_for(model: Model, X: Any) -> Cohort:

@@ -53,8 +53,10 @@ class Linear:
         return np.where(np.isnan(values), 0.0, values - self.centre)
 
     def scores(self, values: Floats) -> Floats:
-        # Unlike BLAS, einsum sums every row in one way, so equal samples get equal answers.
-        return np.einsum("sg,cg->sc", self.deviations(values), self.weights) + self.intercept
+        # Unlike BLAS, einsum sums every row in one way, so equal samples get equal answers. That
+        # way depends on the weights' layout, which must therefore be as in a model that was loaded.
+        weights = np.ascontiguousarray(self.weights)
+        return np.einsum("sg,cg->sc", self.deviations(values), weights) + self.intercept
 
     def outputs(self, values: Floats) -> Floats:
         return softmax(self.scores(values))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genejury.errors import InputError, check_choice, listed, option
+from genejury.errors import InputError, check_choice, check_switch, listed, option
 from genejury.evaluation.new_outcomes import check_outcome, grade_order, ready_to_score
 from genejury.evaluation.validation import Validation, score_predictions
 from genejury.io.cohort import Cohort
@@ -17,7 +17,7 @@ from genejury.io.read import read
 from genejury.io.samples.outcomes import OutcomeOptions
 from genejury.model.gene_map import GeneMap, as_gene_map, translate
 from genejury.model.matching import as_cohort, check_signature, column_names, find_columns
-from genejury.model.model import Model, check_switches, cohort_for, load_model
+from genejury.model.model import Model, cohort_for, load_model
 from genejury.model.predictions import Predictions
 from genejury.model.probes import known_names
 from genejury.model.scale import KINDS
@@ -118,7 +118,8 @@ def predict(
     >>> predict(model, cohort.X).table.columns.tolist()
     ['sample', 'prediction', 'p_ALL', 'p_AML', 'distance', 'marks']
     """
-    check_switches(adapt=adapt, fill_absent=fill_absent)
+    check_switch("adapt", adapt)
+    check_switch("fill_absent", fill_absent)
     model = model if isinstance(model, Model) else load_model(model)
     pairs = None if gene_map is None else as_gene_map(gene_map)
     known = known_names(model)
