@@ -193,7 +193,7 @@ def test_too_few_data_sets_for_holms_adjustment_are_named(n_datasets, can_tell):
     datasets = {seed: planted(seed, n=12) for seed in range(n_datasets)}
     grid = gj.Grid("anova", [1, 2, 3, 4], "knn", "none")
     said = " ".join(gj.compare(grid, datasets, nested=False, folds=2, repeats=1).verdicts)
-    assert ("models (which needs 8)" not in said) == can_tell == (six_pairs <= 0.05)
+    assert ("models (which needs 8 data sets)" not in said) == can_tell == (six_pairs <= 0.05)
 
 
 def test_a_score_from_one_split_says_how_few_samples_it_rests_on():
