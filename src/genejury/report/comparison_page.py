@@ -144,7 +144,9 @@ def _too_few_datasets(result: "Comparison") -> list[str]:
     needed = np.ceil(np.log2(2 * n_pairs / LEVEL)).astype(int)
     if (needed := needed[needed > len(result.trials)]).empty:
         return []
-    factors = in_words([f"{factor}s (which needs {n} data sets)" for factor, n in needed.items()], "or")
+    factors = in_words(
+        [f"{factor}s (which needs {n} data sets)" for factor, n in needed.items()], "or"
+    )
     return [
         f"With {len(result.trials)} data sets, it cannot detect a difference between {factors}. "
         "Compare on one data set at a time, or add more."
