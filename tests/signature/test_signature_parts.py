@@ -42,6 +42,15 @@ def test_damping_is_the_mixed_model_solve(n, tolerance):
     assert_allclose(damped_correlations(X, y, 4), expected, atol=tolerance)
 
 
+def test_single_precision_is_close_and_copies_of_a_gene_tie():
+    X, _ = factored(150, 1)
+    X = np.hstack([X, X[:, :7], -2 * X[:, :6]])
+    single, double = (study_background(X.astype(own), 4, 0.05) for own in ("f4", "f8"))
+    lengths = single.scale / single.damped_scale
+    assert_allclose(lengths, double.scale / double.damped_scale, rtol=1e-4)
+    assert lengths[600:].tolist() == [*lengths[:7], *lengths[:6]]
+
+
 def test_rows_that_are_not_counted_get_no_weight():
     X, y = factored(40, 1)
     members, _ = flags(y)

@@ -1,6 +1,7 @@
 """The main job, from Python."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -178,12 +179,42 @@ def test_a_stand_in_is_named_and_many_perfect_genes_are_a_worry():
         ({"force_genes": "g0", "exclude_features": "g0"}, "forced"),
         ({"features": "nowhere"}, "names no gene"),
         ({"covariates": "weight"}, "weight"),
+        ({"covariates": np.zeros((40, 2, 2))}, "For covariates="),
         ({"split": "age"}, "'train' or 'test'"),
+        ({"portable": "no"}, "portable= takes True or False"),
+        ({"max_genes": np.array([5, 6])}, "whole number"),
+        ({"progress": 5}, "a function"),
     ],
 )
 def test_bad_options_are_refused(cohort, options, message):
     with pytest.raises(gj.InputError, match=message):
         gj.discover(cohort, **options)
+
+
+def test_folds_that_take_turns_in_one_buffer_give_the_same_result(cohort, monkeypatch):
+    apart = gj.discover(cohort, repeats=1, permutations=19)
+    monkeypatch.setattr("genejury.evaluation.held_out._BYTES_FOR_FOLDS_AT_ONCE", 1)
+    in_turn = gj.discover(cohort, repeats=1, permutations=19)
+    np.testing.assert_array_equal(in_turn.permutation.null, apart.permutation.null)
+    pd.testing.assert_frame_equal(in_turn.comparisons, apart.comparisons)
+    assert repr(in_turn.questions) == repr(apart.questions)
+
+
+def test_a_test_sets_notes_say_that_training_found_no_signal():
+    found = gj.discover(planted(effect=0), test_set=planted(seed=1), repeats=1, permutations=19)
+    assert found.verdict == "no_signal"
+    assert "no signal" in found.external.notes[0]
+
+
+def test_a_test_sets_own_patients_count_once(cohort):
+    new = planted(seed=1, effect=0.5)
+    donors = pd.Series([f"d{row % 10}" for row in range(40)], new.X.index, name="Donor ID")
+    named, declared = replace(new, samples=donors.to_frame()), replace(new, groups=donors)
+    found, wanted, plain = (
+        gj.discover(cohort, test_set=test, **QUICK).external.score_interval
+        for test in (named, declared, new)
+    )
+    assert found == wanted != plain
 
 
 def test_the_demo_data_is_golubs_training_set():

@@ -145,6 +145,9 @@ def test_what_belongs_to_another_outcome_is_refused(kind):
         gj.discover(cohort, test_set=planted())
     with pytest.raises(gj.InputError, match="'age' holds the outcome"):
         gj.discover(replace(cohort, outcome_columns=("age",)), covariates="age")
+    if kind == "survival":
+        with pytest.raises(gj.InputError, match="'DFS_MONTHS' is named as follow-up"):
+            gj.discover(cohort, covariates=cohort.samples["age"].rename("DFS_MONTHS"))
     with pytest.raises(gj.InputError, match="too few for 40 folds"):
         gj.discover(with_outcome(kind, n=40), folds=40)
 

@@ -150,19 +150,28 @@ def _detected(decoded: Floats, is_logged: bool, is_whole: bool) -> Flags:
 
     Negative intensities are measurements, less a background.
     """
-    lowest = np.fmin.reduce(decoded, axis=1, keepdims=True)
-    at_lowest = decoded == lowest
-    is_floor = at_lowest.mean(axis=1, keepdims=True) > _RARELY_UNDETECTED
-    is_floor &= at_lowest.sum(axis=1, keepdims=True) > 2
-    if not is_logged:
-        is_floor |= lowest == 0
-    detected = ~np.isnan(decoded) & ~(at_lowest & is_floor)
+    detected = np.empty(decoded.shape, dtype=bool)
+
+    def mark_samples(rows: slice) -> None:
+        own = decoded[rows]
+        lowest = np.fmin.reduce(own, axis=1, keepdims=True)
+        at_lowest = own == lowest
+        count = at_lowest.sum(axis=1, keepdims=True)
+        is_floor = (count / own.shape[1] > _RARELY_UNDETECTED) & (count > 2)
+        if not is_logged:
+            is_floor |= lowest == 0
+        detected[rows] = ~np.isnan(own) & ~(at_lowest & is_floor)
+
+    def mark_genes(genes: slice) -> None:
+        own = decoded[:, genes].copy()
+        at_lowest = own == np.fmin.reduce(own, axis=0)
+        own[at_lowest] = np.nan
+        n_next = (own == np.fmin.reduce(own, axis=0)).sum(axis=0)
+        detected[:, genes] &= ~(at_lowest & (at_lowest.sum(axis=0) > 2 * n_next))
+
+    map_threads(mark_samples, cached_blocks(*decoded.shape))
     if not is_whole:  # counts tie by nature
-        lowest = np.fmin.reduce(decoded, axis=0)
-        at_lowest = decoded == lowest
-        next_lowest = np.fmin.reduce(np.where(at_lowest, np.nan, decoded), axis=0)
-        n_next = (decoded == next_lowest).sum(axis=0)
-        detected &= ~(at_lowest & (at_lowest.sum(axis=0) > 2 * n_next))
+        map_threads(mark_genes, cached_blocks(*decoded.shape[::-1]))
     return detected
 
 

@@ -8,14 +8,10 @@ from genejury.arrays import Floats, Ints
 from genejury.model.ensemble import Ensemble
 from genejury.model.predictor import Predictor
 from genejury.model.preparation import Preparation
-from genejury.parallel.blocks import even_blocks
-from genejury.parallel.threads import map_threads
 from genejury.preprocess.learn import Preparer
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
 from genejury.resampling.study import Study
-
-_CELLS_PER_STEP = 1 << 23
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,17 +35,9 @@ class PreparedFold:
 
     def prepared(self, rows: Ints) -> Floats:
         """All genes of `rows` of the study, as a model of this training set reads them."""
-        values, batch = self.study.matrix.values, self.study.batch
-        if (preparation := self.preparation) is None:
-            return values[rows]
-        prepared = np.empty((len(rows), values.shape[1]), dtype=values.dtype)
-
-        def fill(some: slice) -> None:
-            own = rows[some]
-            prepared[some] = preparation.apply(values[own], None if batch is None else batch[own])
-
-        map_threads(fill, even_blocks(len(rows), _CELLS_PER_STEP // values.shape[1]))
-        return prepared
+        if self.preparation is None:
+            return self.study.matrix.values[rows]
+        return self.study.map_samples(self.preparation.apply, rows)
 
     def predict(self, ensembles: list[Ensemble], rows: Ints) -> list[Floats]:
         """Each ensemble's outputs for `rows` of the study."""
@@ -63,12 +51,15 @@ class PreparedFold:
         return [ensemble.take(joint.required).outputs(values) for ensemble in ensembles]
 
 
-def prepare_fold(preparer: Preparer | None, study: Study, rows: Ints) -> PreparedFold:
-    """Learn the preprocessing on `rows`, and apply it to them."""
+def prepare_fold(
+    preparer: Preparer | None, study: Study, rows: Ints, room: Floats | None = None
+) -> PreparedFold:
+    """Learn the preprocessing on `rows`, and apply it to them, in the first rows of any `room`."""
     if preparer is None:
         return PreparedFold(study, rows, None, study.resamples([rows]))
     values = study.matrix.values
-    prepared = np.empty((len(rows), values.shape[1]), dtype=values.dtype)
+    room = np.empty((len(rows), values.shape[1]), values.dtype) if room is None else room
+    prepared = room[: len(rows)]
     preparation = preparer.for_kind(study.kind).learn(values, rows, study.batch, out=prepared)
     matrix = GeneMatrix(prepared, study.matrix.genes)
     groups = None if study.groups is None else study.groups[rows]

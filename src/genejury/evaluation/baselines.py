@@ -5,10 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from genejury.arrays import Flags, Floats, Ints, Split
-from genejury.errors import InputError, listed, option
 from genejury.estimators.fold import PreparedFold
 from genejury.evaluation.held_out import HeldOut
 from genejury.learners.learner import fit_members, reciprocal
@@ -23,7 +21,6 @@ RANDOM_SETS = 20
 # By learner. For genes, each is worth about 40 samples, like scikit-learn's logistic C = 0.1.
 _RIDGE_FOR_GENES = {"logistic": 5.0, "ridge": 40.0, "cox": 20.0}
 _RIDGE_FOR_COVARIATES = {"logistic": 0.5, "ridge": 1.0, "cox": 1.0}
-_MOST_LEVELS = 20
 
 
 def _fit_ridge(
@@ -72,32 +69,6 @@ def random_genes(training: PreparedFold, size: int, seed: int) -> list[Ints]:
     places = np.searchsorted(np.flatnonzero(usable), starts)
     size = min(size, len(kept))
     return [kept[(place + np.arange(size)) % max(len(kept), 1)] for place in places]
-
-
-def encode_covariates(table: pd.DataFrame) -> Floats:
-    """Numbers stay, with NaN if missing; each level of any other column gets a 0/1 column."""
-    columns = []
-    for name, column in table.items():
-        numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-        text = column[np.isnan(numbers) & column.notna()].astype(str)
-        if np.isinf(numbers).any() or column.nunique() < 2:
-            raise InputError(
-                f"The covariate '{name}' is infinite somewhere, or the same for all samples. "
-                f"Mend it, or leave it out of {option('covariates')}."
-            )
-        if text.empty:
-            columns.append(numbers[:, None])
-            continue
-        levels = column.astype(str).str.strip().str.casefold().where(column.notna())
-        if levels.nunique() > min(_MOST_LEVELS, len(column) // 2):
-            raise InputError(
-                f"The covariate '{name}' has too many values to be a category, and text among "
-                f"them: {listed(text.unique())}, the first for sample '{text.index[0]}'. "
-                f"Make them all numbers, or leave it out of {option('covariates')}."
-            )
-        flags = pd.get_dummies(levels).to_numpy(dtype=float)
-        columns.append(np.where(levels.isna().to_numpy()[:, None], np.nan, flags))
-    return np.concatenate(columns, axis=1)
 
 
 def fit_covariates(

@@ -12,11 +12,12 @@ from genejury.metrics.confidence import q_values
 from genejury.model.missing import count_and_mean
 from genejury.model.preparation import Preparation
 from genejury.parallel.blocks import blocks
+from genejury.parallel.threads import map_threads
 from genejury.rankers.moderated import moderated_variance
 from genejury.rankers.moments import NEGLIGIBLE
 from genejury.resampling.study import Study
 
-_CELLS_PER_STEP = 1 << 22
+_CELLS_PER_STEP = 1 << 21
 _SMALL_STUDY = 24  # samples, or groups' classes
 _SHUFFLES = 100
 _TAIL = 2.0  # a smaller t under shuffled labels has no bearing on any q-value
@@ -55,21 +56,20 @@ def gene_effects(study: Study, preparation: Preparation) -> Effects:
     strata = np.unique(strata, return_inverse=True)[1]
     outcome, everyone = study.outcome, np.ones((1, used.sum()), dtype=bool)
     n_samples, n_genes = study.matrix.values.shape
-    spans = blocks(n_genes, max(_CELLS_PER_STEP // n_samples, -(-n_genes // 32)))
+    spans = blocks(n_genes, _CELLS_PER_STEP // n_samples)
+    transformed = study.map_samples(preparation.transformed, np.arange(n_samples))
 
     def averaged(genes: slice) -> Floats:
-        return unit_means(study, preparation, units, np.arange(genes.start, genes.stop))[used]
+        return _means(transformed[:, genes], preparation, units, genes)[used]
 
     def contrasts(values: Floats, labels: Ints) -> Floats:
         return _contrasts(values, outcome.contrasts(labels[None, used], everyone)[0], strata[used])
 
-    parts = np.concatenate([contrasts(averaged(genes), units.labels) for genes in spans], axis=2)
-    best, difference, standardised, p = _best_class(parts)
+    parts = map_threads(lambda genes: contrasts(averaged(genes), units.labels), spans)
+    best, difference, standardised, p = _best_class(np.concatenate(parts, axis=2))
     if is_small := bool(used.sum() <= _SMALL_STUDY):
-        values, first = (
-            averaged(slice(0, n_genes)),
-            np.unique(units.of_sample, return_index=True)[1],
-        )
+        values = averaged(slice(0, n_genes))
+        first = np.unique(units.of_sample, return_index=True)[1]
         null = [
             _best_class(contrasts(values, labels[first]), _TAIL)[3] for labels in _others(study)
         ]
@@ -103,22 +103,24 @@ def _no_smaller_than_by_chance(p: Floats, null: Floats, n_shuffles: int) -> Floa
     return np.maximum(p, np.minimum(reached / max(n_shuffles * (~np.isnan(p)).sum(), 1), 1))
 
 
-def _values(study: Study, preparation: Preparation, genes: Ints) -> Floats:
-    values = preparation.transformed(study.matrix.values, study.batch, genes).astype(np.float64)
-    if preparation.impute == "low":  # a missing value then means that the gene was too faint
-        lowest = preparation.fill[genes] if preparation.kind == "ct" else np.fmin.reduce(values)
-        values = np.where(np.isnan(values), lowest, values)
-    values[:, ~preparation.usable[genes]] = np.nan
-    return values
-
-
 def unit_means(study: Study, preparation: Preparation, units: Units, genes: Ints) -> Floats:
     """Each unit's mean of the transformed `genes`, or NaN."""
-    values, samples = _values(study, preparation, genes), np.arange(len(study.labels))
+    transformed = preparation.transformed(study.matrix.values, study.batch, genes)
+    return _means(transformed, preparation, units, genes)
+
+
+def _means(
+    transformed: Floats, preparation: Preparation, units: Units, genes: Ints | slice
+) -> Floats:
+    values, samples = transformed.astype(np.float64), np.arange(len(transformed))
+    if preparation.impute == "low":  # a missing value then means that the gene was too faint
+        lowest = preparation.fill[genes] if preparation.kind == "ct" else np.fmin.reduce(values)
+        np.copyto(values, lowest, where=np.isnan(values))
+    missing = np.isnan(values) | ~preparation.usable[genes]
+    values[missing] = 0
     owners = sparse.csr_array((np.ones(len(samples)), (units.of_sample, samples)))
-    present = ~np.isnan(values)
-    n = owners @ present.astype(np.float64)
-    return owners @ np.where(present, values, 0.0) / np.where(n > 0, n, np.nan)
+    n = owners @ (~missing).astype(np.float64)
+    return owners @ values / np.where(n > 0, n, np.nan)
 
 
 def _contrasts(values: Floats, contrasts: Floats | Flags, strata: Ints) -> Floats:
@@ -132,8 +134,9 @@ def _contrasts(values: Floats, contrasts: Floats | Flags, strata: Ints) -> Float
     for stratum in np.unique(strata):
         own, cases = values[strata == stratum], contrasts[:, strata == stratum].astype(np.float64)
         n, mean = count_and_mean(own)
-        deviations = np.nan_to_num(own - mean)
-        squares, present = deviations**2, ~np.isnan(own)
+        present = ~np.isnan(own)
+        deviations = np.where(present, own - mean, 0)
+        squares = deviations**2
         spread, skew = _central_moments(cases, present, n, contrasts.dtype == bool)
         of_squares = squares.sum(axis=0)
         sums += cases @ deviations

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from genejury.arrays import Floats, Ints, Split
 from genejury.estimators.base import BatchModel
 from genejury.estimators.fold import PreparedFold, prepare_fold
@@ -35,12 +37,19 @@ def map_folds(
     study: Study,
     splits: Sequence[Split],
 ) -> list[Result]:
-    """Prepare each split's training rows and hand them to `work`, as many at once as fit."""
+    """Prepare each split's training rows and hand them to `work`, as many at once as fit.
+
+    The prepared values last only until `work` returns.
+    """
+    values, at_once, room = study.matrix.values, folds_at_once(study), None
+    if at_once == 1:  # fresh memory of this size is slow to touch
+        most = max((len(split.train) for split in splits), default=0)
+        room = np.empty((most, values.shape[1]), values.dtype)
 
     def run(split: Split) -> Result:
-        return work(prepare_fold(preparer, study, split.train), split)
+        return work(prepare_fold(preparer, study, split.train, room), split)
 
-    rounds = blocks(len(splits), folds_at_once(study))
+    rounds = blocks(len(splits), at_once)
     return [result for some in rounds for result in map_threads(run, splits[some])]
 
 

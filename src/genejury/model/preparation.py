@@ -94,7 +94,7 @@ class Preparation:
         values = _as_floats(values)
         columns = np.arange(values.shape[1]) if genes is None else np.asarray(genes, np.intp)
         result = np.empty((len(values), len(columns)), values.dtype)
-        for span, block in self._normalised(values, columns):
+        for span, block in self._normalised(values, None if genes is None else columns):
             shifts = cell_shifts(self.shifts[:, columns[span]], batch)
             result[:, span] = block if shifts is None else block - shifts
         return result

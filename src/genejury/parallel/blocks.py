@@ -22,7 +22,7 @@ def even_blocks(total: int, most: int) -> list[slice]:
 
 def cached_blocks(length: int, breadth: int) -> list[slice]:
     """Cut one axis of a matrix into blocks that fit the cache; `breadth` is the other's length."""
-    return blocks(length, max(_CELLS_IN_CACHE // max(breadth, 1), 64 if length > breadth else 1))
+    return blocks(length, max(_CELLS_IN_CACHE // max(breadth, 1), 128 if length > breadth else 1))
 
 
 def evenly(items: NDArray[Any], most: int) -> NDArray[Any]:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from genejury.arrays import Floats, Ints
-from genejury.errors import InputError
+from genejury.errors import InputError, option
 from genejury.outcomes.outcome import units_of
 from genejury.resampling.resamples import Resamples
 
@@ -23,8 +23,8 @@ def as_seed(random_state: RandomState) -> int:
     if isinstance(random_state, Integral) and 0 <= random_state < SEED_LIMIT:
         return int(random_state)
     raise InputError(
-        f"The seed (random_state) must be a whole number from 0 to {SEED_LIMIT - 1}, "
-        f"not {random_state!r}."
+        f"The seed ({option('random_state')}) must be a whole number from 0 to "
+        f"{SEED_LIMIT - 1}, not {random_state!r}."
     )
 
 

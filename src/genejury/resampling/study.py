@@ -1,6 +1,6 @@
 """A checked matrix with its outcome and design, as numbers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -13,8 +13,12 @@ from genejury.errors import InputError, listed
 from genejury.io.cohort import Cohort
 from genejury.outcomes.kinds import OUTCOMES, kind_of
 from genejury.outcomes.outcome import Outcome
+from genejury.parallel.blocks import even_blocks
+from genejury.parallel.threads import map_threads
 from genejury.resampling.matrix import GeneMatrix
 from genejury.resampling.resamples import Resamples
+
+_CELLS_PER_STEP = 1 << 22
 
 
 def sklearn_targets(resamples: Resamples) -> Labels:
@@ -67,6 +71,17 @@ class Study:
             encoded = self.outcome.encode(self.levels[self.labels[rows]])
             groups, batch = (_within(codes, rows) for codes in (self.groups, self.batch))
             yield name, rows, Study(matrix, self.samples[rows], *encoded, groups, batch, kind=kind)
+
+    def map_samples(self, step: Callable[[Floats, Ints | None], Floats], rows: Ints) -> Floats:
+        """`step(values, batch)` for `rows`, a few at a time. It must treat each sample alone."""
+        values, batch = self.matrix.values, self.batch
+        result = np.empty((len(rows), values.shape[1]), dtype=values.dtype)
+
+        def fill(some: slice) -> None:
+            result[some] = step(values[rows[some]], None if batch is None else batch[rows[some]])
+
+        map_threads(fill, even_blocks(len(rows), _CELLS_PER_STEP // values.shape[1]))
+        return result
 
     def fold_weights(self, information: Floats, planned: Floats) -> Floats:
         """As the outcome weighs folds, but held-out cohorts count equally, whatever their size."""

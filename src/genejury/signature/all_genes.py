@@ -15,7 +15,7 @@ import numpy as np
 from genejury.arrays import Flags, Floats, Ints
 from genejury.parallel.blocks import blocks, even_blocks, evenly
 from genejury.parallel.threads import map_threads
-from genejury.signature.factors import Background
+from genejury.signature.factors import Background, standardised_block
 
 _LANDMARKS = 1000  # the fit is exact up to this many samples or genes, and then linear in samples
 _RELATIVE_SPREAD = 0.5  # the power of a gene's relative spread that is its prior variance
@@ -66,7 +66,7 @@ class AllGenes:
 
         def weigh(genes: slice) -> Floats:
             block = own.values[self.landmarks, genes]
-            return of_landmarks @ _standardised(block, own.centre[genes], own.scale[genes])
+            return of_landmarks @ standardised_block(block, own.centre[genes], own.scale[genes])
 
         parts = map_threads(weigh, blocks(len(self.prior), _GENES_AT_ONCE))
         return np.hstack(parts) * self.prior
@@ -161,11 +161,6 @@ def _principal_axes(products: Floats) -> tuple[Floats, Floats]:
     return variances[real], vectors[:, real]
 
 
-def _standardised(block: Floats, centre: Floats, scale: Floats) -> Floats:
-    centred = block - centre.astype(block.dtype)
-    return np.multiply(centred, scale.astype(block.dtype), out=centred)
-
-
 def _inner_products(
     values: Floats, background: Background, prior: Floats, landmarks: Ints
 ) -> Floats:
@@ -177,11 +172,11 @@ def _inner_products(
         rows, span = task
         total = np.zeros((rows.stop - rows.start, len(landmarks)))
         for genes in chunks[span]:
-            own = _standardised(values[rows, genes], background.centre[genes], scale[genes])
+            own = standardised_block(values[rows, genes], background.centre[genes], scale[genes])
             theirs = own  # BLAS then works out only half of the product
             if not is_square:
                 theirs = background.values[landmarks, genes]
-                theirs = _standardised(theirs, background.centre[genes], scale[genes])
+                theirs = standardised_block(theirs, background.centre[genes], scale[genes])
             total += own @ theirs.T
         return total
 

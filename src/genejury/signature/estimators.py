@@ -1,9 +1,8 @@
 """The recommended recipe."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
 from inspect import cleandoc
 from typing import Any, ClassVar
 
@@ -21,21 +20,16 @@ from genejury.learners.learner import null_member
 from genejury.model.ensemble import Ensemble, Member
 from genejury.options import SIZE_WORDS
 from genejury.preprocess.learn import Preparer
-from genejury.preprocess.per_gene import SMALLEST_BATCH
 from genejury.rankers.ranking import Ranking, ranks_of
 from genejury.resampling.draws import RandomState
-from genejury.resampling.matrix import GeneMatrix, GeneNames
+from genejury.resampling.matrix import GeneNames
 from genejury.resampling.resamples import Resamples
-from genejury.signature.all_genes import AllGenes
-from genejury.signature.factors import Background, study_background
 from genejury.signature.fitting import Fit, fit_signatures, score_uncalibrated
-from genejury.signature.picking import Picker, Recipe
-from genejury.signature.portable import PortablePicker, for_picker, portable_recipe
-from genejury.signature.procedure import Procedure
+from genejury.signature.picking import Recipe
+from genejury.signature.portable import portable_recipe
+from genejury.signature.procedure import Procedure, Size, procedure_for
 from genejury.signature.regression import CoxRegression, Regression
 from genejury.signature.weighing import Discriminant, Weighing
-
-WIDER = 2  # "auto" and "all" start from this many times the default number of genes
 
 _PARAMETERS_AND_ATTRIBUTES = """
     Parameters
@@ -208,37 +202,19 @@ class Signature(TransformerMixin, BatchModel):
 
     def _procedure(self, resamples: Resamples) -> Procedure:
         """For the rows of the first resample."""
-        matrix, rows = resamples.matrix, resamples.rows[0]
         budget = self._stated_size() or resamples.outcome.default_budget()
-        references, forced = self._n_references(), _forced_columns(self.force_genes, matrix.genes)
-        budget += len(forced) * (self.max_genes in SIZE_WORDS)
+        references = self._n_references()
+        forced = _forced_columns(self.force_genes, resamples.matrix.genes)
+        word = self.max_genes if self.max_genes in SIZE_WORDS else None
+        budget += len(forced) * (word is not None)
         if len(forced) > budget - references:
             taken = f", {references} of them the panel's reference genes" if references else ""
             raise InputError(
                 f"{len(forced)} genes are forced into a signature of at most {budget}"
                 f"{taken}. Force fewer genes, or allow more."
             )
-        if not np.array_equal(rows, np.arange(matrix.n_samples)):
-            matrix = GeneMatrix(matrix.values[rows], matrix.genes)
-        recipe = self._own_recipe()
-        finder = _background_finder(recipe.damping, recipe.least_kept)
-        batch = None if resamples.batch is None else _centred_batches(resamples.batch[rows])
-        budget -= references
-        n_picks = budget * WIDER if self.max_genes in SIZE_WORDS else budget
-        picker = Picker(matrix.shared(finder), matrix.genes, recipe, n_picks, forced, batch)
-        all_genes = matrix.shared(_all_genes_finder(finder)) if self.max_genes == "all" else None
-        if self.portable:
-            picker = PortablePicker.of(picker, resamples)
-            if all_genes is not None and batch is not None:  # nothing will centre a new cohort
-                all_genes = all_genes.uncentred(picker.shifts, batch)
-        return Procedure(
-            picker,
-            for_picker(self._weighing, picker),
-            resamples.outcome,
-            groups=None if resamples.groups is None else resamples.groups[rows],
-            pruned_to=budget if self.max_genes == "auto" else None,
-            all_genes=all_genes,
-        )
+        size = Size(budget - references, word, forced)
+        return procedure_for(resamples, self._own_recipe(), self._weighing, size, self.portable)
 
     def _own_recipe(self) -> Recipe:
         recipe = replace(self._recipe, negligible=0.0) if self.exact_size else self._recipe
@@ -374,26 +350,6 @@ class SignatureSurvival(_ScoreSignature, BatchSurvival):
 SIGNATURES: dict[str | None, type[Signature]] = {
     own.outcome_kind: own for own in (SignatureClassifier, SignatureRegressor, SignatureSurvival)
 }
-
-
-@cache
-def _background_finder(damping: float, least_kept: float) -> Callable[[GeneMatrix], Background]:
-    """The same function for the same damping, so that a matrix remembers its result."""
-    return lambda matrix: study_background(matrix.values, damping, least_kept)
-
-
-@cache
-def _all_genes_finder(
-    background_finder: Callable[[GeneMatrix], Background],
-) -> Callable[[GeneMatrix], AllGenes]:
-    return lambda matrix: AllGenes.of(matrix.shared(background_finder))
-
-
-def _centred_batches(batch: Ints) -> Ints | None:
-    """Batches numbered from 0. Those too small to have been centred count as one."""
-    _, batch, sizes = np.unique(batch, return_inverse=True, return_counts=True)
-    batch = np.unique(np.where(sizes[batch] < SMALLEST_BATCH, -1, batch), return_inverse=True)[1]
-    return batch if batch.any() else None
 
 
 def _forced_columns(wanted: Any, genes: GeneNames) -> Ints:

@@ -12,7 +12,7 @@ import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.parallel.blocks import blocks, evenly
-from genejury.parallel.kernels import kernel
+from genejury.parallel.kernels import kernel, summing_kernel
 from genejury.parallel.threads import map_threads
 
 CLOSEST = 0.9999  # of a squared correlation to 1
@@ -107,70 +107,77 @@ def z_scores(correlations: Floats, n_samples: Ints) -> Floats:
 def study_background(values: Floats, threshold: float, least_kept: float) -> Background:
     """A factor is halved where it has `threshold` times the variance of an average direction.
 
-    It keeps at least the share `least_kept`.
+    It keeps at least the share `least_kept`. Products read `values` in place and in their own
+    precision, so in single precision they must be about centred, as prepared values are.
     """
-    n_samples, n_genes = values.shape
+    (n_samples, n_genes), precision = values.shape, values.dtype
     spans = blocks(n_genes, max(_CELLS_PER_BLOCK // n_samples, 1024))
-    totals = map_threads(
-        lambda rows: values[rows].sum(axis=1, dtype=np.float64),
-        blocks(n_samples, _CELLS_PER_BLOCK // n_genes),
-    )
-    by_total = np.argsort(np.concatenate(totals))
+    centre, spread, marks = moments = np.zeros((3, n_genes))
+    totals = map_threads(lambda genes: _survey(values, genes.start, *moments[:, genes]), spans)
+    by_total = np.argsort(np.sum(totals, axis=0))
     landmarks = evenly(by_total, _LANDMARKS)
-    centre, spread, scale = np.empty((3, n_genes))
+    varying = spread > np.sqrt(np.finfo(precision).tiny)  # or products could overflow
+    scale = varying / np.where(varying, spread, 1)
 
     def kernel_part(genes: slice) -> Floats:
-        block = _standardise(values, genes.start, centre[genes], spread[genes], scale[genes])
-        return block @ block[landmarks].T
+        own = standardised_block(values[landmarks, genes], centre[genes], scale[genes])
+        own *= scale[genes].astype(precision)
+        return values[:, genes] @ own.T
 
-    products = np.array(map_threads(kernel_part, spans)).sum(axis=0, dtype=np.float64)
-    factors, variances = _nystrom(products, landmarks)
-    varying = spread > 0
+    products = sum(map_threads(kernel_part, spans), np.zeros(len(landmarks)))
+    factors, variances = _nystrom(products - products.mean(axis=0), landmarks)
     kept = np.maximum(1 / (1 + variances / (threshold * max(n_samples, varying.sum()))), least_kept)
-    lost = (factors * np.sqrt(1 - kept**2)).T
+    lost = (factors * np.sqrt(1 - kept**2)).T.astype(precision)
 
-    def damped_length(genes: slice) -> Floats:
-        loadings = lost @ values[:, genes].astype(np.float64)  # so that equal genes tie
-        loadings *= scale[genes]
-        return np.sqrt(n_samples - np.einsum("ij,ij->j", loadings, loadings))
+    def lost_squares(genes: slice) -> Floats:
+        loadings = lost @ values[:, genes]
+        loadings *= scale[genes].astype(precision)
+        return np.einsum("ij,ij->j", loadings, loadings)
 
-    lengths = np.concatenate(map_threads(damped_length, spans))
+    lengths = np.sqrt(n_samples - np.concatenate(map_threads(lost_squares, spans), dtype=float))
+    # A matrix product treats equal genes only nearly alike, and they must tie.
+    _, first, copies = np.unique(np.abs(marks * scale), return_index=True, return_inverse=True)
     typical = np.median(spread[varying]) if varying.any() else 1.0
     relative_spread = np.log(np.where(varying, spread / typical, 1)).clip(
         -_LARGEST_LOG_SPREAD, _LARGEST_LOG_SPREAD
     )
-    damping = factors, 1 - kept, scale / lengths
+    damping = factors, 1 - kept, scale / lengths[first[copies]]
     return Background(values, by_total, centre, scale, relative_spread, *damping)
 
 
+def standardised_block(block: Floats, centre: Floats, scale: Floats) -> Floats:
+    """In the precision of `block`."""
+    centred = block - centre.astype(block.dtype)
+    return np.multiply(centred, scale.astype(block.dtype), out=centred)
+
+
 @kernel
-def _standardise(
-    values: Floats, first: int, centre: Floats, spread: Floats, scale: Floats
-) -> Floats:
-    """The genes from `first` on, in the precision of `values`. It fills in the other arguments."""
-    n_samples, n_genes = len(values), len(centre)
-    block, rounded = np.empty((n_samples, n_genes), values.dtype), np.empty(n_genes, values.dtype)
-    centre[:], spread[:] = 0.0, 0.0
+def _survey(values: Floats, first: int, mean: Floats, spread: Floats, marks: Floats) -> Floats:
+    """Each sample's sum over the genes from `first` on. It fills in the other arguments, which
+    start at 0. A mark is a weighted sum that only copies of a gene share."""
+    n_samples, n_genes = len(values), len(mean)
+    totals, origin = np.empty(n_samples), values[0, first:]  # a constant gene thus sums to 0
     for s in range(n_samples):
-        row = values[s, first:]
+        row, weight = values[s, first : first + n_genes], np.sin(s)
+        totals[s] = _total(row)
         for g in range(n_genes):
-            block[s, g] = row[g]
-            centre[g] += row[g]
+            deviation = np.float64(row[g]) - origin[g]
+            mean[g] += deviation
+            spread[g] += deviation * deviation
+            marks[g] += weight * deviation
     for g in range(n_genes):
-        rounded[g] = centre[g] = centre[g] / n_samples
-    for s in range(n_samples):
-        for g in range(n_genes):
-            block[s, g] -= rounded[g]
-            spread[g] += np.float64(block[s, g]) * block[s, g]
-    for g in range(n_genes):
-        own = np.sqrt(spread[g] / n_samples)
-        varies = own > np.finfo(values.dtype).tiny  # or 1 / spread would overflow
-        spread[g] = own if varies else 0.0
-        rounded[g] = scale[g] = 1 / own if varies else 0.0
-    for s in range(n_samples):
-        for g in range(n_genes):
-            block[s, g] *= rounded[g]
-    return block
+        offset = mean[g] / n_samples
+        spread[g] = np.sqrt(max(spread[g] / n_samples - offset * offset, 0.0))
+        mean[g] = origin[g] + offset
+    return totals
+
+
+@summing_kernel
+def _total(row: Floats) -> float:
+    total = 0.0
+    for g in range(len(row)):
+        total += row[g]
+    return total
 
 
 def _nystrom(columns: Floats, landmarks: Ints) -> tuple[Floats, Floats]:

@@ -1,17 +1,33 @@
 """One pass of the recipe, from a stack of labellings to their uncalibrated formulas."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints
 from genejury.outcomes.outcome import Outcome
+from genejury.preprocess.per_gene import SMALLEST_BATCH
+from genejury.resampling.matrix import GeneMatrix
+from genejury.resampling.resamples import Resamples
 from genejury.signature.all_genes import AllGenes, Ridge
+from genejury.signature.factors import Background, study_background
 from genejury.signature.fewest import fewest
-from genejury.signature.picking import Picker, Picks, Shortlists
+from genejury.signature.picking import Picker, Picks, Recipe, Shortlists
+from genejury.signature.portable import PortablePicker, for_picker
 from genejury.signature.weighing import Weighing, best_correlation, centred_on
+
+WIDER = 2  # "auto" and "all" start from this many times the default number of genes
+
+
+class Size(NamedTuple):
+    """At most `budget` genes, the `forced` columns among them; `word` is "auto", "all" or None."""
+
+    budget: int
+    word: Any
+    forced: Ints
 
 
 class Formulas(NamedTuple):
@@ -119,3 +135,49 @@ class Procedure:
 
 def _spread(scores: Floats) -> Floats:
     return np.linalg.norm(scores, axis=2).sum(axis=1)
+
+
+def procedure_for(
+    resamples: Resamples, recipe: Recipe, weighing: Weighing, size: Size, portable: bool
+) -> Procedure:
+    """For the rows of the first resample."""
+    matrix, rows = resamples.matrix, resamples.rows[0]
+    if not np.array_equal(rows, np.arange(matrix.n_samples)):
+        matrix = GeneMatrix(matrix.values[rows], matrix.genes)
+    finder = _background_finder(recipe.damping, recipe.least_kept)
+    batch = None if resamples.batch is None else _centred_batches(resamples.batch[rows])
+    n_picks = size.budget if size.word is None else size.budget * WIDER
+    picker = Picker(matrix.shared(finder), matrix.genes, recipe, n_picks, size.forced, batch)
+    all_genes = matrix.shared(_all_genes_finder(finder)) if size.word == "all" else None
+    if portable:
+        picker = PortablePicker.of(picker, resamples)
+        if all_genes is not None and batch is not None:  # nothing will centre a new cohort
+            all_genes = all_genes.uncentred(picker.shifts, batch)
+    return Procedure(
+        picker,
+        for_picker(weighing, picker),
+        resamples.outcome,
+        groups=None if resamples.groups is None else resamples.groups[rows],
+        pruned_to=size.budget if size.word == "auto" else None,
+        all_genes=all_genes,
+    )
+
+
+@cache
+def _background_finder(damping: float, least_kept: float) -> Callable[[GeneMatrix], Background]:
+    """The same function for the same damping, so that a matrix remembers its result."""
+    return lambda matrix: study_background(matrix.values, damping, least_kept)
+
+
+@cache
+def _all_genes_finder(
+    background_finder: Callable[[GeneMatrix], Background],
+) -> Callable[[GeneMatrix], AllGenes]:
+    return lambda matrix: AllGenes.of(matrix.shared(background_finder))
+
+
+def _centred_batches(batch: Ints) -> Ints | None:
+    """Batches numbered from 0. Those too small to have been centred count as one."""
+    _, batch, sizes = np.unique(batch, return_inverse=True, return_counts=True)
+    batch = np.unique(np.where(sizes[batch] < SMALLEST_BATCH, -1, batch), return_inverse=True)[1]
+    return batch if batch.any() else None

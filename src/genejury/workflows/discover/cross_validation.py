@@ -33,7 +33,6 @@ Key = tuple[str, int]
 Task = Callable[[PreparedFold, Split], dict[Key, HeldOut]]
 
 _SHUFFLES_FOR_STABILITY = 3
-_MOST_FOR_ALL_REPEATS = 500  # samples
 _BASELINES = {
     "whole_profile": "Normalised on the whole profile",
     "t_test": "Top {noun.many} by {test}, {regression}",
@@ -223,11 +222,9 @@ def _models(
 
 
 def _size_curve(plan: Plan) -> Task:
-    """A large study needs only one repeat, and its model of all genes is slow."""
     sized = sized_models(plan.model, plan.settings.max_genes, plan.study.matrix.n_genes)
     auto, seed = auto_model(plan.model), model_seed(plan.model, plan.seed)
-    is_large = len(plan.study.labels) > _MOST_FOR_ALL_REPEATS
-    wanted = plan.splits[: plan.settings.folds if is_large else None]
+    wanted = plan.splits[: plan.settings.folds if plan.is_large else None]
 
     def fit(training: PreparedFold, split: Split) -> dict[Key, HeldOut]:
         if not any(split is own for own in wanted):

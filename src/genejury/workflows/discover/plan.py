@@ -1,7 +1,8 @@
 """Check all the input of the main job, and settle its design, before any model is fitted."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,24 +19,26 @@ from genejury.design.search import with_design
 from genejury.design.undeclared import Undeclared
 from genejury.errors import InputError, as_path, in_words, option
 from genejury.estimators.base import BatchModel
-from genejury.evaluation.baselines import encode_covariates
 from genejury.evaluation.permutation import PermutationTest
 from genejury.io.cohort import Cohort
-from genejury.io.lists.plain import read_names
 from genejury.io.samples.suggestions import labels_of
 from genejury.metrics.confidence import LEVEL
 from genejury.outcomes.kinds import OUTCOMES
 from genejury.outcomes.outcome import Outcome
 from genejury.outcomes.suitability import KIND_WORDS
+from genejury.preprocess.learn import Preparer
 from genejury.resampling.draws import as_seed
 from genejury.resampling.study import Study, as_matrix, as_study, refuse_outcome_among_genes
 from genejury.workflows.discover.candidates import limit_genes, normalisation_of_list
+from genejury.workflows.discover.covariates import covariate_table, encode_covariates
 from genejury.workflows.discover.gene_sets import GeneSets, find_gene_sets
 from genejury.workflows.discover.methods import as_used, build_model
 from genejury.workflows.discover.published import Published, find_published
-from genejury.workflows.discover.set_aside import per_sample, set_aside
+from genejury.workflows.discover.set_aside import set_aside
 from genejury.workflows.discover.settings import Settings
 from genejury.workflows.pool import pool
+
+_LARGE_STUDY = 500  # samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,21 +62,26 @@ class Plan:
     study: Study
     undeclared: Undeclared
     lone_class: Any
-    depth: Depth | None
-    cohort_depths: dict[str, Depth]
     splits: list[Split]
     duplicates: list[Ints]
     confounded: bool
     model: BatchModel
     covariates: Floats | None
-    published: list[Published]
     all_genes: Study
-    gene_sets: GeneSets | None
     test: Cohort | None
+    depth: Depth | None = None
+    cohort_depths: dict[str, Depth] = field(default_factory=dict)
+    published: list[Published] = field(default_factory=list)
+    gene_sets: GeneSets | None = None
 
     @property
     def permutations(self) -> int:
         return 0 if self.confounded else self.settings.permutations
+
+    @property
+    def is_large(self) -> bool:
+        """Whether one round through the samples is precise enough for the report's curves."""
+        return len(self.study.labels) >= _LARGE_STUDY
 
     @property
     def sources(self) -> list[Path]:
@@ -81,6 +89,9 @@ class Plan:
         files = self.settings.given("gene_sets", "gene_map").values()
         named = [as_path(file) for file in files if isinstance(file, str | Path)]
         return [*self.cohort.sources, *(self.test.sources if self.test else []), *named]
+
+    def noting(self, notes: list[str]) -> "Plan":
+        return replace(self, cohort=replace(self.cohort, notes=[*self.cohort.notes, *notes]))
 
     def verdict(self, test: PermutationTest | None) -> str:
         if self.confounded:
@@ -130,34 +141,42 @@ def is_several(X: Any) -> bool:
 
 
 def make_plan(cohort: Cohort, settings: Settings) -> Plan:
-    covariates = _covariate_table(cohort, settings.covariates)
+    table = None
+    if settings.covariates is not None:
+        table = covariate_table(cohort, settings.covariates)
+        settings = replace(settings, covariates=[str(name) for name in table])
     is_training, training, test, undeclared = set_aside(cohort, settings)
-    # A test set may leave only a few genes, and all those that were read show the size factors.
-    profiles = training if settings.test_set is None else cohort
     with undeclared.explaining():
-        encoded = None if covariates is None else encode_covariates(covariates[is_training])
-        return _plan(training, profiles, settings, encoded, test, undeclared)
+        covariates = None if table is None else encode_covariates(table[is_training])
+        plan = _design(training, settings, covariates, test, undeclared)
+        if plan.study.cohorts is not None:
+            plan = _each_on_its_scale(plan)
+        elif not plan.confounded:
+            # A test set may leave few genes, and all those that were read show the size factors.
+            plan = _on_one_scale(plan, training if settings.test_set is None else cohort)
+        plan = _with_gene_lists(plan, training)
+    return replace(plan, settings=as_used(plan.settings, plan.model, plan.study.outcome))
 
 
-def _plan(
+def _design(
     all_genes: Cohort,
-    profiles: Cohort,
     settings: Settings,
     covariates: Floats | None,
     test: Cohort | None,
     undeclared: Undeclared,
 ) -> Plan:
-    seed, notes = as_seed(settings.random_state), list[str]()
+    """The candidate genes, the model and the folds, with the values still as they were read."""
+    seed = as_seed(settings.random_state)
     cohort, forced = limit_genes(all_genes, settings)
     study = as_study(cohort)
     if study.cohorts is not None:
         settings, notes = _for_cohorts(settings, study)
+        cohort = replace(cohort, notes=[*cohort.notes, *notes])
         kinds = {name: own or settings.kind for name, own in study.cohort_kinds.items()}
         study = replace(study, cohort_kinds=kinds)
     outcome = study.outcome.with_options(study.labels, **_options_of(study.outcome, settings))
     model = build_model(settings, cohort.kind, forced, outcome, seed)
-    preparer = model.preparer()
-    assert preparer is not None
+    preparer = _preparer_of(model)
     lone_class = undeclared.lone_class(study)
     folds = undeclared.fitting_folds(study, settings.folds)
     groups = study.groups if lone_class is None else None
@@ -169,66 +188,79 @@ def _plan(
         group_values=cohort.groups,
         by_likeness=undeclared.by_likeness,
     )
-    confounded = lone_class is not None or is_confounded(study)
-    is_limited, as_read, depth = profiles.X.shape != cohort.X.shape, study, None
-    everything = None  # a published list may name genes that are no candidates
-    if is_limited and settings.signature is not None:
+    folds = folds if study.cohorts is None else len(splits)
+    everything = study
+    if settings.signature is not None and all_genes.X.shape != cohort.X.shape:
         everything = replace(study, matrix=as_matrix(all_genes.X))
-
-    cohort_depths: dict[str, Depth] = {}
-    if study.cohorts is not None:
-        folds = len(splits)
-        options = {"equalise": settings.equalise, "standardise": not preparer.portable}
-        study, cohort_depths = prepare_cohorts(study, **options)
-        everything = everything and prepare_cohorts(everything, **options)[0]
-        if not preparer.portable:
-            model.set_params(kind="logs", normalise="none")
-    elif not confounded:
-        _refuse_folds_without_pairs(study.in_classes(), splits[:folds])
-        has_own_reference = settings.panel or preparer.portable
-        if is_limited and preparer.normalise == "auto" and not has_own_reference:
-            normalise = normalisation_of_list(profiles, study, preparer)
-            preparer = replace(preparer, normalise=normalise)
-            model.set_params(normalise=normalise)
-            if normalise == "none":
-                notes.append("The genes that are left cannot show a sample's size factor.")
-        allowed = settings.equalise and preparer.normalise != "none"
-        study, depth = equalise_depth(study, preparer, allowed=allowed)
-        if depth is not None and depth.is_equalised:
-            model.set_params(kind=study.kind, impute=depth.imputation(preparer.impute))
-        if everything is not None:
-            everything = equalise_depth(everything, preparer, allowed=allowed)[0]
-
-    published: list[Published] = []
-    if settings.signature is not None:
-        published, remarks = find_published(all_genes, settings.signature, outcome)
-        notes += remarks
-    gene_sets = None
-    if settings.gene_sets is not None:
-        gene_sets, remarks = find_gene_sets(cohort, settings.gene_sets)
-        notes += remarks
     return Plan(
-        cohort=replace(cohort, notes=[*cohort.notes, *notes]),
-        settings=replace(
-            as_used(settings, model, outcome), folds=folds, portable=preparer.portable
-        ),
+        cohort=cohort,
+        settings=replace(settings, folds=folds, portable=preparer.portable),
         seed=seed,
-        values=as_read.matrix.values,
+        values=study.matrix.values,
         study=study,
         undeclared=undeclared,
         lone_class=lone_class,
-        depth=depth,
-        cohort_depths=cohort_depths,
         splits=splits,
         duplicates=duplicates,
-        confounded=confounded,
+        confounded=lone_class is not None or is_confounded(study),
         model=model,
         covariates=covariates,
-        published=published,
-        all_genes=everything or study,
-        gene_sets=gene_sets,
+        all_genes=everything,
         test=test,
     )
+
+
+def _preparer_of(model: BatchModel) -> Preparer:
+    preparer = model.preparer()
+    assert preparer is not None
+    return preparer
+
+
+def _each_on_its_scale(plan: Plan) -> Plan:
+    """Equalise each cohort, and standardise it unless the model is portable."""
+    standardise = not plan.settings.portable
+    if standardise:
+        plan.model.set_params(kind="logs", normalise="none")
+    prepare = partial(prepare_cohorts, equalise=plan.settings.equalise, standardise=standardise)
+    plan, depths = _with_values(plan, prepare)
+    return replace(plan, cohort_depths=depths)
+
+
+def _on_one_scale(plan: Plan, profiles: Cohort) -> Plan:
+    """Settle whether a list of genes can be normalised, and equalise depth."""
+    settings, model, preparer = plan.settings, plan.model, _preparer_of(plan.model)
+    _refuse_folds_without_pairs(plan.study.in_classes(), plan.splits[: settings.folds])
+    is_limited = profiles.X.shape != plan.cohort.X.shape
+    if is_limited and preparer.normalise == "auto" and not (settings.panel or preparer.portable):
+        preparer = replace(
+            preparer, normalise=normalisation_of_list(profiles, plan.study, preparer)
+        )
+        model.set_params(normalise=preparer.normalise)
+        if preparer.normalise == "none":
+            plan = plan.noting(["The genes that are left cannot show a sample's size factor."])
+    allowed = settings.equalise and preparer.normalise != "none"
+    plan, depth = _with_values(plan, partial(equalise_depth, preparer=preparer, allowed=allowed))
+    if depth is not None and depth.is_equalised:
+        model.set_params(kind=plan.study.kind, impute=depth.imputation(preparer.impute))
+    return replace(plan, depth=depth)
+
+
+def _with_values(plan: Plan, treat: Callable[[Study], tuple[Study, Any]]) -> tuple[Plan, Any]:
+    """Treat the candidates, and all genes alike. Also gives what was found for the candidates."""
+    study, found = treat(plan.study)
+    all_genes = study if plan.all_genes is plan.study else treat(plan.all_genes)[0]
+    return replace(plan, study=study, all_genes=all_genes), found
+
+
+def _with_gene_lists(plan: Plan, all_genes: Cohort) -> Plan:
+    settings = plan.settings
+    if settings.signature is not None:
+        published, notes = find_published(all_genes, settings.signature, plan.study.outcome)
+        plan = replace(plan.noting(notes), published=published)
+    if settings.gene_sets is not None:
+        gene_sets, notes = find_gene_sets(plan.cohort, settings.gene_sets)
+        plan = replace(plan.noting(notes), gene_sets=gene_sets)
+    return plan
 
 
 def _for_cohorts(settings: Settings, study: Study) -> tuple[Settings, list[str]]:
@@ -253,32 +285,6 @@ def _options_of(outcome: Outcome, settings: Settings) -> dict[str, Any]:
                 f"{KIND_WORDS[outcome.kind].name}. Leave it out."
             )
     return settings.given(*outcome.options)
-
-
-def _covariate_table(cohort: Cohort, covariates: Any) -> pd.DataFrame | None:
-    if covariates is None:
-        return None
-    if isinstance(covariates, pd.Series | pd.DataFrame | np.ndarray):
-        checks.check_same_samples(cohort.X, covariates, "covariates")
-        columns = [column.to_numpy() for _, column in pd.DataFrame(covariates).items()]
-        names = pd.DataFrame(covariates).columns.tolist()
-    else:
-        columns = names = read_names(covariates)
-    if not names:
-        raise InputError(
-            f"No covariate is named. Give names, as in {option('covariates', 'age,stage')}."
-        )
-    table = {
-        name: per_sample(cohort, column, "covariates")
-        for name, column in zip(names, columns, strict=True)
-    }
-    for column in table.values():
-        if column.name in cohort.outcome_columns:
-            raise InputError(
-                f"The column {column.name!r} holds the outcome, so it cannot predict it. Leave it "
-                f"out of {option('covariates')}."
-            )
-    return pd.DataFrame(table)
 
 
 def _refuse_folds_without_pairs(study: Study, one_repeat: list[Split]) -> None:

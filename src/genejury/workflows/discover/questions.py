@@ -26,7 +26,7 @@ class _Effort(NamedTuple):
     sizes: int  # on that curve: a half, and then a quarter
 
 
-_QUICK, _FULL = _Effort(1, 1, 1), _Effort(4, 2, 2)
+_QUICK, _LARGE, _FULL = _Effort(1, 1, 1), _Effort(1, 1, 2), _Effort(4, 2, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,8 @@ def answer_questions(plan: Plan, results: FoldResults, test: PermutationTest | N
         beats_chance or (test is not None and test.p <= CLEARLY)
     )
     # One repeat asks for a quick look. Cohorts have only one, whatever was asked for.
-    effort = _QUICK if whole.n_repeats == 1 and study.cohorts is None else _FULL
+    is_quick = whole.n_repeats == 1 and study.cohorts is None
+    effort = _QUICK if is_quick else _LARGE if plan.is_large else _FULL
     sizes = part_splits(whole, effort.rounds, seed)[: effort.sizes]
     parts = train_on_parts(model, study, sizes, seed)
     curve = learning_curve([whole, *parts])

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from genejury import checks
-from genejury.errors import InputError, option
+from genejury.errors import InputError, check_type, option
 from genejury.estimators.base import BatchModel, fit_prepared
 from genejury.estimators.export import foreign_part, freeze
 from genejury.estimators.fold import PreparedFold, prepare_fold
@@ -26,6 +26,7 @@ from genejury.io.output.checkpoint import Checkpoint, checkpoint_at
 from genejury.io.output.folder import checksum
 from genejury.io.samples.agreement import unit_of_time
 from genejury.model.model import Model
+from genejury.model.predictions import WEAK_VERDICTS
 from genejury.model.probes import with_probes
 from genejury.model.summary import with_training
 from genejury.parallel.cluster import connect
@@ -133,6 +134,7 @@ def discover(
     ('signal', 5)
     """
     settings = Settings.from_arguments(locals())
+    check_type(progress, Callable | None, f"a function for {option('progress')}")
     with thread_limit(n_jobs), connect(cluster) as connection, checkpoint_at(checkpoint) as kept:
         plan = make_plan(labelled_cohort(X, y, groups, batch), settings)
         found = _run(plan, connection, Progress(plan, progress), kept, command)
@@ -201,6 +203,8 @@ def _run(
         agreement = cohort_agreement(study, preparation, effects, best)
     if model is not None:
         model = replace(model, provenance={**model.provenance, "verdict": verdict})
+    if external is not None and verdict in WEAK_VERDICTS:  # it was scored before the verdict
+        external = replace(external, notes=[WEAK_VERDICTS[verdict], *external.notes])
     return Discovery(
         verdict=verdict,
         signature=signature,

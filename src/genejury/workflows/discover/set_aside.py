@@ -14,6 +14,7 @@ from genejury.design.search import find_undeclared, with_undeclared_within
 from genejury.design.shared_samples import earlier_copies
 from genejury.design.undeclared import Undeclared
 from genejury.errors import InputError, counted, listed, option
+from genejury.evaluation.new_outcomes import with_found_design
 from genejury.io.cohort import Cohort, each_cohort, take_samples
 from genejury.io.samples.columns import sample_column
 from genejury.outcomes.kinds import OUTCOMES
@@ -61,7 +62,10 @@ def set_aside(
         )
     test = found.applied(test)
     if settings.split is None:
-        training, test = match_test_set(training, test, settings.gene_map)
+        portable = settings.portable
+        if portable is None:
+            portable = cohort.cohorts is not None or getattr(settings.method, "portable", False)
+        training, test = match_test_set(training, test, settings.gene_map, portable)
     else:
         # A patient with one sample on each side shows only in all samples together.
         whole = find_undeclared(cohort, used)
@@ -69,6 +73,8 @@ def set_aside(
             _refuse_shared_groups(whole.applied(training), test := whole.applied(test))
     with found.explaining():
         _refuse_shared_groups(training, test)
+    if settings.split is None:  # a second cohort may name its patients in a way of its own
+        test = with_found_design(test)
     test, notes = _without_duplicates(training, test, settings.split is None)
     return is_training, replace(training, notes=[*training.notes, *notes]), test, found
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from genejury.errors import InputError, check_integer, check_number, option
+from genejury.errors import InputError, check_integer, check_number, check_switch, option
 from genejury.options import MOST_REPEATS, SIZE_WORDS
 from genejury.rankers.names import RANKERS
 
@@ -113,9 +113,12 @@ class Settings:
     random_state: Any = 0
 
     def __post_init__(self) -> None:
+        for own in fields(self):
+            if own.metadata and own.metadata["metavar"] is None:
+                value = getattr(self, own.name)
+                value = own.default if value is None else check_switch(own.name, value)
+                object.__setattr__(self, own.name, value)
         object.__setattr__(self, "max_genes", _as_size(self.max_genes))
-        if self.max_genes not in (None, *SIZE_WORDS):
-            check_integer(f"The most genes ({option('max_genes')})", self.max_genes, 1)
         check_integer("The number of folds", self.folds, 2)
         check_integer("The number of repeats", self.repeats, 1, MOST_REPEATS)
         check_integer("The number of permutations", self.permutations, 0, MOST_PERMUTATIONS)
@@ -149,28 +152,28 @@ class Settings:
 
     def described(self) -> dict[str, Any]:
         """For the record of a run. Tables and cohorts are named by their type."""
-        return {
-            name: type(value).__name__
-            if hasattr(value, "X") or getattr(value, "ndim", False) or _is_table(name, value)
-            else value
-            for name, value in vars(self).items()
-        }
+        return {name: _described(name, value) for name, value in vars(self).items()}
 
 
-def _is_table(name: str, value: Any) -> bool:
-    return name in ("gene_sets", "gene_map") and isinstance(value, Mapping)
+def _described(name: str, value: Any) -> Any:
+    is_array = bool(getattr(value, "ndim", False))
+    if name == "horizon" and is_array:
+        return value.tolist()
+    is_table = name in ("gene_sets", "gene_map") and isinstance(value, Mapping)
+    return type(value).__name__ if is_array or is_table or hasattr(value, "X") else value
 
 
 def _as_size(size: Any) -> Any:
-    """A number or one of `SIZE_WORDS`, from the text of the command line."""
-    if not isinstance(size, str):
-        return size
-    word = size.strip().lower()
-    if word in SIZE_WORDS:
-        return word
-    if not word.removeprefix("-").isdecimal():
-        raise InputError(f"{option('max_genes')} takes a number, auto or all, not {size!r}.")
-    return int(word)
+    """None, a number or one of `SIZE_WORDS`. The command gives text."""
+    if isinstance(size, str):
+        if (word := size.strip().lower()) in SIZE_WORDS:
+            return word
+        if not word.removeprefix("-").isdecimal():
+            raise InputError(f"{option('max_genes')} takes a number, auto or all, not {size!r}.")
+        size = int(word)
+    return (
+        size if size is None else check_integer(f"The most genes ({option('max_genes')})", size, 1)
+    )
 
 
 def documented_settings() -> str:
