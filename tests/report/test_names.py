@@ -13,6 +13,7 @@ import report_cases as cases
 
 import genejury as gj
 from genejury.cli.findings import show_findings
+from genejury.errors import listed
 from genejury.io.nouns import noun_of
 from genejury.report import assay, wording
 from genejury.report.methods_paragraph import methods_paragraph, sample_changes
@@ -177,3 +178,17 @@ def test_confused_classes_are_named_before_any_label_is_doubted():
         for phrase in ("often mistakes", "Check their labels")
     )
     assert confusion < doubt
+
+
+def test_a_listed_path_can_be_copied_but_a_control_code_is_spelt_out():
+    assert listed([r"D:\new\x.d", "a\nb"]) == r"'D:\new\x.d', 'a\nb'"
+
+
+def test_the_methods_tell_that_cells_were_summed():
+    genes = cases.cohort(n=120, genes=30).X.round().astype(int)
+    sheet = pd.DataFrame(
+        {"donor": np.arange(120) % 12, "status": ["ill", "well"] * 60}, genes.index
+    )
+    data = gj.read(genes, samples=sheet, label="status", pseudobulk="donor")
+    found = gj.discover(data, folds=2, repeats=1, permutations=0)
+    assert "Summed 120 cells by 'donor' to 12 samples" in methods_paragraph(found)

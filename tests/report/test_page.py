@@ -100,7 +100,7 @@ def test_a_poor_test_or_a_better_rival_is_a_warning():
         ("no_signal", ["stopped the permutations", "Besag"], ["999 permutations"]),
         ("too_few", ["3-fold", "other arrangements"], ["Besag"]),
         ("four_classes", ["each class against the rest", "F-test"], ["cut-off"]),
-        ("designed", ["sensitivity of 90%", "one batch", "pre-validated", "Obuchowski"], []),
+        ("designed", ["sensitivity of 90%", "one batch", "covariates (age)", "Obuchowski"], []),
         ("bagged", ["10 bootstrap samples", "top 40 genes by area", "5-nearest"], ["damping"]),
         ("foreign", ["GaussianNB()", "information gain", "No permutation"], ["Dittman"]),
     ],

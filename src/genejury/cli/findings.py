@@ -42,7 +42,7 @@ def show_findings(result: "Discovery") -> None:
         "Each batch, predicted from the others": wording.batch_sentences(result),
         "On the test samples": wording.external_sentences(result),
         "What was done to the data": [
-            *wording.reading_notes(result)[len(result.undeclared.notes) :],
+            *(own for own in wording.reading_notes(result) if own not in result.undeclared.notes),
             *wording.preparation_sentences(result),
         ],
         "Warnings": text.warnings,

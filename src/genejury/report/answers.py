@@ -35,9 +35,8 @@ class Answer(NamedTuple):
     in_lines: bool = False
 
 
-def first_screen(found: Discovery) -> tuple[list[Answer], list[str]]:
+def first_screen(found: Discovery, text: wording.Findings) -> tuple[list[Answer], list[str]]:
     """Four answers, and the warnings together with the limits of any such study."""
-    text = wording.findings(found)
     short = _VERDICTS[found.verdict] + " (borderline)" * found.is_borderline
     signal = Answer("Is there a signal?", short, [text.headline, *found.undeclared.notes])
     if found.confounded:
@@ -53,7 +52,7 @@ def first_screen(found: Discovery) -> tuple[list[Answer], list[str]]:
         _prediction(found),
         _genes(found, [text.signature]),
         _stability(found),
-    ], _with_limits(found, text.warnings)
+    ], _with_limits(found, [*text.warnings])
 
 
 def _prediction(found: Discovery) -> Answer:

@@ -155,13 +155,14 @@ def methods(found: Discovery) -> list[str]:
     if found.cohorts is None or found.agreement is None:
         return []
     interval = (
-        "allows for sampling within the cohorts alone"
+        "does not allow for differences between cohorts"
         if found.new_cohort_interval is None
         else "and the prediction interval for a new cohort are Student's, with each cohort as one "
         "observation, widened where sampling within the cohorts implies more"
     )
     return [
-        f"The overall score is the unweighted mean over cohorts. Its interval {interval}.",
+        f"The overall score is the unweighted mean over cohorts. Its interval {interval}. The "
+        "upper limit was raised, since the final model has more training samples.",
         f"Each {noun_of(found).one}'s effect in each cohort ({found.agreement.measure}) was pooled "
         "by a random-effects model (DerSimonian and Laird 1986), and heterogeneity was measured by "
         "Cochran's Q and I² (Higgins and Thompson 2002).",

@@ -4,13 +4,14 @@ import base64
 import json
 import zlib
 from collections.abc import Callable, Iterable
-from itertools import pairwise
-from os.path import commonprefix
 from typing import NamedTuple
+
+import numpy as np
 
 _MOST_BYTES = 2_600_000  # of the page's 5 MB
 _MOST_ROWS = 65_000  # a whole transcriptome
 _ROWS_BESIDE_NAMES = 10_000
+_LONGEST_SHARED = 20  # characters; compression finds the rest
 
 
 class Packed(NamedTuple):
@@ -41,12 +42,12 @@ def pack(
 
 def _front_coded(names: Iterable[str]) -> str:
     """Sorted, a line each. The first character counts those shared with the line before, from 0."""
-    lines = []
-    for before, name in pairwise(["", *sorted(set(names))]):
-        shared = commonprefix((before, name))  # noqa: RUF071 (these are no paths)
-        shared = shared if shared.isascii() else ""  # JavaScript counts other characters otherwise
-        lines.append(chr(ord("0") + len(shared)) + name[len(shared) :])
-    return "\n".join(lines)
+    ordered = sorted(set(names))
+    starts = np.array(["", *ordered], f"U{_LONGEST_SHARED}")[:, None].view(np.uint32)
+    # JavaScript counts characters beyond ASCII otherwise, and 0 only pads.
+    is_shared = (starts[1:] == starts[:-1]) & (starts[1:] > 0) & (starts[1:] < 128)
+    lengths = np.logical_and.accumulate(is_shared, axis=1).sum(axis=1).tolist()
+    return "\n".join(chr(ord("0") + n) + name[n:] for n, name in zip(lengths, ordered, strict=True))
 
 
 def _squeezed(columns: list[list[str]], n_rows: int, names: str = "") -> str:

@@ -21,7 +21,8 @@ from genejury.report.outcome import Methods
 from genejury.report.phrases import has_groups, is_unproven, p_text, selects, weighs_all
 from genejury.report.topics import TOPICS
 from genejury.report.wording import data_sentence, preparation_sentences
-from genejury.signature.estimators import WIDER, Signature
+from genejury.signature.estimators import Signature
+from genejury.signature.procedure import WIDER
 
 if TYPE_CHECKING:
     from genejury.io.cohort import Cohort
@@ -36,7 +37,7 @@ _METHODS = {  # subclasses first
 _LEFT_OUT = re.compile(r"(.*?: )?Left out ([\d,]+ samples?) (.+?): ['\"].*")
 _COHORT_LEFT_OUT = re.compile(r"Left out the cohort (.+), which (.+)\.")
 _MERGED = re.compile(r"(.*?: )?Merged the labels (.+) into (the class .+)")
-_OF_GENES = re.compile(r"(.*?: )?Collapsed [\d,]+ probes")
+_COMBINED = re.compile(r"(.*?: )?(Collapsed [\d,]+ probes|Summed [\d,]+ cells)")
 _REASONS = {
     r"^named in \S+": "by name",
     r"^of classes not in \S+": "of other classes",
@@ -104,7 +105,7 @@ def _preparation(found: Discovery) -> list[str]:
         for role, own in (("groups", found.undeclared.group), ("batches", found.undeclared.batch))
         if own is not None
     ]
-    sentences += [note for note in found.cohort.notes if _OF_GENES.match(note)]
+    sentences += [note for note in found.cohort.notes if _COMBINED.match(note)]
     if found.depth is not None and found.depth.is_equalised:
         sentences.append(
             f"Depth and detection varied with {found.study.outcome.words['outcome']}, so they were "
@@ -303,8 +304,9 @@ def _baselines(found: Discovery, test: str) -> str:
         text += f" Depth and the number of detected {noun.many} were modelled alone."
     if "clinical" in names:
         text += (
-            " Covariates were modelled alone and with the model's pre-validated score "
-            "(Tibshirani and Efron 2002)."
+            f" The covariates ({', '.join(found.settings.covariates)}) were modelled alone and "
+            "with the model's pre-validated score (Tibshirani and Efron 2002); any missing value "
+            "took the training fold's mean."
         )
     if found.panel_trial is not None:
         text += f" A panel with a few reference {noun.many} was also scored"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import pandas as pd
@@ -17,7 +17,6 @@ from genejury.io.vocabulary import DESCRIPTION, squeezed
 from genejury.report.tables import shortened
 
 if TYPE_CHECKING:
-    from genejury.io.cohort import Cohort
     from genejury.workflows.discover.result import Discovery
 
 _TAXONOMY = re.compile(r"taxon(omy)?|(consensus)?lineage")
@@ -93,22 +92,38 @@ class Names:
 
     def has_other_ids(self, genes: Iterable[Any]) -> bool:
         """Whether a table of `genes` needs a column of ids beside the names."""
-        return any(self.with_id(gene).id for gene in genes)
+        return not all(id.endswith(self._known.get(id, id)) for id in map(str, genes))
+
+    @property
+    def are_all_ids(self) -> bool:
+        """Whether every gene goes by its whole id."""
+        return not self._known
 
     def of(self, genes: Iterable[Any]) -> list[Name]:
         return [self(gene) for gene in genes]
 
 
-_NAMES: WeakKeyDictionary[Cohort, Names] = WeakKeyDictionary()
+_Value = TypeVar("_Value")
 
 
+def _once_for_each(function: Callable[[Discovery], _Value]) -> Callable[[Discovery], _Value]:
+    """Keep what `function` gives for as long as the result lives."""
+    kept: WeakKeyDictionary[Discovery, _Value] = WeakKeyDictionary()
+
+    def look_up(found: Discovery) -> _Value:
+        if found not in kept:
+            kept[found] = function(found)
+        return kept[found]
+
+    return look_up
+
+
+@_once_for_each
 def names_of(found: Discovery) -> Names:
-    cohort = found.cohort
-    if cohort not in _NAMES:
-        _NAMES[cohort] = Names(cohort.features, found.study.genes)
-    return _NAMES[cohort]
+    return Names(found.cohort.features, found.study.genes.tolist())
 
 
+@_once_for_each
 def noun_of(found: Discovery) -> Noun:
     return nouns.noun_of(found.cohort, found.settings.feature_name)
 

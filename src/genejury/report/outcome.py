@@ -12,7 +12,7 @@ from genejury.report.names import batch_noun_of, noun_of
 
 if TYPE_CHECKING:
     from genejury.evaluation.validation import Validation
-    from genejury.model.model import Predictions
+    from genejury.model.predictions import Predictions
     from genejury.report.tables import Table
     from genejury.workflows.discover.result import Discovery
 

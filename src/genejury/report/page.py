@@ -66,9 +66,11 @@ def notebook_view(found: Discovery) -> str:
 
 
 def _first_screen(found: Discovery) -> dict[str, Any]:
-    four, concerns = answers.first_screen(found)
+    text = wording.findings(found)
+    four, concerns = answers.first_screen(found, text)
     return {
         "found": found,
+        "text": text,
         "noun": noun_of(found),
         "names": names_of(found),
         "title": report_of(found).title(),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -77,8 +78,8 @@ def _gene_columns(found: Discovery, genes: pd.DataFrame) -> pd.DataFrame:
     notes = genes.iloc[:, 1 : genes.columns.tolist().index("rank")]
     if not DESCRIPTION.fullmatch(squeezed(str(names.column))):  # a name holds only its beginning
         notes = notes.drop(columns=[names.column], errors="ignore")
-    ids = found.ranking["gene"].tolist()
-    if not (has_ids := names.has_other_ids(ids)) and any(names.known(id) != id for id in ids):
+    has_ids = not names.are_all_ids and names.has_other_ids(found.ranking["gene"].tolist())
+    if not (has_ids or names.are_all_ids):
         notes = pd.concat([genes["gene"].rename("Lineage"), notes], axis=1)
     parts = [
         genes["rank"].rename("Rank"),
@@ -115,8 +116,8 @@ def _with_search(found: Discovery, table: Table, genes: pd.DataFrame) -> Table:
         return replace(table, absent=absent)
 
     def ids_and_names(start: int) -> Iterator[str]:
-        for gene in rest["gene"].iloc[start:].tolist():
-            yield from map(shortened, {gene, names.known(gene)})
+        ids = rest["gene"].iloc[start:].tolist()
+        return map(shortened, chain(ids, () if names.are_all_ids else map(names.known, ids)))
 
     packed = pack(
         len(rest), lambda n: column_texts(_gene_columns(found, rest[:n]), formats), ids_and_names

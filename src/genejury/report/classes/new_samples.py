@@ -2,14 +2,14 @@
 
 from genejury.errors import counted
 from genejury.evaluation.validation import Validation
-from genejury.model.model import Predictions
+from genejury.model.predictions import Predictions
 from genejury.outcomes.classes.calls import ClassCalls
 from genejury.outcomes.classes.validation import ClassValidation
 from genejury.report.phrases import with_interval
 
 _INTERVALS = {
     "delong": "{}",
-    "delong_and_score": "{}, widened for a small class",
+    "delong_and_score": "{}, widened as a class is small or few samples are out of order",
     "hoeffding": "Hoeffding's bound",
 }
 

@@ -36,8 +36,9 @@ class ClassReport(OutcomeReport):
     }
     effects: ClassVar = {"effect": ("Effect", "+.2f"), "standardised_effect": ("In SDs", "+.2f")}
     flags: ClassVar = {
-        "misclassified": "Misclassified in nearly every repeat: {}. Check their labels, but do not "
-        "drop a sample for this alone: that flatters the result."
+        "misclassified": "Misclassified in nearly every repeat: {}. Any imperfect model keeps "
+        "missing some samples. Check their labels, but do not drop a sample for this alone: that "
+        "flatters the result."
     }
 
     new_sample_sentences = staticmethod(new_samples.new_sample_sentences)

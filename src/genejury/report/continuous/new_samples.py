@@ -4,7 +4,7 @@ import numpy as np
 
 from genejury.errors import counted
 from genejury.evaluation.validation import Validation
-from genejury.model.model import Predictions
+from genejury.model.predictions import Predictions
 from genejury.outcomes.continuous.intervals import COVERAGE, PredictionIntervals
 from genejury.outcomes.continuous.validation import ContinuousValidation
 from genejury.report.phrases import amount, with_interval

@@ -55,10 +55,11 @@ class ContinuousReport(OutcomeReport):
 
     def prediction_sentences(self) -> list[str]:
         own = self.performance
-        pooled = f"With {self.batch.many} pooled, the RMSE is {amount(own.pooled_rmse)}."
+        # First, since no prediction can know its batch's mean error, which the next leaves out.
+        pooled = f"The typical error of a prediction (RMSE) is {amount(own.pooled_rmse)}."
         return [
-            new_samples.error_sentence(own.rmse, own.baseline_rmse, own.mae, self.within_batches),
             *[pooled] * self.has_batches,
+            new_samples.error_sentence(own.rmse, own.baseline_rmse, own.mae, self.within_batches),
             "R² is the share of the training mean's squared error that the model removes; below "
             "0, it predicts worse than that mean.",
             new_samples.coverage_sentence(own.coverage, "held-out values"),
