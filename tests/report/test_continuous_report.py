@@ -105,7 +105,7 @@ def test_a_validation_must_number_the_grades_as_in_training(grades, wrong, tmp_p
     model = gj.discover(cohort, max_genes=2, repeats=1, permutations=0).model
     assert gj.validate(model, cohort).r > 0.5
     with pytest.raises(gj.InputError, match="Give order= as in training"):
-        gj.predict(model, path, outcome="stage", order=wrong)
+        gj.predict(model, path, outcome="stage", order=wrong or "4,3,2")  # none: the model's own
     with pytest.raises(gj.InputError, match="Give order= as in training"):
         gj.validate(model, gj.read(path, outcome="stage", order=wrong))
 
