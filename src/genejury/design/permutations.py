@@ -222,7 +222,7 @@ class Association:
         else:
             parts = (labels[some] for some in cached_blocks(*labels.shape))
             contrasts = [outcome.contrasts(own, np.ones(own.shape, dtype=bool)) for own in parts]
-            self._weights = [np.concatenate(contrasts)[:, 0]]
+            self._weights = [np.concatenate(contrasts, dtype=np.float64)[:, 0]]
 
     def p_value(self, columns: Floats) -> float:
         """The statistic is the share of variance that the outcome explains, over (samples, k)."""
