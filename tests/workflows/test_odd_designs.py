@@ -120,13 +120,13 @@ def test_a_model_says_that_its_run_found_no_signal(effect, warns, tmp_path):
 
 
 def test_copies_in_a_test_set_count_once_and_take_their_patient_out():
-    cohort, new = planted(genes=400), planted(n=18, genes=400, effect=0.5)
+    cohort, new = planted(genes=400), planted(n=20, genes=400, effect=0.5)
     twice = gj.Cohort(*(pd.concat([t, t]) for t in (new.X, new.y, new.samples)), new.features)
     once, doubled = (gj.discover(cohort, test_set=t, **QUICK).external for t in (new, twice))
     assert doubled.auc_interval == pytest.approx(once.auc_interval, abs=0.01)
     new.X.iloc[0] = cohort.X.iloc[0]
-    grouped = replace(new, groups=pd.Series(ROWS[:18] // 2, new.X.index))
-    assert gj.discover(cohort, test_set=grouped, **QUICK).external.n_samples == 16
+    grouped = replace(new, groups=pd.Series(ROWS[:20] // 2, new.X.index))
+    assert gj.discover(cohort, test_set=grouped, **QUICK).external.n_samples == 18
 
 
 def test_a_test_set_whose_batches_are_its_classes_says_so():

@@ -61,13 +61,15 @@ class Background:
         size = counted.sum(axis=2, keepdims=True)
 
         def centred(weights: Floats) -> Floats:
-            weights = weights * counted
-            return weights - weights.sum(axis=2, keepdims=True) / size * counted
+            weights -= np.vecdot(weights, counted)[..., None] / size
+            return weights if counted.all() else np.multiply(weights, counted, out=weights)
 
-        contrast = centred(contrasts.astype(np.float64))
-        length = np.linalg.norm(contrast, axis=2, keepdims=True)
+        contrast = centred(np.array(contrasts, np.float64, order="C"))
+        length = np.sqrt(np.vecdot(contrast, contrast))[..., None]
         contrast *= np.sqrt(len(self.values) / size) / np.where(length > 0, length, 1)
-        return centred(contrast - (contrast @ self.factors * self.removed) @ self.factors.T)
+        flat = contrast.reshape(-1, len(self.values))  # one large product, not one for each fit
+        flat -= (flat @ self.factors * self.removed) @ self.factors.T
+        return centred(contrast)
 
     def correlations(self, probes: Floats) -> Floats:
         """(fits, contrasts, genes) for all genes, in the precision of the matrix."""

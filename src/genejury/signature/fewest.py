@@ -30,7 +30,7 @@ def _forward(gram: Floats, products: Floats, first: Flags, most: int) -> Flags:
     variances = np.einsum("fgg->fg", gram)
     roots = np.empty((len(gram), min(most, gram.shape[1]), gram.shape[1]))  # Cholesky's, pivoted
     for step in range(roots.shape[1]):
-        gains = (products**2).sum(axis=2) / np.maximum(variances, 1e-9)
+        gains = np.vecdot(products, products) / np.maximum(variances, 1e-9)
         # Rounded, so that the order of picking settles a tie.
         best = np.where(taken, -1, gains.round(9) + 1e6 * first).argmax(axis=1)
         goes_on = (wanting > 0) | first[fits, best] | (step == 0)
@@ -39,8 +39,8 @@ def _forward(gram: Floats, products: Floats, first: Flags, most: int) -> Flags:
         taken[fits, best] |= goes_on
         wanting = wanting - gains[fits, best]
         length = np.sqrt(np.maximum(variances[fits, best], 1e-9))[:, None]
-        earlier = np.einsum("fs,fsg->fg", roots[fits, :step, best], roots[:, :step])
+        earlier = (roots[fits, None, :step, best] @ roots[:, :step])[:, 0]
         root = roots[:, step] = (gram[fits, best] - earlier) / length * goes_on[:, None]
-        products = products - root[..., None] * (products[fits, best] / length)[:, None]
+        products -= root[..., None] * (products[fits, best] / length)[:, None]
         variances = variances - root**2
     return taken

@@ -95,7 +95,10 @@ def fit_discriminants(
     sizes = members.sum(axis=2, keepdims=True)
     n_samples = sizes.sum(axis=1, keepdims=True)
     means = members @ values.mT / np.maximum(sizes, 1)
-    residuals = (values - means.mT @ members) * counted[:, None]
+    residuals = means.mT @ members
+    np.subtract(values, residuals, out=residuals)
+    if not counted.all():
+        residuals *= counted[:, None]
     overall = (sizes * means).sum(axis=1, keepdims=True) / n_samples
     offsets = (means - overall) * (sizes > 0)
 
