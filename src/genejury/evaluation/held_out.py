@@ -12,7 +12,7 @@ from genejury.estimators.predicting import predict_ensembles
 from genejury.evaluation.foreign import fit_foreign
 from genejury.outcomes.outcome import Readout
 from genejury.parallel.blocks import blocks
-from genejury.parallel.threads import map_threads, thread_limit
+from genejury.parallel.threads import allowed_threads, map_threads, thread_limit
 from genejury.preprocess.learn import Preparer
 from genejury.rankers.ranking import Ranking
 from genejury.resampling.draws import as_seed, seeded_clone
@@ -49,7 +49,7 @@ def map_folds(
     def run(split: Split) -> Result:
         return work(prepare_fold(preparer, study, split.train, room), split)
 
-    rounds = blocks(len(splits), at_once)
+    rounds = blocks(len(splits), at_once if at_once < allowed_threads() else len(splits))
     return [result for some in rounds for result in map_threads(run, splits[some])]
 
 
