@@ -116,19 +116,14 @@ def cbioportal(table, folder):
 
 
 MOST_GENES = {"folder: NanoString": 800}  # as on its cartridges
+# The other programs of `formats/tools.py` take the same paths through the one reader as these.
 WIDE = {
     "MaxQuant": ("Protein IDs, Gene names, Reverse", "Intensity *, LFQ intensity *"),
     "FragPipe": ("Protein, Gene", "* Intensity, * MaxLFQ Intensity"),
     "Spectronaut": ("PG.ProteinGroups, PG.Genes", "*.raw.PG.Quantity"),
     "Proteome Discoverer": ("Accession, Description", "Abundances (Normalized): *"),
-    "Compound Discoverer": ("Name, Formula", "Area: *.raw (F1)"),
     "MZmine": ("row ID, row m/z", "* Peak area"),
-    "PEAKS": ("Accession, -10lgP", "Area *"),
     "DIA-NN": ("Protein.Group, Genes, First.Protein.Description", "D:\\Data\\*.d"),
-    "TMT-Integrator": ("Index, ReferenceIntensity", "*"),
-    "Sage": ("peptide, spectral_angle", "*.mzML"),
-    "MetaboScape": ("FEATURE_ID, PEPMASS", "*"),
-    "El-MAVEN": ("compound, goodPeakCount, parent", "*"),
     "XCMS": ("row ID, mzmed, npeaks", "*"),
     "MS-DIAL": ("Alignment ID, MS/MS spectrum", "*"),
     "counts beside TPM": ("gene", "*_count, *_TPM"),

@@ -97,7 +97,7 @@ def formats(names: list[str]) -> None:
     run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
     start_up = seconds(partial(run, [sys.executable, "-c", "import pandas"]), 3)
     print(f"Seconds, and the ratio to pandas. Small is {SMALL}, large {LARGE} genes x samples.")
-    print(f"At most: {MOST_GENES} genes.\n")
+    print(*(f"{name} has at most {most} genes.\n" for name, most in MOST_GENES.items()))
     print("| format | small: read | inspect | large: read | inspect |\n|---|---|---|---|---|")
     tables = {shape: made_up(*shape) for shape in (SMALL, LARGE)}
     for name in (name for name in FORMATS if not names or any(part in name for part in names)):

@@ -1,7 +1,6 @@
 """Whether the samples of a set are more alike than others, and sets that show in the values."""
 
 import numpy as np
-from scipy import sparse
 
 from genejury.arrays import Floats, Ints
 from genejury.preprocess.sketch import (
@@ -17,6 +16,7 @@ _LEAST_LIKENESS = 0.02
 _MOST_SAMPLES_COMPARED = 2000
 _LARGEST_CLOSE_SET = 6
 _FEWEST_CLOSE_SETS = 10
+_CLEAR_GAP = 0.05
 _LEAST_IN_CLOSE_SETS = 0.8  # in real studies of unrelated samples, 0.2 to 0.65
 
 
@@ -27,13 +27,17 @@ def close_sets(scaled: Floats, batch: Ints | None) -> Ints | None:
     """
     if len(scaled) < 2 * _FEWEST_CLOSE_SETS or scaled.shape[1] < FEWEST_SHARED:
         return None
-    others = nearest(without_broad_trends(standardise(scaled, batch)), _LARGEST_CLOSE_SET - 1)[1]
+    view = without_broad_trends(standardise(scaled, batch))
+    distances, others = nearest(view, _LARGEST_CLOSE_SET)
     rows = np.arange(len(scaled))
-    first = rows.copy()
+    first, gaps = rows.copy(), np.zeros(len(rows))
     for size in range(2, _LARGEST_CLOSE_SET + 1):
         members = np.sort(np.column_stack([rows, others[:, : size - 1]]))
         agreed = (members[members] == members[:, None]).all(axis=(1, 2))
-        first[agreed] = members[agreed, 0]
+        # Two tight sets may be each other's nearest by chance, and then no gap surrounds both.
+        gap = (1 - distances[:, size - 2] / distances[:, size - 1])[members].mean(axis=1)
+        agreed &= gap >= np.minimum(gaps[members].max(axis=1), _CLEAR_GAP)
+        first[agreed], gaps[agreed] = members[agreed, 0], gap[agreed]
     _, codes, sizes = np.unique(first, return_inverse=True, return_counts=True)
     sizes = sizes[sizes > 1]
     is_rule = len(sizes) >= _FEWEST_CLOSE_SETS and sizes.sum() >= _LEAST_IN_CLOSE_SETS * len(rows)
@@ -49,6 +53,8 @@ def residual_profiles(scaled: Floats, study: Study) -> Floats:
 
 def likeness(profiles: Floats, codes: Ints, labels: Ints) -> float:
     """How much more a set's samples correlate than others of their classes, in standard errors."""
+    from scipy import sparse  # slow to load, and most studies have no candidate
+
     sizes, rng = np.bincount(codes), np.random.default_rng(0)
     rows = np.flatnonzero(sizes[codes] > 1)
     rows = np.sort(rng.permutation(rows)[:_MOST_SAMPLES_COMPARED])

@@ -82,11 +82,11 @@ def lay_out(
         notes.append(f"Genes are in {genes_in}, {evidence}.")
     if ids is None and not (declared and declared.genes):
         ids = choose_ids(grid, candidates, genes_in, request)
-        others = [grid.header[j] for j in candidates if j != ids and names_ids(grid.header[j])]
-        if genes_in == "rows" and ids and others:
+        rivals = [grid.header[j] for j in candidates if j != ids and names_ids(grid.header[j])]
+        if genes_in == "rows" and ids and rivals:
             notes.append(
                 f"Genes are named by {grid.header[ids]!r}; {option('id_column')} can choose "
-                f"{listed(others)}."
+                f"{listed(rivals)}."
             )
     table = _Table(grid, request, genes_in, ids, declared)
     table.mark_text()
