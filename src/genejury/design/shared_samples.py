@@ -6,7 +6,6 @@ from itertools import chain, combinations, pairwise
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from genejury.arrays import Floats, Ints
 from genejury.design.duplicates import find_duplicates, linked_sets
@@ -67,7 +66,7 @@ def _by_name(cohorts: Sequence[Cohort], starts: Ints) -> Iterator[Ints]:
 def _by_value(cohorts: Sequence[Cohort], codes: Ints) -> Iterator[Ints]:
     """Ranks within a sample outlast a log or a size factor, and those within a gene z-scores."""
     tables = [cohort.X.to_numpy() for cohort in cohorts]
-    level = sum(rankdata(column_means(table), nan_policy="omit") for table in tables)
+    level = sum(pd.Series(column_means(table)).rank().to_numpy() for table in tables)
     abundant = np.argsort(-level, kind="stable")[: max(_GENES, tables[0].shape[1] // 2)]
     tables = [table[:, evenly(abundant, _GENES)] for table in tables]
     in_sample, in_gene = (
