@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
 import genejury as gj
+from genejury.estimators.interfaces import BatchClassifier
 from genejury.model.ensemble import Ensemble, Member
 from genejury.model.rules import Linear, softmax
 from genejury.preprocess.learn import Preparer
@@ -19,7 +20,7 @@ OURS = Preparer()
 AS_STORED = Preparer(kind="logs", impute="mean", clip=None)
 
 
-class Glmnet(gj.SelectClassifier):
+class Glmnet(BatchClassifier):
     """Logistic glmnet, with the best penalty in 5 inner folds among those that keep 1 to 25."""
 
     def __init__(self, alpha, random_state=None, n_jobs=1):
