@@ -144,6 +144,7 @@ DESIGNS: dict[str, Callable[[Maker], gj.Cohort]] = {
     "patient column, undeclared": lambda make: _with("patient_id", make.patients(3)),
     "patient column with another name": lambda make: _with("origin", make.patients(3)),
     "patients in the sample names": lambda make: _named(make.patients(3)),
+    "patients named nowhere": lambda make: cohort(*make.patients(3)[:2]),
     "batch column, undeclared": lambda make: _with("plate", make.batches()),
     "log2 intensities, half the intensity": lambda make: _transformed(np.log2, make.dimmed()),
     "log2(counts + 1), half as deep": lambda make: _transformed(

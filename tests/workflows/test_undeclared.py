@@ -231,6 +231,14 @@ def test_repeated_donors_that_nothing_names_are_found_by_their_values():
         gj.discover(cohort, split=np.where(ROWS % 3, "train", "test"), **QUICK)
 
 
+def test_a_stray_run_joins_its_donor():
+    rng, donor = np.random.default_rng(0), np.arange(45) // 3
+    X = rng.normal(size=(15, 400))[donor] + 0.7 * rng.normal(size=(45, 400))
+    X[::9] += 3.5 * rng.normal(size=(5, 400))
+    groups = study_with_undeclared(X, donor % 2, None, None)[0].groups
+    assert np.array_equal(groups[:, None] == groups, donor[:, None] == donor)
+
+
 @pytest.mark.parametrize("dimension", [1, 2, 5, 300])
 def test_chance_neighbours_are_no_group(dimension):
     rng = np.random.default_rng(dimension)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from genejury.arrays import Floats, Ints
+from genejury.design.groups import join_duplicates
 from genejury.preprocess.sketch import (
     FEWEST_SHARED,
     nearest,
@@ -20,10 +21,11 @@ _CLEAR_GAP = 0.05
 _LEAST_IN_CLOSE_SETS = 0.8  # in real studies of unrelated samples, 0.2 to 0.65
 
 
-def close_sets(scaled: Floats, batch: Ints | None) -> Ints | None:
+def close_sets(scaled: Floats, batch: Ints | None) -> tuple[Ints, Ints] | None:
     """Each sample's set, if most samples fall into small sets that are each other's nearest.
 
-    An individual's samples do, even where they are too far apart to be duplicates.
+    An individual's samples do, even where they are too far apart to be duplicates. In the second
+    result, a sample that is left over has joined its nearest: kept apart, it could flatter a score.
     """
     if len(scaled) < 2 * _FEWEST_CLOSE_SETS or scaled.shape[1] < FEWEST_SHARED:
         return None
@@ -40,8 +42,9 @@ def close_sets(scaled: Floats, batch: Ints | None) -> Ints | None:
         first[agreed], gaps[agreed] = members[agreed, 0], gap[agreed]
     _, codes, sizes = np.unique(first, return_inverse=True, return_counts=True)
     sizes = sizes[sizes > 1]
-    is_rule = len(sizes) >= _FEWEST_CLOSE_SETS and sizes.sum() >= _LEAST_IN_CLOSE_SETS * len(rows)
-    return codes if is_rule else None
+    if len(sizes) < _FEWEST_CLOSE_SETS or sizes.sum() < _LEAST_IN_CLOSE_SETS * len(rows):
+        return None
+    return codes, join_duplicates(codes, list(np.column_stack([rows, others[:, 0]])), len(rows))
 
 
 def residual_profiles(scaled: Floats, study: Study) -> Floats:

@@ -218,12 +218,14 @@ def _find_group(columns: dict[str, pd.Series], study: Study) -> Candidate | None
     ]
     scaled = draw_sketch(study.matrix.values, study.kind).scaled
     best = _most_alike(candidates, scaled, study) if candidates else None
-    close = close_sets(scaled, study.batch)
-    if close is None or not _is_like_patients(close, study.labels):
+    if (sets := close_sets(scaled, study.batch)) is None:
+        return best
+    close, joined = sets
+    if not _is_like_patients(close, study.labels):
         return best
     if best is not None and _share_of_one_class(close, best.codes) >= _MOSTLY:
         return best  # which keeps those sets whole, and can be found in a test set too
-    return CloseSets.among(study, close)
+    return CloseSets.among(study, joined)
 
 
 def _most_alike(candidates: list[Candidate], scaled: Floats, study: Study) -> Candidate | None:
