@@ -1,6 +1,7 @@
 """Learn a `Preparation` from training rows, without their labels."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -99,7 +100,9 @@ class Preparer:
         else:
             census = take_census(values, rows, kind)
             normalise, reference, profile = self._normalisation(values, rows, census, kind)
-            factors = size_factors(values, reference, profile, Scale(kind), normalise, rows)
+            measure = partial(size_factors, values, reference, profile, Scale(kind), normalise)
+            few_rows = [rows[some] for some in cached_blocks(len(rows), len(reference))]
+            factors = np.concatenate(map_threads(measure, few_rows))
         knee = 1.0
         if kind != "logs":
             few = sample_rows(values.shape[1], np.argsort(factors, kind="stable"))

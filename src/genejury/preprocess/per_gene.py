@@ -72,23 +72,25 @@ def learn_per_gene(
     `limit` is the value of a non-detect, where all genes have the same. `n_cells` is the size of
     the whole matrix.
     """
+    clip_to = for_size(clip_columns, n_cells)
+    unlimited = np.full(scaled.shape[1], np.inf, scaled.dtype)
+    centre, spread = clip_to(scaled, -unlimited, unlimited)
+    has_gaps = np.isnan(centre)
     if impute == "low":
         fill = np.nan_to_num(np.fmin.reduce(scaled, axis=0).astype(np.float64))
         fill = fill if limit is None else np.full_like(fill, limit)
-        censored = np.isnan(scaled).any(axis=0)
         complete(scaled, fill, None, impute)
     else:
-        fill = column_means(scaled)
+        fill = column_means(scaled) if has_gaps.any() else centre
     shifts = np.zeros((0, len(fill))) if batch is None else _batch_shifts(scaled, batch)
-    complete(scaled, fill, cell_shifts(shifts, batch), impute)
+    if batch is not None or has_gaps.any():
+        complete(scaled, fill, cell_shifts(shifts, batch), impute)
+        centre, spread = clip_to(scaled, -unlimited, unlimited)
 
-    clip_to = for_size(clip_columns, n_cells)
-    unlimited = np.full(len(fill), np.inf, scaled.dtype)
-    centre, spread = clip_to(scaled, -unlimited, unlimited)
     largest = float(np.finfo(np.float32).max)
     low, high = np.full_like(centre, -largest), np.full_like(centre, largest)
     if impute == "low":  # no measured value may come out below a non-detect
-        low[censored] = scaled.min(axis=0)[censored]
+        low[has_gaps] = scaled.min(axis=0)[has_gaps]
     # Outliers widen the first limits, so they are drawn again from the clipped values.
     for reach in () if clip is None else (clip, clip):
         low = np.maximum(low, centre - reach * spread)

@@ -1,5 +1,7 @@
 """The tables of genes: all candidates in order, and the signature in detail."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -9,11 +11,14 @@ from genejury.evaluation.effects import Effects
 from genejury.evaluation.result import Evaluation
 from genejury.io.output.text import annotated
 from genejury.parallel.blocks import blocks
+from genejury.parallel.threads import map_threads
 from genejury.rankers.ranking import in_rank_order
 
 STAND_IN_CORRELATION = 0.7
 _STAND_INS = 5
-_CELLS_PER_STEP = 1 << 22
+_CELLS_PER_STEP = 1 << 21
+
+_StandIn = tuple[float, str]  # a correlation and a name
 
 
 def _evidence(columns: Ints, effects: Effects, evaluation: Evaluation) -> pd.DataFrame:
@@ -57,7 +62,7 @@ def gene_tables(
     return annotated(signature, features, chosen), annotated(ranking, features, order), names
 
 
-def _stand_ins(training: PreparedFold, chosen: Ints) -> list[list[tuple[float, str]]]:
+def _stand_ins(training: PreparedFold, chosen: Ints) -> list[list[_StandIn]]:
     """For each chosen gene, the other genes that correlate most with it."""
     values, names = training.resamples.matrix.values, training.study.genes
 
@@ -68,14 +73,23 @@ def _stand_ins(training: PreparedFold, chosen: Ints) -> list[list[tuple[float, s
     # A model of all genes leaves only constant ones, so nothing is compared.
     others = np.setdiff1d(np.flatnonzero(np.ptp(values, axis=0)), chosen)
     ours = unit_length(values[:, chosen]) if len(others) else values[:, :0]
-    found: list[list[tuple[float, str]]] = [[] for _ in chosen]
-    for some in blocks(len(others), _CELLS_PER_STEP // max(len(values), len(chosen))):
-        genes = others[some]
-        for best, row in zip(found, ours.T @ unit_length(values[:, genes]), strict=True):
+
+    def closest(pairs: Iterable[_StandIn]) -> list[_StandIn]:
+        return sorted(pairs, key=lambda pair: (-abs(pair[0]), pair[1]))[:_STAND_INS]
+
+    def search(some: slice) -> list[list[_StandIn]]:
+        genes, found = others[some], []
+        for row in ours.T @ unit_length(values.take(genes, axis=1)):
             close = np.flatnonzero(np.abs(row) >= STAND_IN_CORRELATION)
-            best += zip(row[close].round(6), map(str, names[genes[close]]), strict=True)
-            best[:] = sorted(best, key=lambda pair: (-abs(pair[0]), pair[1]))[:_STAND_INS]
-    return found
+            found.append(
+                closest(zip(row[close].round(6), map(str, names[genes[close]]), strict=True))
+            )
+        return found
+
+    parts = map_threads(
+        search, blocks(len(others), _CELLS_PER_STEP // max(len(values), len(chosen)))
+    )
+    return [closest(pair for part in parts for pair in part[place]) for place in range(len(chosen))]
 
 
 def count_perfect(training: PreparedFold) -> int:
