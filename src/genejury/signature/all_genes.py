@@ -92,7 +92,9 @@ class Ridge:
         return members / np.sqrt(members.sum(axis=0))
 
     def _centred(self, columns: Floats) -> Floats:
-        return columns - self._intercepts @ (self._intercepts.T @ columns)
+        """In place."""
+        columns -= self._intercepts @ (self._intercepts.T @ columns)
+        return columns
 
     @cached_property
     def _spectrum(self) -> tuple[Floats, Floats, Floats]:
@@ -103,17 +105,16 @@ class Ridge:
 
     @cached_property
     def _inflations(self) -> list[tuple[Ints, Floats]]:
-        """For the groups of each size: their rows, and (penalties, groups, size, size) matrices
+        """For groups of one size: their rows, and (penalties, groups, size, size) matrices
         that turn a group's residuals into its errors when it is left out."""
         variances, _, scores = self._spectrum
-        columns = np.hstack([scores, self._intercepts])
-        fitted = np.ones((len(_PENALTIES), columns.shape[1]))
+        fitted = np.ones((len(_PENALTIES), len(variances) + self._intercepts.shape[1]))
         fitted[:, : len(variances)] = variances / (variances + _PENALTIES[:, None])
         found = []
         for rows in _rows_by_size(self.groups, self.counted):
-            own, identity = columns[rows], np.eye(rows.shape[1]) * (1 + 1e-6)
-            leverages = _leverages(own, fitted)
-            found.append((rows, np.linalg.inv(identity - leverages)))
+            own = np.concatenate([scores[rows], self._intercepts[rows]], axis=2)
+            identity = np.eye(rows.shape[1]) * (1 + 1e-6)
+            found.append((rows, np.linalg.inv(identity - _leverages(own, fitted))))
         return found
 
     def fit(self, contrasts: Floats | Flags) -> tuple[Floats, Floats]:
@@ -146,12 +147,13 @@ def _leverages(groups: Floats, fitted: Floats) -> Floats:
 
 
 def _rows_by_size(groups: Ints | None, counted: Flags) -> Iterator[Ints]:
-    """(groups, size) places among the counted rows, for each size of group."""
+    """(groups, size) places among the counted rows, for each size of group, some at a time."""
     own = np.arange(counted.sum()) if groups is None else groups[counted]
     order = np.argsort(own, kind="stable")
     sizes = np.bincount(own)[own[order]]
     for size in np.unique(sizes):
-        yield order[sizes == size].reshape(-1, size)
+        rows = order[sizes == size].reshape(-1, size)
+        yield from (rows[some] for some in blocks(len(rows), _LANDMARKS // size))
 
 
 def _principal_axes(products: Floats) -> tuple[Floats, Floats]:
