@@ -19,51 +19,48 @@ from genejury.metrics.cox import cox_likelihood, fit_cox, score_residuals
 from genejury.metrics.cox_inference import gene_hazards, proportional_hazards
 from genejury.rankers.cox import cox_scores
 
-both_rules = pytest.mark.parametrize("ties", ["efron", "breslow"])
 with_strata = pytest.mark.parametrize(("suffix", "strata"), [("", None), ("_stratified", STRATA)])
 
 
-@both_rules
 @with_strata
-def test_a_fit_and_its_test_of_proportional_hazards_equal_r(suffix, strata, ties):
-    expected, data = GOLDEN["multivariable" + suffix][ties], (GENES.T[None, :4], TIME, EVENT, None)
-    found = fit_cox(*data, 0.0, strata, ties)
-    likelihood = cox_likelihood(*data, found, strata, ties)
+def test_a_fit_and_its_test_of_proportional_hazards_equal_r(suffix, strata):
+    expected, data = (
+        GOLDEN["multivariable" + suffix]["efron"],
+        (GENES.T[None, :4], TIME, EVENT, None),
+    )
+    found = fit_cox(*data, 0.0, strata)
+    likelihood = cox_likelihood(*data, found, strata)
     assert_close(found[0], expected["coef"])
     assert_close(likelihood.log_likelihood[0], expected["loglik"])
     assert_close(np.linalg.inv(likelihood.information[0]), expected["covariance"])
-    test = proportional_hazards(GENES[:, :4], TIME, EVENT, found[0], strata, ties)
+    test = proportional_hazards(GENES[:, :4], TIME, EVENT, found[0], strata)
     assert_close(test, [expected["zph"]["km"][key] for key in ("chisq", "df", "p")])
 
 
-@both_rules
 @with_strata
-def test_each_gene_alone_equals_r(suffix, strata, ties):
-    found = gene_hazards(GENES, TIME, EVENT, strata, ties=ties)
-    fits = GOLDEN["per_gene" + suffix][ties].values()
+def test_each_gene_alone_equals_r(suffix, strata):
+    found = gene_hazards(GENES, TIME, EVENT, strata)
+    fits = GOLDEN["per_gene" + suffix]["efron"].values()
     expected = [[fit[key] for fit in fits] for key in ("coef", "se", "score_chisq", "score_p")]
     assert_close([*found[:2], found.z**2, found.p], expected)
     assert (np.sign(found.z) == np.sign(found.log_hazard_ratio)).all()
 
 
-@both_rules
 @pytest.mark.parametrize("seed", range(5))
-def test_a_fit_is_that_of_its_rows_written_out_and_alone(seed, ties):
+def test_a_fit_is_that_of_its_rows_written_out_and_alone(seed):
     time, event, counts, strata = stack = tied_stack(seed)
     rng = np.random.default_rng(seed)
     values, ridge = rng.normal(size=(len(time), 7, time.shape[1])), rng.random((len(time), 7))
     *follow_up, spoilt_strata = spoilt(*stack)
     hidden = np.where(counts[:, None] > 0, values, np.nan)
-    found = fit_cox(hidden, *follow_up, ridge, spoilt_strata, ties)
-    data = values, time, event, counts, found, strata, ties
+    found = fit_cox(hidden, *follow_up, ridge, spoilt_strata)
+    data = values, time, event, counts, found, strata
     np.testing.assert_allclose(cox_likelihood(*data).gradient, ridge * found, atol=1e-8)
     assert_close(score_residuals(*data).sum(axis=2), cox_likelihood(*data).gradient)
     for i, count in enumerate(counts):
         rows = np.repeat(np.arange(len(count)), count)
         written = values[i][None, :, rows], time[i, rows], event[i, rows], None
-        np.testing.assert_array_equal(
-            fit_cox(*written, ridge[i], strata[i, rows], ties)[0], found[i]
-        )
+        np.testing.assert_array_equal(fit_cox(*written, ridge[i], strata[i, rows])[0], found[i])
 
 
 def test_one_step_is_one_linear_solve_and_never_a_loss():
@@ -98,24 +95,23 @@ def test_a_fit_without_deaths_is_zero_and_one_with_a_missing_value_is_nan():
         fit_cox(GENES.T[None], np.where(TIME == 2, np.nan, TIME), EVENT, None, 1.0)
 
 
-@both_rules
 @pytest.mark.parametrize("seed", range(5))
-def test_stacked_scores_obey_the_law(seed, ties):
+def test_stacked_scores_obey_the_law(seed):
     time, event, counts, strata = stack = tied_stack(seed)
     rng = np.random.default_rng(seed)
     values = rng.normal(1e6, size=(time.shape[1], 11))
     values[:, 0] = 0.1
     values[:, 6:][rng.random((len(values), 5)) < 0.3] = np.nan
-    found = cox_scores(values, *stack, ties)
+    found = cox_scores(values, *stack)
     assert not found[:, 0].any()
     for i, count in enumerate(counts):
         for junk in (np.nan, 1e300):
             hidden = np.where(count[:, None] > 0, values, junk)
-            np.testing.assert_array_equal(cox_scores(hidden, *spoilt(*stack), ties)[i], found[i])
+            np.testing.assert_array_equal(cox_scores(hidden, *spoilt(*stack))[i], found[i])
         rows = np.repeat(np.arange(len(count)), count)
         genes = values[rows, 1:].T
         data = genes[:, None], time[i, rows], event[i, rows], ~np.isnan(genes)
-        _, score, information = cox_likelihood(*data, 0.0, strata[i, rows], ties)
+        _, score, information = cox_likelihood(*data, 0.0, strata[i, rows])
         assert_close(found[i, 1:], score[:, 0] / np.sqrt(information[:, 0, 0]))
 
 

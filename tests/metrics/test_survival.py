@@ -20,7 +20,6 @@ from survival_cases import (
     tied_stack,
 )
 
-from genejury.errors import InputError
 from genejury.metrics.concordance import concordance, stacked_concordance, uno_weights
 from genejury.metrics.horizon import horizon_auc, horizon_brier, horizon_calibration
 from genejury.metrics.survival import baseline_hazard, kaplan_meier, log_rank, null_residuals
@@ -59,28 +58,21 @@ def test_groups_that_never_meet_have_no_log_rank_p():
     assert np.isnan(log_rank(TIME, EVENT, STRATA, STRATA).p)
 
 
-@pytest.mark.parametrize("ties", ["efron", "breslow"])
 @pytest.mark.parametrize("name", ["multivariable", "multivariable_stratified"])
-def test_baseline_hazard_equals_r(name, ties):
-    fit = GOLDEN[name][ties]
+def test_baseline_hazard_equals_r(name):
+    fit = GOLDEN[name]["efron"]
     predictor = np.array(fit["linear_predictor_uncentred"])
     parts = [STRATA == "A", STRATA == "B"] if "stratified" in name else [slice(None)]
-    found = np.hstack([baseline_hazard(TIME[r], EVENT[r], predictor[r], ties) for r in parts])
+    found = np.hstack([baseline_hazard(TIME[r], EVENT[r], predictor[r]) for r in parts])
     expected = fit["baseline_cumhaz_at_zero_covariates"]
     assert_close(found, [expected["time"], expected["hazard"]])
 
 
-def test_an_unknown_rule_for_ties_is_refused():
-    with pytest.raises(InputError, match="exact"):
-        baseline_hazard(TIME, EVENT, RISK, "exact")
-
-
-@pytest.mark.parametrize("ties", ["efron", "breslow"])
 @pytest.mark.parametrize("seed", range(6))
-def test_null_residuals_are_those_of_the_rows_written_out(seed, ties):
+def test_null_residuals_are_those_of_the_rows_written_out(seed):
     stack = tied_stack(seed)
-    found = null_residuals(*stack, ties)
-    np.testing.assert_array_equal(null_residuals(*spoilt(*stack), ties), found)
+    found = null_residuals(*stack)
+    np.testing.assert_array_equal(null_residuals(*spoilt(*stack)), found)
     for residuals, time, event, counts, strata in zip(found, *stack, strict=True):
         expected = event.astype(float)
         for when, where in set(zip(time[event], strata[event], strict=True)):
@@ -88,7 +80,7 @@ def test_null_residuals_are_those_of_the_rows_written_out(seed, ties):
             dying = at_risk & event & (time == when)
             deaths = counts[dying].sum()
             for k in range(deaths):
-                share = at_risk - dying * (ties == "efron") * k / deaths
+                share = at_risk - dying * k / deaths
                 expected -= share / (share @ counts)
         assert_close(residuals, expected * (counts > 0))
 

@@ -111,7 +111,7 @@ def _stacked(stack: FollowUp, risk: Floats, order: Ints) -> tuple[Floats, Ints]:
     c, pairs = np.full(len(risk), np.nan), np.zeros(len(risk), np.intp)
     for index in range(len(risk)):
         # A literal False would have Numba compile `risk_sets` a second time.
-        sets = risk_sets(stack, index, np.bool_(False))
+        sets = risk_sets(stack, index)
         for first in sets.first:
             pairs[index] += first - sets.stratum_start[first]
         if pairs[index] and not np.isnan(risk[index, order[index, -1]]):
@@ -125,7 +125,7 @@ def _with_influence(
     stack: FollowUp, risk: Floats, order: Ints, weights: Floats
 ) -> tuple[float, float, Floats]:
     """C, the weight of all pairs, and each sample's influence on C. A pair weighs as its death."""
-    sets, levels = risk_sets(stack, 0, np.bool_(False)), _levels(risk, order)
+    sets, levels = risk_sets(stack, 0), _levels(risk, order)
     wins, pairs = np.zeros(len(risk)), np.zeros(len(risk))
     for k, won in enumerate(_wins_of_deaths(sets, levels)):
         row, first = sets.rows[sets.deaths[k]], sets.first[k]

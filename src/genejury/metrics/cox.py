@@ -17,7 +17,6 @@ from genejury.metrics.risk_sets import (
     stratum_carry,
     sum_while_at_risk,
 )
-from genejury.metrics.survival import Ties, is_efron
 from genejury.parallel.blocks import blocks
 from genejury.parallel.kernels import kernel, multiply_add, summing_kernel
 from genejury.parallel.threads import map_threads
@@ -43,7 +42,6 @@ def fit_cox(
     counts: Ints | None,
     ridge: Floats | float,
     strata: Labels | None = None,
-    ties: Ties = "efron",
     steps: int = 50,
 ) -> Floats:
     """(fits, genes): coefficients that maximise log-likelihood - sum(ridge * coefficient**2) / 2.
@@ -53,10 +51,9 @@ def fit_cox(
     """
     values, stack = _prepared(values, time, event, counts, strata)
     penalty, coefficients = _filled(values.shape[:2], ridge), np.zeros(values.shape[:2])
-    efron = is_efron(ties)
 
     def fill(fits: slice) -> None:
-        _fit(values, stack, efron, penalty, steps, coefficients, fits.start, fits.stop)
+        _fit(values, stack, penalty, steps, coefficients, fits.start, fits.stop)
 
     cells = values.shape[1] * values.shape[2]
     map_threads(fill, blocks(len(values), _CELLS_PER_BLOCK // max(cells, 1)))
@@ -70,7 +67,6 @@ def cox_likelihood(
     counts: Ints | None,
     coefficients: Floats | float,
     strata: Labels | None = None,
-    ties: Ties = "efron",
     death_weights: Floats | float = 1.0,
 ) -> CoxLikelihood:
     """The likelihood at `coefficients`.
@@ -80,7 +76,7 @@ def cox_likelihood(
     """
     values, stack = _prepared(values, time, event, counts, strata)
     at, weights = _filled(values.shape[:2], coefficients), _filled(stack.time.shape, death_weights)
-    return CoxLikelihood(*_likelihoods(values, stack, is_efron(ties), at, weights))
+    return CoxLikelihood(*_likelihoods(values, stack, at, weights))
 
 
 def score_residuals(
@@ -90,11 +86,10 @@ def score_residuals(
     counts: Ints | None,
     coefficients: Floats | float,
     strata: Labels | None = None,
-    ties: Ties = "efron",
 ) -> Floats:
     """(fits, genes, samples): each sample's part of the gradient, all its copies together."""
     values, stack = _prepared(values, time, event, counts, strata)
-    return _residuals(values, stack, is_efron(ties), _filled(values.shape[:2], coefficients))
+    return _residuals(values, stack, _filled(values.shape[:2], coefficients))
 
 
 def _prepared(
@@ -289,7 +284,6 @@ def _newton(x: Floats, sets: RiskSets, ridge: Floats, steps: int) -> Floats:
 def _fit(
     values: Floats,
     stack: FollowUp,
-    efron: bool,
     ridge: Floats,
     steps: int,
     coefficients: Floats,
@@ -297,20 +291,20 @@ def _fit(
     stop: int,
 ) -> None:
     for fit in range(start, stop):
-        sets = risk_sets(stack, fit, efron)
+        sets = risk_sets(stack, fit)
         for g, found in enumerate(_newton(_gathered(values[fit], sets), sets, ridge[fit], steps)):
             coefficients[fit, g] = found
 
 
 @kernel
 def _likelihoods(
-    values: Floats, stack: FollowUp, efron: bool, coefficients: Floats, weights: Floats
+    values: Floats, stack: FollowUp, coefficients: Floats, weights: Floats
 ) -> tuple[Floats, Floats, Floats]:
     n_fits, n_genes = coefficients.shape
     log_likelihoods, gradients = np.empty(n_fits), np.empty((n_fits, n_genes))
     informations = np.empty((n_fits, n_genes, n_genes))
     for fit in range(n_fits):
-        sets = risk_sets(stack, fit, efron)
+        sets = risk_sets(stack, fit)
         x = _gathered(values[fit], sets)
         risks = _risks(x, sets, coefficients[fit])
         gradient, information = _derivatives(x, sets, risks, weights[fit][sets.rows[sets.deaths]])
@@ -323,10 +317,10 @@ def _likelihoods(
 
 
 @kernel
-def _residuals(values: Floats, stack: FollowUp, efron: bool, coefficients: Floats) -> Floats:
+def _residuals(values: Floats, stack: FollowUp, coefficients: Floats) -> Floats:
     residuals = np.zeros(values.shape)
     for fit in range(len(values)):
-        sets = risk_sets(stack, fit, efron)
+        sets = risk_sets(stack, fit)
         x = _gathered(values[fit], sets)
         risks = _risks(x, sets, coefficients[fit])
         hazard = sum_while_at_risk(sets, risks.carry, risks.jumps)

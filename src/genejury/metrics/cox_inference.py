@@ -8,7 +8,6 @@ from scipy.special import chdtrc
 from genejury.arrays import Flags, Floats, Ints, Labels
 from genejury.metrics.cox import cox_likelihood, fit_cox, score_residuals
 from genejury.metrics.survival import (
-    Ties,
     kaplan_meier,
     numbered,
     quadratic_form,
@@ -34,7 +33,6 @@ def gene_hazards(
     event: Flags,
     strata: Labels | None = None,
     clusters: Labels | None = None,
-    ties: Ties = "efron",
 ) -> GeneHazards:
     """A Cox model of each gene of (samples, genes) alone, on the samples that have a value.
 
@@ -58,16 +56,16 @@ def gene_hazards(
         separated, is_flat = highest != lowest, highest & lowest
         ridge = np.zeros(len(block))
         ridge[separated] = np.nanvar(block[separated], axis=1)
-        found = fit_cox(*data, ridge[:, None], strata, ties)
-        information = cox_likelihood(*data, found, strata, ties).information[:, 0, 0] + ridge
+        found = fit_cox(*data, ridge[:, None], strata)
+        information = cox_likelihood(*data, found, strata).information[:, 0, 0] + ridge
         variance = 1 / np.where(is_flat, np.nan, information)
         if clusters is None:
-            _, score, null = cox_likelihood(*data, 0.0, strata, ties)
+            _, score, null = cox_likelihood(*data, 0.0, strata)
             z = score[:, 0] / np.sqrt(np.where(is_flat, np.inf, null[:, 0, 0]))
             return found[:, 0], np.sqrt(variance), z, separated
-        robust = summed_squares(score_residuals(*data, found, strata, ties)) * variance**2
+        robust = summed_squares(score_residuals(*data, found, strata)) * variance**2
         robust[separated] = np.maximum(robust, variance)[separated]
-        at_zero = score_residuals(*data, 0.0, strata, ties)
+        at_zero = score_residuals(*data, 0.0, strata)
         spread = np.sqrt(summed_squares(at_zero))
         z = at_zero.sum(axis=(1, 2)) / np.where(spread > 0, spread, np.inf)
         return found[:, 0], np.sqrt(robust), z, separated
@@ -103,7 +101,6 @@ def proportional_hazards(
     event: Flags,
     coefficients: Floats,
     strata: Labels | None = None,
-    ties: Ties = "efron",
 ) -> ProportionalHazards:
     """R's `cox.zph` for (samples, terms): the score test of effects that change with time.
 
@@ -117,7 +114,7 @@ def proportional_hazards(
         clock = (clock - of_deaths.mean()) / (np.ptp(of_deaths) or 1)
     thrice, powers = np.stack([values.T] * 3), clock ** np.arange(3)[:, None]
     _, scores, informations = cox_likelihood(
-        thrice, time, event, None, coefficients, strata, ties, powers
+        thrice, time, event, None, coefficients, strata, powers
     )
     # On a common scale, one threshold tells rounding error from variance in any units.
     spread = np.sqrt(np.diag(informations[0]))

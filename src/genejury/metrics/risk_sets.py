@@ -61,7 +61,7 @@ def _sorted_by(rows: Ints, key: Ints, n_keys: int) -> Ints:
 
 
 @kernel
-def risk_sets(stack: FollowUp, index: int, efron: bool | np.bool_) -> RiskSets:
+def risk_sets(stack: FollowUp, index: int) -> RiskSets:
     """The risk sets of one row of the stack."""
     time, event, counts = stack.time[index], stack.event[index], stack.counts[index]
     strata, order = stack.strata[index], stack.order[index]
@@ -97,7 +97,7 @@ def risk_sets(stack: FollowUp, index: int, efron: bool | np.bool_) -> RiskSets:
             needed = n_kept + tied
             for k in range(tied):
                 deaths[n_deaths], first[n_deaths], end[n_deaths] = n_kept + k, n_kept, needed
-                gone[n_deaths] = k / tied if efron else 0.0
+                gone[n_deaths] = k / tied
                 n_deaths += 1
         for k in range(tied):
             rows[n_kept + k], stratum_start[n_kept + k] = rows[i + k], start

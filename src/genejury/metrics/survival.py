@@ -1,24 +1,15 @@
 """Survival curves, the log-rank test and hazards. A death is any event.
 
-A sample censored at the time of a death was still at risk of it. `predict` loads this file, so it
-must not import Numba or scikit-learn.
+A sample censored at the time of a death was still at risk of it, and tied deaths follow Efron's
+rule. `predict` loads this file, so it must not import Numba or scikit-learn.
 """
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from genejury.arrays import Flags, Floats, Ints, Labels
-from genejury.errors import InputError
 from genejury.metrics.confidence import Z
-
-Ties: TypeAlias = Literal["efron", "breslow"]
-
-
-def is_efron(ties: Ties) -> bool:
-    if ties not in ("efron", "breslow"):
-        raise InputError(f"There is no rule for tied times called {ties!r}. Use efron or breslow.")
-    return ties == "efron"
 
 
 def numbered(labels: Labels | None, shape: tuple[int, ...]) -> Ints:
@@ -172,9 +163,7 @@ def quadratic_form(score: Floats, variance: Floats, least: float) -> tuple[float
     return float(np.sum((score @ directions)[varies] ** 2 / sizes[varies])), int(varies.sum())
 
 
-def baseline_hazard(
-    time: Floats, event: Flags, linear_predictor: Floats, ties: Ties = "efron"
-) -> tuple[Floats, Floats]:
+def baseline_hazard(time: Floats, event: Flags, linear_predictor: Floats) -> tuple[Floats, Floats]:
     """The distinct times, and the cumulative hazard at each for a linear predictor of 0.
 
     Survival is exp(-hazard * exp(linear predictor)). Each stratum needs a call of its own.
@@ -184,13 +173,13 @@ def baseline_hazard(
     at_risk, dying = np.bincount(place, risk)[::-1].cumsum()[::-1], np.bincount(place, risk * event)
     deaths = np.sort(place[np.asarray(event, bool)])
     earlier_ties = np.arange(len(deaths)) - np.searchsorted(deaths, deaths)
-    gone = is_efron(ties) * earlier_ties / np.bincount(deaths)[deaths]
+    gone = earlier_ties / np.bincount(deaths)[deaths]
     jumps = 1 / (at_risk[deaths] - gone * dying[deaths])
     return times, np.cumsum(np.bincount(deaths, jumps, len(times)), dtype=np.float64)
 
 
 def null_residuals(
-    time: Floats, event: Flags, counts: Ints, strata: Labels | None = None, ties: Ties = "efron"
+    time: Floats, event: Flags, counts: Ints, strata: Labels | None = None
 ) -> Floats:
     """(stack, samples): martingale residuals of the model without genes; 0 where the count is 0.
 
@@ -216,13 +205,10 @@ def null_residuals(
     block_ends = np.cumsum(np.bincount(block.ravel(), count.ravel())).astype(np.intp)
     at_risk = (block_ends[block] - np.cumsum(count).reshape(shape) + count)[opens_time]
 
-    if is_efron(ties):
-        harmonic = np.append(0, np.cumsum(1 / np.arange(1, at_risk.max() + 1)))
-        jump = harmonic[at_risk] - harmonic[at_risk - deaths]
-        # Tied deaths leave one by one, and so escape a part of their own time's hazard.
-        escaped = jump * at_risk / np.maximum(deaths, 1) - 1
-    else:
-        jump, escaped = deaths / np.maximum(at_risk, 1), np.zeros(len(deaths))
+    harmonic = np.append(0, np.cumsum(1 / np.arange(1, at_risk.max() + 1)))
+    jump = harmonic[at_risk] - harmonic[at_risk - deaths]
+    # Tied deaths leave one by one, and so escape a part of their own time's hazard.
+    escaped = jump * at_risk / np.maximum(deaths, 1) - 1
     hazard = np.zeros((shape[0], shape[1] + 1))
     np.cumsum(jump[run] * opens_time, axis=1, out=hazard[:, 1:])
     own_hazard = hazard[:, 1:] - hazard[:, :-1][opens_stratum][block]

@@ -11,7 +11,6 @@ from genejury.metrics.risk_sets import (
     stratum_carry,
     sum_while_at_risk,
 )
-from genejury.metrics.survival import Ties, is_efron
 from genejury.parallel.blocks import blocks
 from genejury.parallel.kernels import kernel
 from genejury.parallel.threads import map_threads
@@ -33,7 +32,6 @@ def cox_scores(
     event: Flags,
     counts: Ints,
     strata: Labels | None = None,
-    ties: Ties = "efron",
 ) -> Floats:
     """(resamples, genes) of z, whose square is the score test; above 0 if high values die sooner.
 
@@ -41,26 +39,26 @@ def cox_scores(
     are broadcast. A missing value leaves its sample out for that gene. A gene that does not vary
     among those at risk scores 0.
     """
-    stack, efron = follow_up(counts.shape, time, event, counts, strata), is_efron(ties)
+    stack = follow_up(counts.shape, time, event, counts, strata)
     scores = np.empty((len(counts), values.shape[1]))
     dtype = np.float32 if values.dtype == np.float32 else np.float64
 
     def fill(genes: slice) -> None:
-        scores[:, genes] = _scores(np.array(values[:, genes], dtype, order="C"), stack, efron)
+        scores[:, genes] = _scores(np.array(values[:, genes], dtype, order="C"), stack)
 
     map_threads(fill, blocks(values.shape[1], _GENES_PER_BLOCK))
     return scores
 
 
 @kernel
-def _scores(block: Floats, stack: FollowUp, efron: bool) -> Floats:
+def _scores(block: Floats, stack: FollowUp) -> Floats:
     scores = np.empty((len(stack.time), block.shape[1]))
     for index in range(len(scores)):
-        sets = risk_sets(stack, index, efron)
+        sets = risk_sets(stack, index)
         score, information = _complete(block, sets)
         # A missing value shows itself by making a sum NaN.
         if np.isnan(score.sum()):
-            other_score, other_information = _with_missing(block, sets, efron)
+            other_score, other_information = _with_missing(block, sets)
             for g in range(len(score)):
                 if np.isnan(score[g]):
                     score[g], information[g] = other_score[g], other_information[g]
@@ -117,7 +115,7 @@ def _complete(block: Floats, sets: RiskSets) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _with_missing(block: Floats, sets: RiskSets, efron: bool) -> tuple[Floats, Floats]:
+def _with_missing(block: Floats, sets: RiskSets) -> tuple[Floats, Floats]:
     """The score and information where each gene has risk sets of its own."""
     n_genes = block.shape[1]
     score, information, origin = np.zeros(n_genes), np.zeros(n_genes), np.zeros(n_genes)
@@ -133,7 +131,7 @@ def _with_missing(block: Floats, sets: RiskSets, efron: bool) -> tuple[Floats, F
             done = sets.end[k]
         earlier = place - sets.first[k]
         for g in range(n_genes):
-            staying = 1 - earlier / dying[0, g] if efron else 1.0
+            staying = 1 - earlier / dying[0, g]
             jump = 1 / (at_risk[0, g] + staying * dying[0, g])
             mean = (at_risk[1, g] + staying * dying[1, g]) * jump
             variance = (at_risk[2, g] + staying * dying[2, g]) * jump - mean * mean
