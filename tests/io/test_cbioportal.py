@@ -139,3 +139,12 @@ def test_signs_and_entrez_ids_in_pandas_keep_their_roles():
 def test_a_horizon_that_is_no_time_is_refused(horizon):
     with pytest.raises(gj.InputError, match="Give times as numbers"):
         checked_horizons(horizon, read(**OVERALL).y)
+
+
+@pytest.mark.parametrize("title", ["", "Stomach cancer, 2018\n"])
+def test_the_comment_rows_of_a_clinical_file_are_no_header(title, tmp_path):
+    rows = [map(str.title, CLINICAL), map(str.lower, CLINICAL), ["STRING"] * 7, "1" * 7]
+    comments = "".join("#" + "\t".join(row) + "\n" for row in rows)
+    path = tmp_path / "data_clinical_patient.txt"
+    path.write_text(title + comments + CLINICAL.to_csv(sep="\t", index=False))
+    assert read(clinical=path, **OVERALL).y.tolist() == read(**OVERALL).y.tolist()

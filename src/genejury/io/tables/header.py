@@ -93,7 +93,9 @@ def _header_row(rows: Rows) -> int | None:
     for i, row in enumerate(rows):
         over_data = _is_data(rows, i + 1)
         if row[0].startswith("#"):
-            if filled[i] >= max(2, full) and over_data and not names_ids(rows[i + 1][0]):
+            # Of several comment lines, only the last can be the header.
+            is_last = over_data and not rows[i + 1][0].startswith("#")
+            if filled[i] >= max(2, full) and is_last and not names_ids(rows[i + 1][0]):
                 return i
         elif (filled[i] <= 2 and full > 1 and _is_detail(rows, i)) or _is_indented(rows, i, full):
             continue
