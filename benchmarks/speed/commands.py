@@ -36,7 +36,8 @@ class Command(NamedTuple):
 
 
 def _rank(ranker, *peer):
-    ours = [*GENEJURY, "rank", *_INPUTS, "--ranker", ranker, "-o", "ours.csv", "--force"]
+    ours = [*GENEJURY, "rank", *_INPUTS, "--ranker", ranker, "--no-prepare"]
+    ours += ["-o", "ours.csv", "--force"]
     return Command(f"rank {ranker}", ours, *peer)
 
 

@@ -119,10 +119,12 @@ def test_the_ranking_table_merges_the_rankers_of_the_outcome(kind, columns, rank
     assert set(ranking["gene"][:2]) == {"g0", "g1"}
 
 
-@pytest.mark.parametrize("prepare", [False, True])
-def test_counts_are_never_ranked_unnormalised_in_silence(prepare):
+def test_depth_does_not_decide_the_ranks_of_counts_unless_asked():
     rng = np.random.default_rng(0)
-    counts = pd.DataFrame(rng.poisson(rng.lognormal(3, 2, 60), (20, 60))).add_prefix("g")
-    table = counts.assign(age=rng.normal(60, 9, 20)).rename("s{}".format)
-    notes = ranking_table(gj.read(table, outcome="age"), prepare=prepare)[1]
-    assert ("ranked as they are" in " ".join(notes)) != prepare
+    age, levels = rng.normal(size=30), rng.lognormal(4, 1.5, 200)
+    means = np.exp(age)[:, None] * levels
+    means[:, levels.argmax()] = 2000  # steady in reads, so its share falls with age
+    table = pd.DataFrame(rng.poisson(means)).add_prefix("g").assign(age=age).rename("s{}".format)
+    cohort, wanted = gj.read(table, outcome="age"), f"g{levels.argmax()}"
+    assert ranking_table(cohort)[0]["gene"][0] == wanted
+    assert ranking_table(cohort, prepare=False)[0]["gene"].iloc[-1] == wanted

@@ -36,8 +36,13 @@ def rank(
         int, typer.Option(metavar="N", help="Rank this many bootstrap samples.")
     ] = 0,
     prepare: Annotated[
-        bool, typer.Option("--prepare", help="Normalise and transform first, as discover does.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--prepare/--no-prepare",
+            help="Normalise and transform first, as discover does.",
+            show_default="for counts",
+        ),
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option(

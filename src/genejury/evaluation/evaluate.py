@@ -44,8 +44,8 @@ def evaluate(
         Repeats of it.
     groups, batch : array-like or "none", default=None
         A group, such as a patient, stays on one side of every fold. Samples are compared within
-        batches. Without `cv`, one that is not given is looked for in a Cohort's sample columns
-        and in the sample names; "none" declines that search.
+        batches. Without `cv`, one that is not given is looked for in a Cohort's sample columns,
+        the sample names and the values; "none" declines that search.
     cv : splitter or list of (train, test), default=None
         Splits to use in place of `folds` and `repeats`.
     random_state : int, default=0

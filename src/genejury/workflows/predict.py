@@ -184,9 +184,7 @@ def _read(model: Model, path: str, known: list[str], options: dict[str, Any]) ->
         check_outcome(model, OutcomeOptions(**named).kind)
     if named["outcome"] is not None and named["order"] is None:
         options = {**options, "order": grade_order(model)}
-    if (
-        not asked and model.readout.kind != "classes"
-    ):  # any labels that the format declares are of no use
+    if not asked and model.readout.kind != "classes":  # a format's own labels are of no use
         options = {**options, "label": "none"}
     cohort = read(path, **{**options, "known_genes": known, "keep_unlabelled": True})
     if asked or cohort.y is None or (find_labels(cohort.y, model.classes_) >= 0).any():

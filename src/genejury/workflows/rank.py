@@ -27,13 +27,14 @@ def ranking_table(
     rankers: Any = None,
     aggregator: str = "geomean",
     n_resamples: int = 0,
-    prepare: bool = False,
+    prepare: bool | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """`gene`, `rank` and, for each ranker, its score and rank on all samples; and notes.
 
-    With `prepare`, or with batches, the values are first preprocessed as `discover` does.
+    With `prepare`, or with batches, the values are first preprocessed as `discover` does. By
+    default counts are too, since the samples' depth could otherwise decide the order.
     """
     check_choice("aggregator", aggregator, AGGREGATORS)
     check_integer(option("resamples"), n_resamples, 0)
@@ -42,6 +43,8 @@ def ranking_table(
     names = tuple(dict.fromkeys(split_rankers(rankers))) or DEFAULT_JURY[study.outcome.kind]
     methods = [resolve_ranker(name, kind=study.outcome.kind) for name in names]
     refuse_unusable(study.matrix.values)
+    if prepare is None:
+        prepare = (cohort.kind or guess_kind(study.matrix.values)) == "counts"
     preparer = Preparer(cohort.kind) if prepare or study.batch is not None else None
     with thread_limit(n_jobs):
         training = prepare_fold(preparer, study, study.resamples().rows[0])
@@ -67,9 +70,4 @@ def ranking_table(
     order = in_rank_order(merged, study.matrix.genes)
     table = pd.DataFrame(columns).iloc[order].reset_index(drop=True)
     notes = [] if training.preparation is None else training.preparation.describe()
-    if preparer is None and (cohort.kind or guess_kind(study.matrix.values)) == "counts":
-        notes.append(
-            "These counts were ranked as they are, so the samples' depth can decide the order. "
-            f"{option('prepare', True)} normalises them first."
-        )
     return annotated(table, cohort.features, order), notes

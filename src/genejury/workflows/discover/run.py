@@ -105,7 +105,7 @@ def discover(
         Each sample's outcome.
     groups, batch : array-like or "none", default=None
         Each sample's patient, and its batch. One that is not given is looked for among a Cohort's
-        sample columns and in the sample names; "none" declines that search.
+        sample columns, the sample names and the values; "none" declines that search.
     {settings}
     random_state : int, default=0
         The seed of all that is random.
