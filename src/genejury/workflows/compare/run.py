@@ -116,7 +116,7 @@ def compare(
     >>> result.best, result.score > 0.99
     ('anova 8 logistic', True)
     """
-    check_type(progress, Callable | None, f"a function for {option('progress')}")
+    check_type(progress, Callable | None, "a function for progress")
     nested, equalise = check_switch("nested", nested), check_switch("equalise", equalise)
     preset = _preset(models)
     wanted = None if preset.paper else kind_of_models(preset.models)  # a paper has its own check

@@ -134,7 +134,7 @@ def discover(
     ('signal', 5)
     """
     settings = Settings.from_arguments(locals())
-    check_type(progress, Callable | None, f"a function for {option('progress')}")
+    check_type(progress, Callable | None, "a function for progress")
     with thread_limit(n_jobs), connect(cluster) as connection, checkpoint_at(checkpoint) as kept:
         plan = make_plan(labelled_cohort(X, y, groups, batch), settings)
         found = _run(plan, connection, Progress(plan, progress), kept, command)
